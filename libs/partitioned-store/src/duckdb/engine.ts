@@ -1,0 +1,102 @@
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { MwError } from '../errors.js';
+import { escapeGlob, literal, literals } from './quote.js';
+import { RATIO_MACROS } from './ratio.js';
+import { Session } from './session.js';
+
+/** How DuckDB is set up. */
+export interface EngineOptions {
+  /** An IANA name. The default is UTC, never the host's zone. */
+  readonly timezone?: string;
+  /** What DuckDB may use before it spills to disk, such as `4GB`. */
+  readonly memory?: string;
+  readonly threads?: number;
+  /** Where to make the folder for spills and work files. The default is the system's. */
+  readonly scratch?: string;
+  /** If given, SQL can touch no file outside these folders, and cannot change that. */
+  readonly confineTo?: readonly string[];
+}
+
+/** An in-memory DuckDB. It locks no file, so any number of processes can work on one table. */
+export class Engine {
+  #sessions = 0;
+
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    readonly timezone: string,
+    /** A folder for work files, removed on close. */
+    readonly scratch: string,
+  ) {}
+
+  static async open(options: EngineOptions = {}): Promise<Engine> {
+    const { timezone = 'UTC', memory, threads, confineTo } = options;
+    const parent = resolve(options.scratch ?? tmpdir());
+    await mkdir(parent, { recursive: true });
+    const scratch = await realpath(await mkdtemp(join(parent, `mw-${process.pid}-`)));
+    const instance = await DuckDBInstance.create(':memory:', {
+      autoinstall_known_extensions: 'false',
+      autoload_known_extensions: 'false',
+      temp_directory: join(scratch, 'spill'),
+    });
+    const engine = new Engine(instance, timezone, scratch);
+    const settings = [`TimeZone = ${literal(timezone)}`, `Calendar = 'gregorian'`];
+    if (memory !== undefined) settings.push(`memory_limit = ${literal(memory)}`);
+    if (threads !== undefined) settings.push(`threads = ${Math.trunc(threads)}`);
+    if (confineTo) {
+      const folders = [scratch, ...confineTo.map((folder) => resolve(folder))];
+      const allowed = literals(new Set([...folders, ...folders.map(escapeGlob)]));
+      settings.push(`allowed_directories = ${allowed}`, 'enable_external_access = false');
+    }
+    settings.push('errors_as_json = true');
+    if (confineTo) settings.push('lock_configuration = true');
+
+    const connection = await instance.connect();
+    try {
+      await connection.run([RATIO_MACROS, ...settings.map((s) => `set global ${s}`)].join(';\n'));
+    } catch (cause) {
+      await engine.close();
+      const [problem = ''] = (cause as Error).message.split('\n');
+      throw new MwError('BAD_SETTING', problem, { cause });
+    } finally {
+      connection.closeSync();
+    }
+    return engine;
+  }
+
+  /** Opens a connection with its own names for tables. Aborting `signal` interrupts its query. */
+  async connect(signal?: AbortSignal): Promise<Session> {
+    const catalog = `mw$${++this.#sessions}`;
+    return Session.open(await this.instance.connect(), catalog, this.timezone, signal);
+  }
+
+  /** Runs `work` on a new session, and closes that afterwards. */
+  async session<T>(work: (session: Session) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const session = await this.connect(signal);
+    try {
+      return await work(session);
+    } finally {
+      await session.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.instance.closeSync();
+    await rm(this.scratch, { recursive: true, force: true });
+  }
+}
+
+/** Runs `work` on a new engine, and closes that afterwards. */
+export async function withEngine<T>(
+  options: EngineOptions,
+  work: (engine: Engine) => Promise<T>,
+): Promise<T> {
+  const engine = await Engine.open(options);
+  try {
+    return await work(engine);
+  } finally {
+    await engine.close();
+  }
+}

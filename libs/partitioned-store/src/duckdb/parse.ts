@@ -1,0 +1,44 @@
+/** DuckDB's own parser, as a tree of plain data. */
+import type { Session } from './session.js';
+import { SqlError } from './sql-error.js';
+
+/** A node of a parse tree or plan. What it holds depends on its `type`. */
+export type TreeNode = Readonly<Record<string, unknown>>;
+
+/** The statements of some SQL, and the JSON that they were read from. */
+export interface Parsed {
+  readonly statements: readonly TreeNode[];
+  readonly json: string;
+}
+
+/** Parses `SELECT` statements. No table need exist. Any other statement is an error. */
+export async function parseSql(session: Session, sql: string): Promise<Parsed> {
+  const { json, tree } = await serialize(session, 'json_serialize_sql($sql::varchar)', sql);
+  return { json, statements: tree.statements as TreeNode[] };
+}
+
+/** The plan of a `SELECT` before optimisation, with every name, star and macro resolved. */
+export async function bindSql(session: Session, sql: string): Promise<TreeNode> {
+  const call = 'json_serialize_plan($sql::varchar, optimize := false)';
+  const { tree } = await serialize(session, call, sql);
+  return (tree.plans as [TreeNode])[0];
+}
+
+async function serialize(session: Session, call: string, sql: string) {
+  const { json } = await session.row<{ json: string }>(`select ${call} as json`, { sql });
+  const tree = JSON.parse(json) as TreeNode;
+  if (tree.error) throw new SqlError(tree as SqlError['facts']);
+  return { json, tree };
+}
+
+/** Every object in a tree, parents first. */
+export function nodesOf(tree: unknown): TreeNode[] {
+  const nodes: TreeNode[] = [];
+  const visit = (value: unknown) => {
+    if (typeof value !== 'object' || value === null) return;
+    if (!Array.isArray(value)) nodes.push(value as TreeNode);
+    Object.values(value).forEach(visit);
+  };
+  visit(tree);
+  return nodes;
+}

@@ -1,0 +1,159 @@
+import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBType } from '@duckdb/node-api';
+import type { FileSet } from '../snapshot.js';
+import { bindParameters, type Parameters } from './parameters.js';
+import { identifier, literal, tableIdentifier } from './quote.js';
+import { scanSql } from './scan.js';
+import { toSqlError } from './sql-error.js';
+import { valueReader, type Row, type Value } from './values.js';
+
+/** A column of a query's result. */
+export interface ResultColumn {
+  readonly name: string;
+  readonly type: DuckDBType;
+}
+
+/** A result that is read once, in batches. Read it to the end, or leave the loop, to free it. */
+export interface ResultStream {
+  readonly columns: readonly ResultColumn[];
+  readonly batches: AsyncIterable<Value[][]>;
+}
+
+/** One connection. It runs one statement at a time, and no other session sees its tables. */
+export class Session {
+  #interrupts: NodeJS.Timeout | undefined;
+
+  // An interrupt that lands between two steps of a statement is forgotten, so keep sending.
+  readonly #interrupt = () => {
+    this.connection.interrupt();
+    this.#interrupts = setInterval(() => this.connection.interrupt(), 20);
+  };
+
+  private constructor(
+    private readonly connection: DuckDBConnection,
+    private readonly catalog: string,
+    readonly timezone: string,
+    readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** Use `Engine.connect`. */
+  static async open(
+    connection: DuckDBConnection,
+    catalog: string,
+    timezone: string,
+    signal?: AbortSignal,
+  ): Promise<Session> {
+    const name = identifier(catalog);
+    const path = literal(`${name}.main,memory.main`);
+    await connection.run(`attach ':memory:' as ${name}; set search_path = ${path}`);
+    const session = new Session(connection, name, timezone, signal);
+    signal?.addEventListener('abort', session.#interrupt);
+    return session;
+  }
+
+  /** Runs statements for their effect. */
+  async run(sql: string): Promise<void> {
+    await this.#guard(() => this.connection.run(sql));
+  }
+
+  /** Runs a query and returns all its rows. `T` states what the SQL is known to give. */
+  async rows<T = Row>(sql: string, parameters?: Parameters): Promise<T[]> {
+    const { columns, batches } = await this.stream(sql, parameters);
+    const rows: T[] = [];
+    for await (const batch of batches) {
+      for (const values of batch) rows.push(toRow(columns, values) as T);
+    }
+    return rows;
+  }
+
+  /** Runs a query that gives exactly one row. */
+  async row<T = Row>(sql: string, parameters?: Parameters): Promise<T> {
+    const [row] = await this.rows<T>(sql, parameters);
+    if (row === undefined) throw new TypeError('the query gave no row');
+    return row;
+  }
+
+  /** Starts a query. Its values are exact: see {@link Value}. */
+  async stream(sql: string, parameters: Parameters = {}): Promise<ResultStream> {
+    const statement = await this.#prepare(sql);
+    let result;
+    try {
+      bindParameters(statement, parameters);
+      result = await this.#guard(() => statement.stream());
+    } catch (error) {
+      statement.destroySync();
+      throw error;
+    }
+    const names = result.deduplicatedColumnNames();
+    const columns = names.map((name, index) => ({ name, type: result.columnType(index) }));
+    const readers = columns.map(({ type }) => valueReader(type, this.timezone));
+    const next = () => this.#guard(() => result.fetchChunk());
+    const batches = (async function* () {
+      try {
+        for (let chunk = await next(); chunk?.rowCount; chunk = await next()) {
+          const rows = chunk.getRows();
+          yield rows.map((row) => readers.map((read, index) => read(row[index] ?? null)));
+        }
+      } finally {
+        result.closeSync();
+        statement.destroySync();
+      }
+    })();
+    return { columns, batches };
+  }
+
+  /** The columns that a query would give. Runs nothing. */
+  async describe(sql: string): Promise<ResultColumn[]> {
+    const statement = await this.#prepare(sql);
+    const columns = Array.from({ length: statement.columnCount }, (_, index) => ({
+      name: statement.columnName(index),
+      type: statement.columnType(index),
+    }));
+    statement.destroySync();
+    return columns;
+  }
+
+  /** Makes a snapshot, or any set of data files, readable as the view `name` or `layer.name`. */
+  async expose(name: string, table: FileSet): Promise<void> {
+    await this.define('view', name, scanSql(table));
+  }
+
+  /** Creates or replaces the view or table `name`, and its layer. */
+  async define(kind: 'view' | 'table', name: string, sql: string): Promise<void> {
+    const layer = name.split('.').slice(0, -1);
+    const schema = layer.map((part) => `create schema if not exists ${identifier(part)};`).join('');
+    await this.run(`${schema}create or replace ${kind} ${tableIdentifier(name)} as ${sql}`);
+  }
+
+  async close(): Promise<void> {
+    this.signal?.removeEventListener('abort', this.#interrupt);
+    clearInterval(this.#interrupts);
+    try {
+      await this.connection.run(`use memory; detach ${this.catalog}`);
+    } catch {
+      // A stream left open blocks the connection. The catalog then goes with the engine.
+    }
+    this.connection.closeSync();
+  }
+
+  #prepare(sql: string): Promise<DuckDBPreparedStatement> {
+    return this.#guard(() => this.connection.prepare(sql));
+  }
+
+  async #guard<T>(call: () => Promise<T>): Promise<T> {
+    this.signal?.throwIfAborted();
+    try {
+      const result = await call();
+      // An interrupted stream may look like one that ended.
+      this.signal?.throwIfAborted();
+      return result;
+    } catch (error) {
+      this.signal?.throwIfAborted();
+      throw toSqlError(error);
+    }
+  }
+}
+
+/** Names the values of one row. */
+export function toRow(columns: readonly { name: string }[], values: readonly Value[]): Row {
+  return Object.fromEntries(columns.map(({ name }, index) => [name, values[index] ?? null]));
+}

@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { discard } from '../commit.js';
+import { makeFolder } from '../durable.js';
+import { MwError } from '../errors.js';
+import { newDataPath } from '../partitions.js';
+import { checkShape, type Column, type Shape } from '../schema.js';
+import type { DataFile, FileSet } from '../snapshot.js';
+import { identifier, literal } from './quote.js';
+import type { Session } from './session.js';
+import { deltaStatistics, entriesOf, type WrittenFile } from './statistics.js';
+import { castList, storedColumns } from './types.js';
+
+/** Twice this must fit in a folder's name while the files are written. */
+const MAX_PARTITION_BYTES = 120;
+
+/** Where and how to stage. */
+export interface StageOptions {
+  /** The table's folder. */
+  readonly dir: string;
+  readonly partitionBy?: readonly string[];
+}
+
+/**
+ * Writes a query's result into a table's folder as Parquet files with statistics, one for each
+ * partition. No reader sees them until a commit names them; `discard` removes them.
+ */
+export async function stage(session: Session, sql: string, to: StageOptions): Promise<FileSet> {
+  const dir = resolve(to.dir);
+  const columns = storedColumns(await session.describe(sql));
+  const shape = { columns, partitionBy: to.partitionBy ?? [] };
+  checkShape(shape);
+
+  const workFolder = join(dir, `_staging-${randomUUID()}`);
+  const files: DataFile[] = [];
+  await makeFolder(dir);
+  try {
+    mkdirSync(workFolder);
+    for (const written of await session.rows<WrittenFile>(copySql(sql, shape, workFolder))) {
+      if (written.count === 0n) continue;
+      const keys = entriesOf(written.partition_keys);
+      const partition = Object.fromEntries(
+        keyColumns(shape).map(({ column, key }) => [column.name, logged(column, keys.get(key))]),
+      );
+      const path = newDataPath(partition);
+      mkdirSync(dirname(join(dir, path)), { recursive: true });
+      renameSync(written.filename, join(dir, path));
+      const stats = deltaStatistics(shape, written);
+      files.push({ path, partition, size: Number(written.file_size_bytes), stats });
+    }
+  } catch (error) {
+    await discard({ dir, files });
+    throw error;
+  } finally {
+    await rm(workFolder, { recursive: true, force: true });
+  }
+  return { dir, ...shape, files };
+}
+
+/**
+ * DuckDB splits by a copy of each partition column. The column itself thus stays in the files,
+ * which a table of nothing but its partition column needs.
+ */
+function keyColumns({ columns, partitionBy }: Shape) {
+  return partitionBy.flatMap((name, index) =>
+    columns.filter((each) => each.name === name).map((column) => ({ column, key: `mw$${index}` })),
+  );
+}
+
+function copySql(sql: string, shape: Shape, folder: string): string {
+  // Text is split by its bytes in hex: DuckDB's folder names confuse NULL with some texts, and a
+  // file system may confuse `A` with `a`.
+  const keys = keyColumns(shape).map(({ column: { name, type }, key }) => {
+    const value = `${identifier(name)}::varchar`;
+    const refuse = (why: string) => `error(${literal(`the partition column ${name} ${why}`)})`;
+    const hex = `case
+      when ${value} = '' then ${refuse("holds empty text, which Delta Lake can't tell from NULL")}
+      when strlen(${value}) > ${MAX_PARTITION_BYTES}
+        then ${refuse(`holds text of over ${MAX_PARTITION_BYTES} bytes`)}
+      else hex(${value}) end`;
+    return { key: identifier(key), value: type === 'string' ? hex : identifier(name) };
+  });
+  const list = [castList(shape.columns), ...keys.map(({ key, value }) => `${value} as ${key}`)];
+  const [target, layout] =
+    keys.length === 0
+      ? [join(folder, 'data.parquet'), '']
+      : [folder, `, partition_by (${keys.map(({ key }) => key).join(', ')})`];
+  return `copy (select ${list.join(', ')} from (\n${sql}\n))
+    to ${literal(target)} (format parquet, return_stats${layout})`;
+}
+
+function logged({ name, type }: Column, key: string | null | undefined): string | null {
+  if (key === undefined || key === null || key === 'NULL') return null;
+  if (type === 'string') return Buffer.from(key, 'hex').toString();
+  if (type === 'date' && !/^\d{4}-\d\d-\d\d$/.test(key)) {
+    const problem = `the partition column ${name} holds ${key}, outside the years 1 to 9999`;
+    throw new MwError('BAD_PARTITION', problem);
+  }
+  return key;
+}

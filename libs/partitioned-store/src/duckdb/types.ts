@@ -1,0 +1,100 @@
+/** DuckDB's types and Delta's, each as the other. */
+import { DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
+import { MwError } from '../errors.js';
+import type { Column, DataType, PrimitiveType } from '../schema.js';
+import { identifier } from './quote.js';
+import type { ResultColumn } from './session.js';
+
+/** Each holds every value of its DuckDB type, or fails the write: nothing is rounded. */
+const STORED_AS: Partial<Record<DuckDBTypeId, PrimitiveType>> = {
+  [DuckDBTypeId.BOOLEAN]: 'boolean',
+  [DuckDBTypeId.TINYINT]: 'byte',
+  [DuckDBTypeId.SMALLINT]: 'short',
+  [DuckDBTypeId.INTEGER]: 'integer',
+  [DuckDBTypeId.BIGINT]: 'long',
+  [DuckDBTypeId.UTINYINT]: 'short',
+  [DuckDBTypeId.USMALLINT]: 'integer',
+  [DuckDBTypeId.UINTEGER]: 'long',
+  [DuckDBTypeId.UBIGINT]: 'decimal(20,0)',
+  [DuckDBTypeId.HUGEINT]: 'decimal(38,0)',
+  [DuckDBTypeId.UHUGEINT]: 'decimal(38,0)',
+  [DuckDBTypeId.FLOAT]: 'float',
+  [DuckDBTypeId.DOUBLE]: 'double',
+  [DuckDBTypeId.VARCHAR]: 'string',
+  [DuckDBTypeId.UUID]: 'string',
+  [DuckDBTypeId.ENUM]: 'string',
+  [DuckDBTypeId.BLOB]: 'binary',
+  [DuckDBTypeId.DATE]: 'date',
+  [DuckDBTypeId.TIMESTAMP]: 'timestamp',
+  [DuckDBTypeId.TIMESTAMP_S]: 'timestamp',
+  [DuckDBTypeId.TIMESTAMP_MS]: 'timestamp',
+  [DuckDBTypeId.TIMESTAMP_TZ]: 'timestamp',
+  [DuckDBTypeId.SQLNULL]: 'integer',
+};
+
+const SQL_NAMES: Partial<Record<PrimitiveType, string>> = {
+  string: 'varchar',
+  long: 'bigint',
+  short: 'smallint',
+  byte: 'tinyint',
+  binary: 'blob',
+  timestamp: 'timestamptz',
+  integer: 'integer',
+  float: 'float',
+  double: 'double',
+  boolean: 'boolean',
+  date: 'date',
+};
+
+/** The columns under which a query's result is stored. */
+export function storedColumns(columns: readonly ResultColumn[]): Column[] {
+  return columns.map(({ name, type }) => ({ name, type: storedType(type, name) }));
+}
+
+function storedType(type: DuckDBType, column: string): DataType {
+  const inner = (part: DuckDBType) => storedType(part, column);
+  switch (type.typeId) {
+    case DuckDBTypeId.DECIMAL:
+      return `decimal(${type.width},${type.scale})`;
+    case DuckDBTypeId.LIST:
+    case DuckDBTypeId.ARRAY:
+      return { type: 'array', elementType: inner(type.valueType) };
+    case DuckDBTypeId.MAP:
+      return { type: 'map', keyType: inner(type.keyType), valueType: inner(type.valueType) };
+    case DuckDBTypeId.STRUCT:
+      if (type.entryNames.includes('')) break;
+      return {
+        type: 'struct',
+        fields: type.entryNames.map((name) => ({ name, type: inner(type.typeForEntry(name)) })),
+      };
+  }
+  const stored = STORED_AS[type.typeId];
+  if (stored) return stored;
+  const problem = `the column ${column} holds ${type.toString()}, which Delta Lake cannot store`;
+  throw new MwError('UNSUPPORTED_TYPE', problem, { hint: 'Cast it to text or a number.' });
+}
+
+/** The DuckDB type under which a stored column is read. */
+export function sqlType(type: DataType): string {
+  if (typeof type === 'string') {
+    // The type comes from a table's log, so it is checked before it becomes SQL.
+    const name = /^decimal\(\d+, ?\d+\)$/.test(type) ? type : SQL_NAMES[type];
+    if (typeof name === 'string') return name;
+    throw new MwError('UNSUPPORTED_TYPE', `cannot read the Delta type ${type}`);
+  }
+  switch (type.type) {
+    case 'array':
+      return `${sqlType(type.elementType)}[]`;
+    case 'map':
+      return `map(${sqlType(type.keyType)}, ${sqlType(type.valueType)})`;
+    case 'struct':
+      return `struct(${type.fields.map((f) => `${identifier(f.name)} ${sqlType(f.type)}`).join(', ')})`;
+  }
+}
+
+/** A select list that gives `columns` exactly their stored types. */
+export function castList(columns: readonly Column[]): string {
+  return columns
+    .map(({ name, type }) => `${identifier(name)}::${sqlType(type)} as ${identifier(name)}`)
+    .join(', ');
+}

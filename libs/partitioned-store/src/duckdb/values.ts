@@ -1,0 +1,87 @@
+/** DuckDB's values as JavaScript ones, with nothing rounded. */
+import { DuckDBTypeId } from '@duckdb/node-api';
+import type * as duckdb from '@duckdb/node-api';
+import { dateText, instantText, localTimeText } from './iso-time.js';
+
+/**
+ * An exact value. Integers of 64 bits or more are bigints, and smaller ones and doubles are
+ * numbers. Decimals are text with all their digits. Dates and timestamps are ISO 8601 text, to the
+ * microsecond, with the engine's zone as the offset. A map is a list of `{ key, value }`.
+ */
+export type Value =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Uint8Array
+  | readonly Value[]
+  | { readonly [field: string]: Value };
+
+/** One row, by column name. */
+export type Row = Record<string, Value>;
+
+type Reader = (value: duckdb.DuckDBValue) => Value;
+
+/** Chooses the conversion once for a column, not once for each value. */
+export function valueReader(type: duckdb.DuckDBType, timezone: string): Reader {
+  const read = presentReader(type, timezone);
+  return (value) => (value === null ? null : read(value));
+}
+
+function presentReader(type: duckdb.DuckDBType, timezone: string): Reader {
+  switch (type.typeId) {
+    case DuckDBTypeId.DATE:
+      return finite((value: duckdb.DuckDBDateValue) => dateText(value.days));
+    case DuckDBTypeId.TIMESTAMP:
+      return finite((value: duckdb.DuckDBTimestampValue) => localTimeText(value.micros));
+    case DuckDBTypeId.TIMESTAMP_TZ: {
+      const text = instantText(timezone);
+      return finite((value: duckdb.DuckDBTimestampTZValue) => text(value.micros));
+    }
+    case DuckDBTypeId.TIMESTAMP_S:
+    case DuckDBTypeId.TIMESTAMP_MS:
+    case DuckDBTypeId.TIMESTAMP_NS:
+      return (value) => String(value).replace(' ', 'T');
+    case DuckDBTypeId.DECIMAL:
+      return (value) => String(value).replace(/^(-?)\./, '$10.');
+    case DuckDBTypeId.BLOB:
+      return (value) => (value as duckdb.DuckDBBlobValue).bytes;
+    case DuckDBTypeId.LIST:
+    case DuckDBTypeId.ARRAY: {
+      const item = valueReader(type.valueType, timezone);
+      return (value) => (value as duckdb.DuckDBListValue).items.map(item);
+    }
+    case DuckDBTypeId.MAP: {
+      const key = valueReader(type.keyType, timezone);
+      const item = valueReader(type.valueType, timezone);
+      return (map) =>
+        (map as duckdb.DuckDBMapValue).entries.map((entry) => ({
+          key: key(entry.key),
+          value: item(entry.value),
+        }));
+    }
+    case DuckDBTypeId.STRUCT: {
+      const fields = type.entryNames.map(
+        (name) => [name, valueReader(type.typeForEntry(name), timezone)] as const,
+      );
+      return (value) => {
+        const { entries } = value as duckdb.DuckDBStructValue;
+        return Object.fromEntries(
+          fields.map(([name, read]) => [name, read(entries[name] ?? null)]),
+        );
+      };
+    }
+    default:
+      return (value) => (typeof value === 'object' ? String(value) : value);
+  }
+}
+
+/** Dates and timestamps may be `infinity`, which ISO 8601 lacks. */
+function finite(text: (value: never) => string): Reader {
+  return (value) => {
+    const time = value as duckdb.DuckDBDateValue | duckdb.DuckDBTimestampValue;
+    if (time.isFinite) return text(time as never);
+    return ('days' in time ? time.days : time.micros) > 0 ? 'infinity' : '-infinity';
+  };
+}

@@ -1,0 +1,66 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** Where something went wrong. */
+export interface Place {
+  readonly file?: string;
+  /** Counted from 1, as an editor shows it. */
+  readonly line?: number;
+  readonly table?: string;
+}
+
+/** What an {@link MwError} carries beside its code and text. */
+export interface ErrorDetails extends Place {
+  /** What to do about it. */
+  readonly hint?: string;
+  readonly cause?: unknown;
+}
+
+/** A failure that the caller's input or files explain. Its message is fit to show a user. */
+export class MwError extends Error {
+  override readonly name = 'MwError';
+  /** Stable across releases, for programs to branch on. */
+  readonly code: string;
+  /** The cause in words, without the place or the hint. */
+  readonly problem: string;
+  readonly place: Place;
+  readonly hint: string | undefined;
+
+  constructor(code: string, problem: string, { hint, cause, ...place }: ErrorDetails = {}) {
+    const line = place.line === undefined ? '' : `:${place.line}`;
+    const where = place.file === undefined ? place.table : place.file + line;
+    super(`${where ? `${where}: ` : ''}${problem}${hint ? `\n${hint}` : ''}`, { cause });
+    this.code = code;
+    this.problem = problem;
+    this.place = place;
+    this.hint = hint;
+  }
+}
+
+/** Gives any failure a place. What an {@link MwError} already says of its place is kept. */
+export function placed(error: unknown, place: Place): MwError {
+  if (!(error instanceof MwError)) {
+    const code = systemCode(error) === undefined ? 'UNEXPECTED' : 'IO';
+    const problem = error instanceof Error ? error.message : String(error);
+    return new MwError(code, problem, { ...place, cause: error });
+  }
+  const own = error.place.file === undefined ? place : { table: place.table };
+  const { code, problem, hint, cause } = error;
+  return new MwError(code, problem, { ...own, ...error.place, hint, cause });
+}
+
+/** "Did you mean x?" when one of `known` is a likely spelling of `name`. */
+export function didYouMean(name: string, known: Iterable<string>): string | undefined {
+  const byLowerCase = new Map([...known].map((each) => [each.toLowerCase(), each]));
+  if (byLowerCase.size === 0) return undefined;
+  const wanted = name.toLowerCase();
+  const best = closest(wanted, [...byLowerCase.keys()]);
+  const near = distance(wanted, best) <= Math.max(2, Math.floor(wanted.length / 4));
+  return near ? `Did you mean ${byLowerCase.get(best) ?? best}?` : undefined;
+}
+
+/** The code of a failed system call, such as `ENOENT`. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && 'syscall' in error
+    ? (error as NodeJS.ErrnoException).code
+    : undefined;
+}

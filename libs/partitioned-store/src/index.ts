@@ -1,0 +1,14 @@
+export { append, commit, createTable, discard, replacePartitions, type Change } from './commit.js';
+export { changedPartitions, contentOf, rowsIn, type Content, type FileDigests } from './content.js';
+export { didYouMean, MwError, placed, systemCode } from './errors.js';
+export type { ErrorDetails, Place } from './errors.js';
+export type { PartitionValues } from './log.js';
+export { partitionKey, prune, sortKeys } from './partitions.js';
+export type { PartitionFilter, PartitionKey } from './partitions.js';
+export { latestRelease, publishRelease, type Release, type ReleaseContent } from './release.js';
+export { checkShape, sameShape, shapeText, typeName } from './schema.js';
+export type { Column, DataType, PrimitiveType, Shape } from './schema.js';
+export { countRows, findTable, openTable } from './snapshot.js';
+export type { DataFile, FileSet, Snapshot } from './snapshot.js';
+export { commitWithState, readState, type BuildState } from './state.js';
+export { newestVersions, tableDir, tableNameProblem } from './warehouse.js';

@@ -1,0 +1,41 @@
+/** A warehouse is a folder of tables, each at `<layer>/<name>`. */
+import { join } from 'node:path';
+import { listFolder } from './durable.js';
+import { MwError } from './errors.js';
+import { newestVersion } from './log.js';
+
+const TABLE_NAME = /^[a-z][a-z0-9_]*\.[a-z0-9][a-z0-9_]*$/;
+
+/** SQL engines keep these names for their own catalogs and schemas. */
+const RESERVED_LAYERS = ['memory', 'temp', 'system', 'information_schema', 'pg_catalog'];
+
+/** Why `name` cannot name a table, if it cannot. */
+export function tableNameProblem(name: string): string | undefined {
+  if (!TABLE_NAME.test(name)) {
+    return `"${name}" is not a table name: write layer.name, in lower-case letters, digits and _`;
+  }
+  const layer = name.slice(0, name.indexOf('.'));
+  return RESERVED_LAYERS.includes(layer) ? `the layer name "${layer}" is reserved` : undefined;
+}
+
+/** The folder of the table `layer.name`. */
+export function tableDir(warehouse: string, name: string): string {
+  const problem = tableNameProblem(name);
+  if (problem) throw new MwError('BAD_NAME', problem);
+  return join(warehouse, ...name.split('.'));
+}
+
+/** The newest committed version of every table, released or not. */
+export async function newestVersions(warehouse: string): Promise<Record<string, number>> {
+  const versions: Record<string, number> = {};
+  for (const layer of (await listFolder(warehouse)).sort()) {
+    if (layer.startsWith('_')) continue;
+    for (const table of (await listFolder(join(warehouse, layer))).sort()) {
+      const name = `${layer}.${table}`;
+      if (tableNameProblem(name)) continue;
+      const version = await newestVersion(tableDir(warehouse, name));
+      if (version !== undefined) versions[name] = version;
+    }
+  }
+  return versions;
+}
