@@ -51,7 +51,8 @@ export class Engine {
       settings.push(`allowed_directories = ${allowed}`, 'enable_external_access = false');
     }
     settings.push('errors_as_json = true');
-    if (confineTo) settings.push('lock_configuration = true');
+    if (confineTo)
+      settings.push(`allowed_configs = ['delim_join_as_cte']`, 'lock_configuration = true');
 
     const connection = await instance.connect();
     try {

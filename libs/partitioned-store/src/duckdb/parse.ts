@@ -20,8 +20,14 @@ export async function parseSql(session: Session, sql: string): Promise<Parsed> {
 /** The plan of a `SELECT` before optimisation, with every name, star and macro resolved. */
 export async function bindSql(session: Session, sql: string): Promise<TreeNode> {
   const call = 'json_serialize_plan($sql::varchar, optimize := false)';
-  const { tree } = await serialize(session, call, sql);
-  return (tree.plans as [TreeNode])[0];
+  // Keeps a correlated subquery one join, where DuckDB would spread it over several CTEs.
+  await session.run('set delim_join_as_cte = false');
+  try {
+    const { tree } = await serialize(session, call, sql);
+    return (tree.plans as [TreeNode])[0];
+  } finally {
+    await session.run('reset delim_join_as_cte');
+  }
 }
 
 async function serialize(session: Session, call: string, sql: string) {

@@ -1,0 +1,69 @@
+/** A file's unpacked bytes, and its text. */
+import { closeSync, createReadStream, openSync, readFileSync, readSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { MwError, systemCode } from '@mw/partitioned-store';
+
+const CHUNK = 1 << 20;
+
+/** A file to read. */
+export interface FileRef {
+  /** As `_file` and messages show it. */
+  readonly path: string;
+  /** Where it is on this machine. */
+  readonly location: string;
+}
+
+export function isGzip({ location }: FileRef): boolean {
+  const magic = Buffer.alloc(2);
+  const descriptor = openSync(location, 'r');
+  try {
+    readSync(descriptor, magic);
+  } finally {
+    closeSync(descriptor);
+  }
+  return magic[0] === 0x1f && magic[1] === 0x8b;
+}
+
+export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {
+  // A stream costs more to set up than a small file does to read.
+  const packed =
+    statSync(file.location).size <= CHUNK
+      ? [readFileSync(file.location)]
+      : createReadStream(file.location, { highWaterMark: CHUNK });
+  const chunks = isGzip(file)
+    ? pipeline(Readable.from(packed), createGunzip({ chunkSize: CHUNK }), () => undefined)
+    : packed;
+  try {
+    yield* chunks as AsyncIterable<Buffer>;
+  } catch (cause) {
+    if (systemCode(cause)) throw cause;
+    const problem = `the gzip data is cut short or damaged (${(cause as Error).message})`;
+    throw new MwError('BAD_FILE', problem, { file: file.path, cause });
+  }
+}
+
+/** A byte-order mark outranks `declared`, as it does in every editor. */
+export function encodingOf(start: Uint8Array, declared = 'utf-8'): string {
+  return getBOMEncoding(start) ?? declared;
+}
+
+export async function* readText(file: FileRef, declared?: string): AsyncGenerator<string> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  const decode = (chunk?: Buffer) => {
+    decoder ??= new TextDecoder(encodingOf(chunk ?? Buffer.alloc(0), declared), { fatal: true });
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch (cause) {
+      throw new MwError('BAD_ENCODING', `the file is not ${decoder.encoding.toUpperCase()} text`, {
+        file: file.path,
+        hint: "Set the source's `encoding` (--encoding for mw add), such as windows-1252.",
+        cause,
+      });
+    }
+  };
+  for await (const chunk of readBytes(file)) yield decode(chunk);
+  yield decode();
+}

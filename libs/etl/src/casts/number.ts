@@ -1,0 +1,60 @@
+/** Text to numbers, in SQL. DuckDB's own casts round `1.7` to 2 and read `0x1F`; these give NULL. */
+import { literal, sqlType } from '@mw/partitioned-store/duckdb';
+import { scaleOf, storedType, type SourceType } from '../source-type.js';
+
+/** The decimal mark. Until it is known, a point is one and a comma is refused. */
+export type DecimalMark = '.' | ',' | undefined;
+
+const SPACES = " '\u00a0\u202f\u2019";
+
+/** A number in any spelling that `mark` allows, as `-1234.5` or `1.2e3`, or else NULL. */
+export function plainNumber(text: string, mark: DecimalMark): string {
+  const point = mark === ',' ? ',' : '\\.';
+  const group = SPACES + (mark === ',' ? '.' : mark === '.' ? ',' : '');
+  const whole = `(\\d+|[1-9]\\d{0,2}([${group}]\\d{3})+)`;
+  const shape = `[+\\-\u2212]?(${whole}(${point}\\d*)?|${point}\\d+)([eE][+-]?\\d{1,3})?`;
+  // `translate` drops the characters that it has no replacement for.
+  const from = `\u2212${mark === ',' ? ',' : '.'}${group}`;
+  return `case when regexp_full_match(${text}, ${literal(shape)})
+    then translate(${text}, ${literal(from)}, '-.') end`;
+}
+
+/** How many decimal places a plain number needs. Zero or less means that it is whole. */
+function placesNeeded(plain: string): string {
+  const digits = `regexp_extract(${plain}, '^[^eE]*')`;
+  return `strlen(split_part(${digits}, '.', 2))
+    - coalesce(try_cast(regexp_extract(${plain}, '[eE](.*)', 1) as integer), 0)
+    - strlen(regexp_extract(replace(${digits}, '.', ''), '0*$'))`;
+}
+
+/** The exact value of any spelling. Only what the quick test turned down gets here. */
+export function parseNumber(text: string, type: SourceType, mark: DecimalMark): string {
+  const target = sqlType(storedType(type));
+  const exact = type === 'integer' ? 'try_cast(n as decimal(38, 0))' : 'n';
+  const fits =
+    type === 'double'
+      ? 'isfinite(try_cast(n as double))'
+      : `${placesNeeded('n')} <= ${scaleOf(type)} or not regexp_matches(n, '^[^eE]*[1-9]')`;
+  // The lambda names the plain text, so that it is worked out once.
+  return `list_transform([${plainNumber(text, mark)}],
+    lambda n: case when ${fits} then try_cast(${exact} as ${target}) end)[1]`;
+}
+
+/** DuckDB's cast, and a cheap test that it lost nothing: the value prints as the text did. */
+export function quickNumber(text: string, type: SourceType, mark: DecimalMark) {
+  const pointed = mark === ',' ? `translate(${text}, ',.', '.!')` : text;
+  return {
+    guess: `try_cast(${pointed} as ${sqlType(storedType(type))})`,
+    holds: (guess: string) => {
+      if (type === 'double') return `isfinite(${guess}) and not contains(${text}, '_')`;
+      if (type === 'integer') return `${guess}::varchar = ${text}`;
+      return `starts_with(${guess}::varchar, ${pointed})`;
+    },
+  };
+}
+
+/** Whether a text can be a number only with `mark` as its decimal mark. `1,234` proves neither. */
+export function provesMark(text: string, mark: '.' | ','): string {
+  const other = mark === '.' ? ',' : '.';
+  return `(${plainNumber(text, mark)}) is not null and (${plainNumber(text, other)}) is null`;
+}

@@ -1,0 +1,111 @@
+/** Text to dates and instants, in SQL. Nothing is guessed, and no part of a value is dropped. */
+import { literal } from '@mw/partitioned-store/duckdb';
+
+const ISO_DATE = '\\d{4}-\\d\\d-\\d\\d';
+const ISO_TIME = '[T ]\\d\\d:\\d\\d(:\\d\\d(\\.\\d{1,6}0*)?)?';
+const ISO_ZONE = '(Z| ?UTC| ?GMT| ?[+-]\\d\\d(:?\\d\\d)?)';
+
+const matches = (text: string, pattern: string) =>
+  `regexp_full_match(${text}, ${literal(pattern)})`;
+
+/** A wall-clock time as an instant. A time that the zone's clocks skipped is NULL. */
+function inZone(local: string, timezone: string): string {
+  if (timezone === 'UTC') return `make_timestamptz(epoch_us(${local}))`;
+  return `list_transform([${local}],
+    lambda t: case when t::timestamptz::timestamp = t then t::timestamptz end)[1]`;
+}
+
+/** A wall-clock time as a date, if it is a midnight. */
+function asDate(local: string): string {
+  return `list_transform([${local}], lambda t: case when t = t::date then t::date end)[1]`;
+}
+
+/** Reads ISO 8601, and what `formats` describe: `strptime` patterns, `epoch_s` or `epoch_ms`. */
+export function parseTemporal(
+  text: string,
+  type: 'date' | 'timestamp',
+  formats: readonly string[],
+  timezone: string,
+): string {
+  const fromLocal = (local: string) => (type === 'date' ? asDate(local) : inZone(local, timezone));
+  const fromInstant = (instant: string) =>
+    type === 'date' ? asDate(`(${instant})::timestamp`) : instant;
+
+  const byFormat = formats.map((format) => {
+    if (format === 'epoch_s' || format === 'epoch_ms') {
+      const [places, micros] = format === 'epoch_s' ? [6, 1_000_000] : [3, 1000];
+      const instant = `make_timestamptz((${text}::decimal(24, 6) * ${micros})::bigint)`;
+      const shape = `-?\\d{1,${17 - places}}(\\.\\d{1,${places}})?`;
+      return `case when ${matches(text, shape)} then ${fromInstant(instant)} end`;
+    }
+    const offsets = format.endsWith('%z') ? `regexp_replace(${text}, '(Z|UTC|GMT)$', '+00')` : text;
+    const parsed = `try_strptime(${offsets}, ${literal(format)})`;
+    // `%Y` would take the 24 of `01/02/24` for the year 24, and `strptime` reads `epoch`.
+    const fourDigits = format.includes('%Y') ? '\\d{4}' : '\\d';
+    const value = /%[zZ]/.test(format) ? fromInstant(parsed) : fromLocal(parsed);
+    return `case when regexp_matches(${text}, '${fourDigits}') then ${value} end`;
+  });
+
+  const withSeconds = `regexp_replace(${text}, '^(.{16})([^:]|$)', '\\1:00\\2')`;
+  const zoned = `regexp_replace(regexp_replace(${withSeconds}, ' ?(UTC|GMT)$', 'Z'), ' ([+-])', '\\1')`;
+  const instant = `coalesce(try_cast(${text} as timestamptz), try_cast(${zoned} as timestamptz))`;
+  const iso = `case
+    when ${matches(text, `${ISO_DATE}(${ISO_TIME})?`)}
+      then ${fromLocal(`try_cast(${text} as timestamp)`)}
+    when ${matches(text, ISO_DATE + ISO_TIME + ISO_ZONE)} then ${fromInstant(instant)} end`;
+  return `coalesce(${[...byFormat, iso].join(', ')})`;
+}
+
+/** Whether some pattern reads a text. */
+export function fitsFormats(text: string, formats: readonly string[]): string {
+  return `${parseTemporal(text, 'timestamp', formats, 'UTC')} is not null`;
+}
+
+/** A text's outline: each digit as 9, each word but T, Z, AM, PM, UTC and GMT as `a` or `aaa`. */
+export function outline(text: string): string {
+  const months = `regexp_replace(regexp_replace(upper(${text}), '[A-Z]{4,}', 'aaa', 'g'),
+    'JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC', 'a', 'g')`;
+  return `regexp_replace(replace(${months}, 'PM', 'AM'), '\\d', '9', 'g')`;
+}
+
+/** The patterns that may read one outline. With two, the order of day and month is open. */
+export interface Reading {
+  readonly dayFirst: string;
+  readonly monthFirst: string;
+}
+
+const DATE_OUTLINES: readonly (readonly [RegExp, string, string?])[] = [
+  [/^9999([/.-])99?\1(?:99?)/, '%Y$1%m$1%d'],
+  [/^99?(\. ?)99?\1(?:9999)/, '%d$1%m$1%Y'],
+  [/^99?([/-])99?\1(?:9999)/, '%d$1%m$1%Y', '%m$1%d$1%Y'],
+  [/^99?(\.? |[/-])a(,? |[/-])9999/, '%d$1%b$2%Y'],
+  [/^99?(\.? |[/-])aaa(,? |[/-])9999/, '%d$1%B$2%Y'],
+  [/^a(\.? )99?(,? )9999/, '%b$1%d$2%Y'],
+  [/^aaa 99?(,? )9999/, '%B %d$1%Y'],
+];
+
+const TIME_OUTLINE = /^(T|,? )99?:99(:99(\.9{1,6})?)?( ?AM)?(Z| UTC| GMT| ?[+-]99(?::?99)?)?$/;
+
+/** How the usual spellings of a date, with or without a time, are read. */
+export function readingOf(shape: string): Reading | undefined {
+  for (const [pattern, dayFirst, monthFirst = dayFirst] of DATE_OUTLINES) {
+    const date = pattern.exec(shape)?.[0];
+    if (date === undefined) continue;
+    const time = timeFormat(shape.slice(date.length));
+    if (time === undefined) return undefined;
+    return {
+      dayFirst: date.replace(pattern, dayFirst) + time,
+      monthFirst: date.replace(pattern, monthFirst) + time,
+    };
+  }
+  return undefined;
+}
+
+function timeFormat(shape: string): string | undefined {
+  if (shape === '') return '';
+  const [, gap, seconds, fraction, half, zone] = TIME_OUTLINE.exec(shape) ?? [];
+  if (gap === undefined) return undefined;
+  const clock = `${half ? '%I' : '%H'}:%M${seconds ? ':%S' : ''}${fraction ? '.%f' : ''}`;
+  const offset = zone?.replace(/\S.*/, '%z');
+  return `${gap}${clock}${half?.replace('AM', '%p') ?? ''}${offset ?? ''}`;
+}

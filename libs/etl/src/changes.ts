@@ -1,0 +1,43 @@
+/** Finds a source's files, and what has happened to them since its last load. */
+import { MwError, placed } from '@mw/partitioned-store';
+import type { FileRef } from './bytes.js';
+import { findFiles } from './discover.js';
+import { reconcile, type Reconciled } from './reconcile.js';
+import { stampOf, surveyFile, type Surveyed } from './survey.js';
+import type { Target } from './target.js';
+
+/** @param reread Read every file's bytes, even where its stamp says that they are as before. */
+export async function findChanges(target: Target, reread: boolean): Promise<Reconciled> {
+  const { source, root, signal } = target;
+  const { entries = [], copies = [] } = target.state.ledger ?? {};
+  const found = await findFiles(root, source.files, target.warehouse);
+  if (found.length === 0 && !target.state.ledger) {
+    throw new MwError('NO_FILES', `no file matches ${source.files.join(' or ')}`, {
+      hint: `Put the files there, or mend the source's \`files\`. It is relative to ${root}.`,
+    });
+  }
+
+  const seen = new Map(
+    [...entries.filter((entry) => !entry.displaced), ...copies].map((e) => [e.path, e]),
+  );
+  const unchanged = (file: FileRef): Surveyed | undefined => {
+    const last = seen.get(file.path);
+    if (reread || last?.stamp !== stampOf(file)) return undefined;
+    const { stamp, size, sha256, lead } = last;
+    return { ...file, stamp, size, sha256, lead, prefixes: [] };
+  };
+  const known = new Map(found.map((file) => [file.path, unchanged(file)]));
+  const mayHaveGrown = entries.filter((entry) => known.get(entry.path)?.sha256 !== entry.sha256);
+
+  const files: Surveyed[] = [];
+  for (const file of found) {
+    try {
+      files.push(known.get(file.path) ?? (await surveyFile(file, mayHaveGrown, signal)));
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw placed(error, { file: file.path });
+    }
+  }
+  const pathIsContent = source.columns.some(({ sql = '' }) => /\b_file\b/i.test(sql));
+  return reconcile(entries, files, pathIsContent);
+}

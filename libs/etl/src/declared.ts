@@ -1,0 +1,111 @@
+/** The declared columns, with what DuckDB makes of each one's `sql` and `format`. */
+import { didYouMean, MwError, sortKeys, type Column, type Shape } from '@mw/partitioned-store';
+import { identifier, nodesOf, parseSql, SqlError, sqlType } from '@mw/partitioned-store/duckdb';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { parseTemporal } from './casts/temporal.js';
+import type { Source, SourceColumn } from './source.js';
+import { storedType } from './source-type.js';
+
+/** Every source has these, after its own. */
+export const LINEAGE: readonly Column[] = [
+  { name: '_file', type: 'string' },
+  { name: '_row', type: 'long' },
+];
+
+export interface DeclaredColumn extends SourceColumn {
+  /** Whether a header may feed it. A derived column takes one only if its `sql` reads its name. */
+  readonly fromFile: boolean;
+  /** The columns that its `sql` reads. */
+  readonly reads: readonly string[];
+  /** The DuckDB type that its `sql` gives. */
+  readonly gives?: string;
+}
+
+/** A fault in one column's declaration. `column` lets a caller find its line. */
+export class ColumnError extends MwError {
+  constructor(
+    readonly column: string,
+    problem: string,
+    hint?: string,
+  ) {
+    super('BAD_SOURCE', `the column ${column}: ${problem}`, { hint });
+  }
+}
+
+/** The table's shape, given its undeclared columns. */
+export function shapeOf(source: Source, extras: readonly string[]): Shape {
+  return {
+    columns: [
+      ...source.columns.map(({ name, type }) => ({ name, type: storedType(type) })),
+      ...sortKeys(extras).map((name): Column => ({ name: name ?? '', type: 'string' })),
+      ...LINEAGE,
+    ],
+    partitionBy: source.partition === undefined ? [] : [source.partition],
+  };
+}
+
+export async function declareColumns(session: Session, source: Source): Promise<DeclaredColumn[]> {
+  const { columns } = shapeOf(source, []);
+  const blank = columns.map(({ name, type }) => `null::${sqlType(type)} as ${identifier(name)}`);
+  const declared: DeclaredColumn[] = [];
+  for (const column of source.columns) {
+    try {
+      if (column.format) {
+        const parse = parseTemporal(`'0'`, 'timestamp', [column.format], session.timezone);
+        await session.describe(`select ${parse}`);
+      }
+      declared.push(await declare(session, column, columns, `(select ${blank.join(', ')})`));
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      const { name, error_subtype: kind } = error.facts;
+      if (kind !== 'COLUMN_NOT_FOUND' || !name) throw new ColumnError(column.name, error.problem);
+      const hint = didYouMean(
+        name,
+        columns.map((each) => each.name),
+      );
+      throw new ColumnError(column.name, `its sql reads ${name}, which is not declared`, hint);
+    }
+  }
+  return declared;
+}
+
+async function declare(
+  session: Session,
+  column: SourceColumn,
+  scope: readonly Column[],
+  blankRow: string,
+): Promise<DeclaredColumn> {
+  if (column.sql === undefined) return { ...column, fromFile: true, reads: [] };
+  const { statements } = await parseSql(session, `select ${column.sql}`);
+  const nodes = nodesOf(statements);
+  if (nodes.filter((node) => node.type === 'SELECT_NODE').length > 1) {
+    const hint = 'Put the rest in a model.';
+    throw new ColumnError(column.name, 'its sql must be one expression over one row', hint);
+  }
+  const named = new Set(
+    nodes.flatMap((node) => (node.column_names ?? []) as string[]).map((n) => n.toLowerCase()),
+  );
+  const reads = scope.map(({ name }) => name).filter((name) => named.has(name.toLowerCase()));
+  const [result] = await session.describe(`select try((${column.sql}\n)) from ${blankRow}`);
+  const fromFile = reads.includes(column.name) || Boolean(column.aliases?.length);
+  return { ...column, fromFile, reads, gives: result?.type.toString() };
+}
+
+/** The derived columns, each after those that it reads. */
+export function derivationOrder(columns: readonly DeclaredColumn[]): DeclaredColumn[] {
+  let waiting = columns.filter((column) => column.sql !== undefined);
+  const order: DeclaredColumn[] = [];
+  for (let [first] = waiting; first; [first] = waiting) {
+    const others = waiting;
+    const ready = waiting.filter((column) =>
+      others.every((other) => other === column || !column.reads.includes(other.name)),
+    );
+    if (ready.length === 0) {
+      const names = waiting.map(({ name }) => name).join(', ');
+      throw new ColumnError(first.name, `the sql of ${names} read each other in a circle`);
+    }
+    order.push(...ready);
+    waiting = waiting.filter((column) => !ready.includes(column));
+  }
+  return order;
+}

@@ -1,0 +1,78 @@
+/** Rows whose files have gone. A source keeps them until it is told to forget. */
+import { commitWithState, MwError } from '@mw/partitioned-store';
+import { findChanges } from './changes.js';
+import { Draft } from './draft.js';
+import { overdue } from './load.js';
+import { settleRejects } from './rejects.js';
+import { withTarget, type SourceOptions } from './target.js';
+
+/** A source's files, as its table knows them. */
+export interface SourceStatus {
+  /** Every loaded file. `gone` means that its content is in no file of the source now. */
+  readonly files: readonly {
+    readonly path: string;
+    readonly rows: number;
+    readonly rejected: number;
+    readonly gone: boolean;
+  }[];
+  /** Set when the source has a `fresh_within` and no rows have arrived for that long. */
+  readonly overdue?: MwError;
+}
+
+/** Says which files a source has loaded. Changes nothing. */
+export function sourceStatus(options: SourceOptions): Promise<SourceStatus> {
+  return withTarget(options, async (target) => {
+    const { ledger } = target.state;
+    if (!ledger) return { files: [] };
+    const departed = new Set((await findChanges(target, false)).departed);
+    const files = ledger.entries.map((entry) => {
+      const { path, rows, rejected } = entry;
+      return { path, rows, rejected, gone: departed.has(entry) };
+    });
+    return { files, overdue: overdue(target.source, ledger) };
+  });
+}
+
+/**
+ * Removes the rows and rejects that came from `paths` (as `_file` has them), and returns how many
+ * rows went. A file that the source would load again is refused.
+ */
+export function forgetFiles(
+  options: SourceOptions & { readonly dryRun?: boolean },
+  paths: readonly string[],
+): Promise<number> {
+  return withTarget(options, async (target) => {
+    const { table, state } = target;
+    const { ledger } = state;
+    const named = ledger?.entries.filter((entry) => paths.includes(entry.path)) ?? [];
+    if (!table || !ledger || named.length === 0) return 0;
+
+    const { fates, departed } = await findChanges(target, false);
+    const going = departed.filter((entry) => named.includes(entry));
+    for (const fate of fates) {
+      if (!('entry' in fate) || !named.includes(fate.entry)) continue;
+      const { path } = fate.entry;
+      if (going.some((entry) => entry.path === path)) continue;
+      const now = fate.file.path === path ? 'it is still there' : `it is now ${fate.file.path}`;
+      throw new MwError('STILL_THERE', `${now}, and the next build would load it again`, {
+        file: path,
+        hint: "Delete it or move it out of the source's `files` first.",
+      });
+    }
+
+    const rows = going.reduce((total, entry) => total + entry.rows, 0);
+    if (options.dryRun) return rows;
+
+    const { session } = await target.open();
+    const draft = new Draft(session, table, state, target.dir);
+    await draft.edit(going.map((from) => ({ from })));
+    const { change, digests, generations } = await draft.finish(table);
+    const entries = ledger.entries.filter((entry) => !going.includes(entry));
+    await commitWithState(table, change, { digests, source: { ...ledger, entries, generations } });
+    await settleRejects(target.rejectsDir, entries, {
+      create: false,
+      session: () => Promise.resolve(session),
+    });
+    return rows;
+  });
+}

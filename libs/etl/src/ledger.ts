@@ -1,0 +1,68 @@
+/** A source's build state: which files its rows came from. */
+import { readState } from '@mw/partitioned-store';
+import type { DataFile, FileDigests, Snapshot } from '@mw/partitioned-store';
+
+/** A file's unpacked content. */
+export interface ContentId {
+  readonly size: number;
+  readonly sha256: string;
+  /** A short hash of its first bytes, to rule out quickly that another file extends it. */
+  readonly lead?: string;
+}
+
+/** One loaded file. */
+export interface Entry extends ContentId {
+  /** The `_file` of its rows. */
+  readonly path: string;
+  /**
+   * Tells apart entries with one path, such as each night's `export.csv`. A data file holds rows
+   * of one generation only, so path and generation together find an entry's rows.
+   */
+  readonly generation: number;
+  /** Hashes of its content before it grew, while some copy still has that content. */
+  readonly earlier?: readonly string[];
+  /** Another file has taken its path. */
+  readonly displaced?: boolean;
+  /** The file's size, times and inode when it was read. While they hold, it is not read again. */
+  readonly stamp: string;
+  readonly rows: number;
+  readonly rejected: number;
+  /** Its rows in the rejects table. */
+  readonly rejects?: DataFile;
+}
+
+/** A file that adds nothing, because an entry has its content. */
+export interface Copy extends ContentId {
+  readonly path: string;
+  readonly stamp: string;
+}
+
+export interface Ledger {
+  /** Everything that decides which rows a file gives. */
+  readonly reading: string;
+  /** For each declared column, what decides its values. */
+  readonly meanings: Readonly<Record<string, string>>;
+  readonly entries: readonly Entry[];
+  readonly copies: readonly Copy[];
+  /** The generation of each data file, where that is not 0. */
+  readonly generations: Readonly<Record<string, number>>;
+  /** Paths whose generations another writer has mixed by rewriting data files. */
+  readonly mixed?: readonly string[];
+  /** When rows last arrived, in ISO 8601. */
+  readonly arrivedAt: string;
+}
+
+export interface SourceState {
+  readonly ledger: Ledger | undefined;
+  readonly digests: FileDigests;
+}
+
+export function readSourceState(table: Snapshot | undefined): SourceState {
+  const state = readState(table);
+  return { ledger: state?.source as Ledger | undefined, digests: state?.digests ?? {} };
+}
+
+/** The table that takes a source's rejected rows. */
+export function rejectsTableName(source: string): string {
+  return `${source}_rejects`;
+}

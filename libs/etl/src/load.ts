@@ -1,0 +1,152 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { commitWithState, contentOf, findTable, MwError } from '@mw/partitioned-store';
+import type { Content, PartitionKey, Shape, Snapshot } from '@mw/partitioned-store';
+import { digestFiles } from '@mw/partitioned-store/duckdb';
+import { findChanges } from './changes.js';
+import type { Ledger } from './ledger.js';
+import { FilesMoved } from './pin.js';
+import { readingOf } from './redeclare.js';
+import { isSettled, REJECTS_SHAPE, settleRejects } from './rejects.js';
+import { revise, type FileOutcome, type ReviseOptions, type Revision } from './revise.js';
+import { durationMs, rejectLimit, type Source } from './source.js';
+import { withTarget, type SourceOptions, type Target } from './target.js';
+
+/** How to load. */
+export interface LoadOptions extends SourceOptions, Pick<ReviseOptions, 'onProgress'> {
+  /** Read every file again. Rows whose files have gone are kept. */
+  readonly full?: boolean;
+}
+
+/** What a load did, or would do. */
+export interface LoadSummary {
+  /** Each file that something happened to. */
+  readonly files: readonly FileOutcome[];
+  /** The partitions that were worked out, and those of them whose rows then differed. */
+  readonly computed: readonly PartitionKey[];
+  readonly changed: readonly PartitionKey[];
+  /** Set when the source has a `fresh_within` and no rows have arrived for that long. */
+  readonly overdue?: MwError;
+}
+
+/** The outcome of {@link loadSource}. */
+export interface LoadResult extends LoadSummary {
+  readonly table: Snapshot;
+  /** The rejects table. It exists once the source allows rejects. */
+  readonly rejects?: { readonly table: Snapshot; readonly changed: boolean };
+}
+
+/** A table as a load would leave it. */
+export interface Foreseen {
+  readonly shape: Shape;
+  readonly content: Content;
+}
+
+/** The outcome of {@link previewSource}. */
+export interface LoadPreview extends LoadSummary {
+  /** Each is absent when the load would leave it as it is. */
+  readonly table?: Foreseen;
+  readonly rejects?: Foreseen;
+}
+
+const NOTHING = { files: [], computed: [], changed: [] };
+
+/** Brings a source's table up to date with its files, in one commit or none. */
+export function loadSource(options: LoadOptions): Promise<LoadResult> {
+  return withTarget(options, async (target) => {
+    const revision = await prepare(target, options, target);
+    const table = revision ? await commitRevision(target, revision) : target.table;
+    const ledger = revision?.ledger ?? target.state.ledger;
+    if (!table || !ledger) throw new TypeError('a first load always commits');
+    const rejects = await settleRejects(target.rejectsDir, ledger.entries, {
+      create: allowsRejects(target.source),
+      session: async () => (await target.open()).session,
+    });
+    const { files, computed, changed } = revision ?? NOTHING;
+    return { table, rejects, files, computed, changed, overdue: overdue(target.source, ledger) };
+  });
+}
+
+/** What {@link loadSource} would do. It reads the changed files, and leaves the warehouse alone. */
+export function previewSource(options: LoadOptions): Promise<LoadPreview> {
+  return withTarget({ ...options, scratch: undefined }, async (target) => {
+    const { session, scratch } = await target.open();
+    const dirs = { dir: join(scratch, 'table'), rejectsDir: join(scratch, 'rejects') };
+    const revision = await prepare(target, options, dirs);
+    const ledger = revision?.ledger ?? target.state.ledger;
+    const files = (ledger?.entries ?? []).flatMap(({ rejects }) => {
+      const staged = join(dirs.rejectsDir, rejects?.path ?? '');
+      return rejects ? [existsSync(staged) ? { ...rejects, path: staged } : rejects] : [];
+    });
+    const rejects = { dir: target.rejectsDir, ...REJECTS_SHAPE, files };
+    const stored = await findTable(target.rejectsDir);
+    const due = stored
+      ? !isSettled(stored, files)
+      : allowsRejects(target.source) || files.length > 0;
+    const content = due && contentOf(rejects, await digestFiles(session, rejects));
+    const { computed, changed } = revision ?? NOTHING;
+    return {
+      ...{ files: revision?.files ?? [], computed, changed },
+      table: revision && { shape: revision.change.shape, content: revision.content },
+      rejects: content ? { shape: REJECTS_SHAPE, content } : undefined,
+      overdue: ledger && overdue(target.source, ledger),
+    };
+  });
+}
+
+async function prepare(
+  target: Target,
+  { full = false, onProgress }: LoadOptions,
+  { dir, rejectsDir }: Pick<ReviseOptions, 'dir' | 'rejectsDir'>,
+): Promise<Revision | undefined> {
+  const { ledger, digests } = target.state;
+  const reload = full || ledger?.reading !== readingOf(target.source, target.timezone);
+  const changes = await findChanges(target, reload);
+
+  const stamps = new Set(ledger?.copies.map(({ path, stamp }) => `${stamp}:${path}`));
+  const untouched = changes.fates.every(({ file, ...fate }) =>
+    fate.kind === 'same'
+      ? fate.entry.stamp === file.stamp
+      : fate.kind === 'copy' && stamps.has(`${file.stamp}:${file.path}`),
+  );
+  const ours = target.table?.files.every(({ path }) => path in digests);
+  if (!reload && untouched && ours) return undefined;
+
+  const attempt = () => revise(target, changes, { reload, dir, rejectsDir, onProgress });
+  try {
+    return await attempt();
+  } catch (error) {
+    if (!(error instanceof FilesMoved)) throw error;
+    for (const path of error.paths) target.restless.add(path);
+    return attempt();
+  }
+}
+
+async function commitRevision({ table, dir, signal }: Target, revision: Revision) {
+  try {
+    signal?.throwIfAborted();
+    const state = { digests: revision.digests, source: revision.ledger };
+    return await commitWithState(table ?? dir, revision.change, state);
+  } catch (error) {
+    // After any other failure the commit may have landed, and then it names these files.
+    if (error instanceof MwError || error === signal?.reason) await revision.abandon();
+    throw error;
+  }
+}
+
+/** Whether a source has a rejects table, even while it has no rejects. */
+export function allowsRejects(source: Pick<Source, 'max_rejects'>): boolean {
+  return rejectLimit(source, Number.MAX_SAFE_INTEGER) > 0;
+}
+
+export function overdue(
+  { fresh_within: limit }: Source,
+  { arrivedAt }: Ledger,
+): MwError | undefined {
+  if (limit === undefined || Date.now() - Date.parse(arrivedAt) <= durationMs(limit))
+    return undefined;
+  return new MwError(
+    'OVERDUE',
+    `no rows have arrived since ${arrivedAt}, and fresh_within is ${limit}`,
+  );
+}

@@ -1,0 +1,28 @@
+/** What is left of a header without its case, spacing and punctuation. Equal keys match. */
+export function headerKey(header: string): string {
+  const folded = header.normalize('NFKC').toLowerCase();
+  return folded.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || folded.trim();
+}
+
+/** A header as a column's name: `Order No.` and `orderNo` give `order_no`. */
+export function snakeCase(header: string): string {
+  return header
+    .normalize('NFKC')
+    .replace(/(\p{Ll}|\p{N})(\p{Lu})(?=\p{L})/gu, '$1_$2')
+    .replace(/(\p{Lu})(\p{Lu}\p{Ll}{2})/gu, '$1_$2')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, '_')
+    .replace(/^_|_$/g, '');
+}
+
+/** A name for each header, such that no two match. A repeat takes `_2`, a blank `column_N`. */
+export function distinctNames(headers: readonly string[], taken: Iterable<string> = []): string[] {
+  const used = new Set(Array.from(taken, headerKey));
+  return headers.map((header, index) => {
+    const base = snakeCase(header) || `column_${index + 1}`;
+    let name = base;
+    for (let n = 2; used.has(headerKey(name)); n++) name = `${base}_${n}`;
+    used.add(headerKey(name));
+    return name;
+  });
+}

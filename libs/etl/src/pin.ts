@@ -1,0 +1,63 @@
+/** Makes sure that the bytes which are loaded are the bytes that were surveyed. */
+import { createHash, randomUUID } from 'node:crypto';
+import { createWriteStream, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { MwError } from '@mw/partitioned-store';
+import { readBytes } from './bytes.js';
+import { stampOf, surveyFile, type Surveyed } from './survey.js';
+import type { Target } from './target.js';
+
+/** Some files moved under a read. Trying again reads private copies of them. */
+export class FilesMoved extends MwError {
+  constructor(readonly paths: readonly string[]) {
+    super('FILE_CHANGED', 'the file changed while it was read', {
+      file: paths[0],
+      hint: 'Nothing was loaded. Build again when it has been written.',
+    });
+  }
+}
+
+const moved = (file: Surveyed) =>
+  !statSync(file.location, { throwIfNoEntry: false }) || stampOf(file) !== file.stamp;
+
+/** Runs `read` on the files, and fails with {@link FilesMoved} if one changed meanwhile. */
+export async function pinned(
+  files: readonly Surveyed[],
+  target: Target,
+  read: (files: readonly Surveyed[]) => Promise<void>,
+): Promise<void> {
+  const stable: Surveyed[] = [];
+  for (const file of files) {
+    // A copy that has come to hold rows of its own was never read by this load.
+    const known =
+      file.plain === undefined ? { ...file, plain: (await surveyFile(file, [])).plain } : file;
+    stable.push(
+      moved(file) || target.restless.has(file.path) ? await copyOf(known, target) : known,
+    );
+  }
+  const check = () => {
+    const paths = stable.filter(moved).map(({ path }) => path);
+    if (paths.length > 0) throw new FilesMoved(paths);
+  };
+  // A half-written row explains an error better than the error does.
+  await read(stable).finally(check);
+}
+
+/** The surveyed bytes of a file that may have grown since. */
+async function copyOf(file: Surveyed, target: Target): Promise<Surveyed> {
+  const location = join((await target.open()).scratch, randomUUID());
+  const hash = createHash('sha256');
+  async function* surveyedBytes() {
+    let left = file.size;
+    for await (const chunk of readBytes(file)) {
+      const part = chunk.subarray(0, left);
+      hash.update(part);
+      yield part;
+      if ((left -= part.length) === 0) return;
+    }
+  }
+  await pipeline(surveyedBytes, createWriteStream(location), { signal: target.signal });
+  if (hash.digest('hex') !== file.sha256) throw new FilesMoved([file.path]);
+  return { ...file, location, stamp: stampOf({ ...file, location }) };
+}

@@ -1,0 +1,140 @@
+/** Rejected rows: where they are in their file, and the table that keeps them. */
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { commitWithState, findTable, MwError, readState } from '@mw/partitioned-store';
+import type { DataFile, Shape, Snapshot } from '@mw/partitioned-store';
+import { digestFiles, fileList, identifier, sqlType, stage } from '@mw/partitioned-store/duckdb';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { explainCell } from './casts/cast.js';
+import type { TextRecord } from './delimited/records.js';
+import type { Entry } from './ledger.js';
+import type { RowRules } from './typed-rows.js';
+
+/** A row that was not loaded. */
+export interface Reject {
+  readonly _file: string;
+  readonly _row: number;
+  /** As an editor counts. */
+  readonly line: number;
+  /** NULL when the row as a whole is malformed. */
+  readonly column_name: string | null;
+  readonly reason: string;
+  readonly raw: string;
+}
+
+export const REJECTS_SHAPE: Shape = {
+  columns: [
+    { name: '_file', type: 'string' },
+    { name: '_row', type: 'long' },
+    { name: 'line', type: 'long' },
+    { name: 'column_name', type: 'string' },
+    { name: 'reason', type: 'string' },
+    { name: 'raw', type: 'string' },
+  ],
+  partitionBy: [],
+};
+
+/** A file has more rejects than its source allows. Nothing was committed. */
+export class TooManyRejects extends MwError {
+  constructor(
+    file: string,
+    readonly count: number,
+    rowsRead: number,
+    limit: number | string,
+    /** The first few. */
+    readonly rejects: readonly Reject[],
+  ) {
+    const lines = rejects.map(({ line, column_name: column, reason }) => {
+      return `\n  ${file}:${line}: ${column === null ? '' : `column ${column}: `}${reason}`;
+    });
+    const more = count > rejects.length ? `\n  and ${count - rejects.length} more` : '';
+    const problem = `${count} of ${rowsRead} rows rejected, and max_rejects is ${limit}`;
+    super('TOO_MANY_REJECTS', problem + lines.join('') + more, {
+      file,
+      hint: 'Nothing was loaded. Mend the file or the source, or raise max_rejects to set such rows aside.',
+    });
+  }
+}
+
+/**
+ * Finds bad rows in their file, and says what is wrong with each.
+ * @param problems For each bad row's number, the index of its first bad column.
+ */
+export async function* describeRejects(
+  path: string,
+  batches: AsyncIterable<readonly TextRecord[]>,
+  problems: ReadonlyMap<number, number>,
+  { columns, mapping }: RowRules,
+): AsyncGenerator<Reject> {
+  let [row, left] = [0, problems.size];
+  for await (const records of batches) {
+    for (const { line, raw, cells, fault } of records) {
+      const problem = problems.get(++row);
+      if (problem === undefined) continue;
+      const column = columns[problem];
+      const cell = cells[mapping.declared.get(column?.name ?? '') ?? -1] ?? '';
+      let reason = fault ?? 'it is required, and has no value';
+      if (column && cell !== '' && column.type !== 'text') reason = explainCell(cell, column.type);
+      else if (column?.sql) reason = `no ${column.type} comes of ${column.sql.trim()}`;
+      yield { _file: path, _row: row, line, column_name: column?.name ?? null, reason, raw };
+      if (--left === 0) return;
+    }
+  }
+  throw new MwError('FILE_CHANGED', 'the file changed while it was read', { file: path });
+}
+
+/** Writes one file's rejects into the rejects table's folder, uncommitted. */
+export async function stageRejects(
+  session: Session,
+  rejects: AsyncIterable<Reject>,
+  to: { dir: string; scratch: string },
+): Promise<DataFile | undefined> {
+  const json = join(to.scratch, `${randomUUID()}.jsonl`);
+  await pipeline(async function* () {
+    for await (const reject of rejects) yield `${JSON.stringify(reject)}\n`;
+  }, createWriteStream(json));
+  const columns = REJECTS_SHAPE.columns.map((c) => `${identifier(c.name)}: '${sqlType(c.type)}'`);
+  const sql = `from read_json(${fileList([json])}, format = 'newline_delimited',
+    hive_partitioning = false, maximum_object_size = 67108864, columns = {${columns.join(', ')}})`;
+  return (await stage(session, sql, to)).files[0];
+}
+
+/** Whether our last commit to a rejects table named exactly these files. */
+export function isSettled(table: Snapshot, files: readonly DataFile[]): boolean {
+  const known = readState(table)?.digests ?? {};
+  return Object.keys(known).length === files.length && files.every(({ path }) => path in known);
+}
+
+/**
+ * Makes the rejects table hold the files that the source's ledger names. It follows every load,
+ * even one with nothing to do, so a crash between the two commits neither loses nor doubles rows.
+ */
+export async function settleRejects(
+  dir: string,
+  entries: readonly Entry[],
+  options: { create: boolean; session: () => Promise<Session> },
+): Promise<{ table: Snapshot; changed: boolean } | undefined> {
+  const table = await findTable(dir);
+  const files = entries.flatMap((entry) => entry.rejects ?? []);
+  if (!table && !options.create && files.length === 0) return undefined;
+
+  if (table && isSettled(table, files)) return { table, changed: false };
+  const known = readState(table)?.digests;
+
+  const [wanted, held] = [files, table?.files ?? []].map(
+    (list) => new Set(list.map((f) => f.path)),
+  );
+  const digests = await digestFiles(
+    await options.session(),
+    { dir, ...REJECTS_SHAPE, files },
+    known,
+  );
+  const change = {
+    shape: REJECTS_SHAPE,
+    add: files.filter(({ path }) => !held?.has(path)),
+    remove: table?.files.filter(({ path }) => !wanted?.has(path)),
+  };
+  return { table: await commitWithState(table ?? dir, change, { digests }), changed: true };
+}

@@ -1,0 +1,174 @@
+/** A source's declaration: what people write, and the checked form that the loader works from. */
+import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
+import { didYouMean, MwError } from '@mw/partitioned-store';
+import * as z from 'zod/mini';
+import { headerKey } from './names.js';
+import { parseType, TYPE_NAMES, type SourceType } from './source-type.js';
+
+/** A column of a source. */
+export interface ColumnDeclaration {
+  /** `text`, `integer`, `decimal(p,s)`, `double`, `boolean`, `date`, `timestamp` or `json`. */
+  readonly type: string;
+  /** A file must have the column, and a row with no value is a reject. */
+  readonly required?: boolean;
+  /** Other headers that mean this column. */
+  readonly aliases?: readonly string[];
+  /** Derives the column from the declared ones, `_file` and `_row`. */
+  readonly sql?: string;
+  /** For a date or timestamp: a `strptime` pattern, `epoch_s` or `epoch_ms`. */
+  readonly format?: string;
+  readonly description?: string;
+}
+
+/** Which files make a table, and how to read them. The keys are those of mw.yaml. */
+export interface SourceDeclaration {
+  /** A file, a folder or a glob, or a list of them. */
+  readonly files: string | readonly string[];
+  readonly columns?: Readonly<Record<string, string | ColumnDeclaration>>;
+  readonly partition?: string;
+  readonly description?: string;
+  /** For each file: a count, or a share such as `1%`. The default is 0. */
+  readonly max_rejects?: number | string;
+  /** What a rewritten file means: a correction (`replace`) or a new export (`keep`). */
+  readonly on_change?: 'replace' | 'keep';
+  /** Fail when no rows have arrived for this long, such as `36h` or `2 days`. */
+  readonly fresh_within?: string;
+  readonly format?: 'csv' | 'tsv';
+  readonly delimiter?: string;
+  readonly encoding?: string;
+  /** The header's line, counted from 1. */
+  readonly header_row?: number;
+  readonly decimal?: '.' | ',';
+  /** Texts that mean NULL in every column. */
+  readonly nulls?: readonly string[];
+}
+
+export interface SourceColumn extends Omit<ColumnDeclaration, 'type'> {
+  readonly name: string;
+  readonly type: SourceType;
+}
+
+export interface Source extends Omit<SourceDeclaration, 'files' | 'columns'> {
+  readonly files: readonly string[];
+  readonly columns: readonly SourceColumn[];
+}
+
+const UNIT_MS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+const DURATION = /^(\d+) ?(s|seconds?|m|minutes?|h|hours?|d|days?|w|weeks?)$/;
+
+export function durationMs(text: string): number {
+  const [, count, unit = ''] = DURATION.exec(text) ?? [];
+  return Number(count) * (UNIT_MS[unit.charAt(0)] ?? NaN);
+}
+
+const text = z.string().check(z.minLength(1, 'must not be empty'));
+/** YAML reads `2024` or `-200` as a number, where a header or a cell is meant. */
+const words = z.array(z.pipe(z.union([z.string(), z.number()]), z.transform(String)));
+
+const typeSchema = z.string().check((context) => {
+  if (parseType(context.value)) return;
+  const hint = didYouMean(context.value, TYPE_NAMES) ?? `Use one of ${TYPE_NAMES.join(', ')}.`;
+  const message = `"${context.value}" is not a type. ${hint}`;
+  context.issues.push({ code: 'custom', input: context.value, message });
+});
+
+const columnSchema = z.pipe(
+  z.transform((value) => (typeof value === 'string' ? { type: value } : value)),
+  z.strictObject({
+    type: typeSchema,
+    required: z.optional(z.boolean()),
+    aliases: z.optional(words),
+    sql: z.optional(text),
+    format: z.optional(text),
+    description: z.optional(z.string()),
+  }),
+);
+
+const isLimit = (value: unknown) =>
+  typeof value === 'string'
+    ? /^\d+(\.\d+)?%$/.test(value) && parseFloat(value) <= 100
+    : Number.isInteger(value) && (value as number) >= 0;
+
+/** Checks a {@link SourceDeclaration}. A program can embed it in the schema of a larger file. */
+export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
+  .strictObject({
+    files: z.union([text, z.array(text)], 'must be a path or glob, or a list of them'),
+    columns: z.optional(z.record(text, columnSchema)),
+    partition: z.optional(text),
+    description: z.optional(z.string()),
+    max_rejects: z.optional(
+      z.custom<number | string>(isLimit, 'must be a count, or a share such as 1%'),
+    ),
+    on_change: z.optional(z.enum(['replace', 'keep'])),
+    fresh_within: z.optional(z.string().check(z.regex(DURATION, 'must be like 36h or 2 days'))),
+    format: z.optional(z.enum(['csv', 'tsv'])),
+    delimiter: z.optional(
+      z.string().check(z.regex(/^([^"\r\n]|\\t)$/, 'must be one character, or \\t for a tab')),
+    ),
+    encoding: z.optional(
+      z.string().check(
+        z.refine((label) => normalizeEncoding(label) !== null, {
+          error: 'must be an encoding such as utf-8, latin1, windows-1250 or shift_jis',
+        }),
+      ),
+    ),
+    header_row: z.optional(z.int().check(z.positive('must be a line number, counted from 1'))),
+    decimal: z.optional(z.enum(['.', ','])),
+    nulls: z.optional(words),
+  })
+  .check((context) => {
+    for (const [path, message] of contradictions(context.value)) {
+      context.issues.push({ code: 'custom', input: context.value, path, message });
+    }
+  });
+
+function* contradictions({ columns = {}, partition }: SourceDeclaration) {
+  const owners = new Map<string, string>();
+  for (const [name, declared] of Object.entries(columns)) {
+    const { type, aliases = [], format } = expand(declared);
+    const fault = (message: string): [string[], string] => [['columns', name], message];
+    if (/^_(file|row)$/i.test(name)) yield fault('is a column that every source has already');
+    if (format && !/^(date|timestamp)$/i.test(type))
+      yield fault('has a format, but holds no dates');
+    for (const header of [name, ...aliases]) {
+      const owner = owners.get(headerKey(header)) ?? name;
+      if (owner !== name) yield fault(`and ${owner} would both match the header "${header}"`);
+      owners.set(headerKey(header), name);
+    }
+  }
+  if (partition !== undefined && !Object.hasOwn(columns, partition)) {
+    const hint = didYouMean(partition, Object.keys(columns)) ?? '';
+    yield [['partition'], `"${partition}" is not a declared column. ${hint}`] as [string[], string];
+  }
+}
+
+const expand = (column: string | ColumnDeclaration): ColumnDeclaration =>
+  typeof column === 'string' ? { type: column } : column;
+
+export function resolveSource(declaration: SourceDeclaration): Source {
+  const { data, error } = sourceSchema.safeParse(declaration);
+  if (!data) {
+    const problems = error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`);
+    throw new MwError('BAD_SOURCE', problems.join('\n'));
+  }
+  const delimiter = data.delimiter ?? (data.format === 'tsv' ? '\t' : undefined);
+  return {
+    ...data,
+    files: [data.files].flat(),
+    delimiter: delimiter === '\\t' ? '\t' : delimiter,
+    columns: Object.entries(data.columns ?? {}).map(([name, declared]) => {
+      const column = expand(declared);
+      return { ...column, name, type: parseType(column.type) ?? 'text' };
+    }),
+  };
+}
+
+/** How many of a file's rows may be rejects. */
+export function rejectLimit(
+  { max_rejects: limit = 0 }: Pick<Source, 'max_rejects'>,
+  rowsRead: number,
+): number {
+  return typeof limit === 'number'
+    ? limit
+    : Math.floor((rowsRead * parseFloat(limit)) / 100 + 1e-9);
+}

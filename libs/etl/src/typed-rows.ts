@@ -1,0 +1,112 @@
+/** The SQL that turns text cells into a source's rows, and says which rows are rejects. */
+import { identifier, literal, literals, sqlType } from '@mw/partitioned-store/duckdb';
+import { castText, meansNoValue, strictCast, type Spelling } from './casts/cast.js';
+import { derivationOrder, type DeclaredColumn } from './declared.js';
+import type { TextRows } from './delimited/text-rows.js';
+import type { Mapping } from './header.js';
+import { storedType } from './source-type.js';
+
+/** Holds NULL for a good row, -1 for a malformed one, or else the first bad column's index. */
+export const PROBLEM = '"mw$problem"';
+export const MALFORMED = -1;
+
+export interface RowRules {
+  readonly columns: readonly DeclaredColumn[];
+  readonly mapping: Mapping;
+  readonly nulls: readonly string[];
+  readonly timezone: string;
+}
+
+/** A field's text, with the source's own words for NULL taken out. */
+export function cellText(rows: TextRows, field: number, nulls: readonly string[]): string {
+  const cell = rows.cell(field);
+  if (nulls.length === 0) return cell;
+  return `case when not list_contains(${literals(nulls)}, ${cell}) then ${cell} end`;
+}
+
+/** Gives `file`, {@link PROBLEM}, and the typed value of each field as `v0`, `v1`... */
+export function castSql(
+  rows: TextRows,
+  { columns, mapping, nulls, timezone }: RowRules,
+  spelling: (column: DeclaredColumn) => Spelling,
+): string {
+  const guesses = ['*'];
+  const values = ['*'];
+  const problems = [`when fault then ${MALFORMED}`];
+  const kept = ['file'];
+  const keepText = (field: number) => kept.push(`${cellText(rows, field, nulls)} as v${field}`);
+
+  for (const [index, column] of columns.entries()) {
+    const field = mapping.declared.get(column.name);
+    if (field === undefined) continue;
+    if (column.type === 'text') {
+      keepText(field);
+      continue;
+    }
+    // Casts trim for themselves, and only the cells that need it.
+    const text = nulls.length === 0 ? `c${field}` : `(${cellText(rows, field, nulls)})`;
+    const cast = strictCast(text, column.type, spelling(column), timezone);
+    guesses.push(`${cast.guess} as g${field}`);
+    values.push(`${cast.value(`g${field}`)} as v${field}`);
+    const filled = `case when v${field} is null then not ${meansNoValue(text)} else false end`;
+    problems.push(`when ${filled} then ${index}`);
+    kept.push(`v${field}`);
+  }
+  for (const { field } of mapping.extras) keepText(field);
+
+  return `select ${kept.join(', ')}, (case ${problems.join(' ')} end)::smallint as ${PROBLEM}
+    from (select ${values.join(', ')} from (select ${guesses.join(', ')} from (${rows.sql})))`;
+}
+
+/**
+ * Names the columns of a table that {@link castSql} filled, and adds the lineage, the derived
+ * columns and the test of required ones.
+ */
+export function finishSql(
+  table: string,
+  { columns, mapping, timezone }: RowRules,
+  files: readonly { readonly path: string; readonly firstRowId: bigint }[],
+): string {
+  const paths = literals(files.map(({ path }) => path));
+  const starts = `[${files.map(({ firstRowId }) => firstRowId).join(', ')}]`;
+  const named = [
+    ...columns.map(({ name, type }) => {
+      const field = mapping.declared.get(name);
+      const value = field === undefined ? `null::${sqlType(storedType(type))}` : `v${field}`;
+      return `${value} as ${identifier(name)}`;
+    }),
+    ...mapping.extras.map(({ name, field }) => `v${field} as ${identifier(name)}`),
+    `${files.length === 1 ? literal(files[0]?.path ?? '') : `${paths}[file + 1]`} as _file`,
+    `rowid + 1 - ${starts}[file + 1] as _row`,
+    PROBLEM,
+  ];
+  let sql = `select ${named.join(', ')} from ${table}`;
+
+  const flag = (tests: readonly string[]) =>
+    `coalesce(${PROBLEM}, case ${tests.join(' ')} end) as ${PROBLEM}`;
+  for (const column of derivationOrder(columns)) {
+    // The struct tells an expression that failed from one that gave NULL.
+    const result = '"mw$result"';
+    const value = convert(`${result}.v`, column, timezone);
+    const failed = `${result} is null or (${result}.v is not null and (${value}) is null)`;
+    sql = `select * exclude (${result}) replace (${value} as ${identifier(column.name)},
+        ${flag([`when ${failed} then ${columns.indexOf(column)}`])})
+      from (select *, try({v: (${column.sql ?? ''}\n)}) as ${result} from (${sql}))`;
+  }
+  const missing = columns.flatMap(({ name, required }, index) =>
+    required ? [`when ${identifier(name)} is null then ${index}`] : [],
+  );
+  return missing.length === 0 ? sql : `select * replace (${flag(missing)}) from (${sql})`;
+}
+
+/** A derived value as its column's type, or NULL if that would change it. */
+function convert(value: string, column: DeclaredColumn, timezone: string): string {
+  const { type, gives = '', format } = column;
+  const target = sqlType(storedType(type));
+  if (gives === target.toUpperCase() && type !== 'json') return value;
+  if (/^(DATE|TIMESTAMP)/.test(gives) && (type === 'date' || type === 'timestamp')) {
+    const cast = `try_cast(${value} as ${target})`;
+    return type === 'date' ? `case when ${cast} = ${value} then ${cast} end` : cast;
+  }
+  return castText(`${value}::varchar`, type, { formats: format ? [format] : [] }, timezone);
+}

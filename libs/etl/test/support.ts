@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { findTable, tableDir } from '@mw/partitioned-store';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { folder, write } from '#testing/files';
+import { loadSource } from '../src/index.js';
+
+/** A source `raw.t` over the folder `data`, which starts with these files. */
+export function sourceWith(declaration, files = {}, root = folder()) {
+  const warehouse = join(root, 'warehouse');
+  const options = (more = {}, keys = {}) => ({
+    table: 'raw.t',
+    source: { files: 'data', ...declaration, ...keys },
+    root,
+    warehouse,
+    ...more,
+  });
+  const put = (contents) => write(join(root, 'data'), contents);
+  put(files);
+  return {
+    root,
+    warehouse,
+    options,
+    put,
+    path: (name: string) => join(root, 'data', name),
+    load: (keys = {}, more = {}) => loadSource(options(more, keys)),
+    /** Rows as lists of texts. */
+    async query(sql = 'select * exclude (_file, _row) from t order by _file, _row') {
+      return withEngine({}, (engine) =>
+        engine.session(async (session) => {
+          for (const [view, name] of Object.entries({ t: 'raw.t', rejects: 'raw.t_rejects' })) {
+            const table = await findTable(tableDir(warehouse, name));
+            if (table) await session.expose(view, table);
+          }
+          const rows = await session.rows(sql);
+          return rows.map((row) =>
+            Object.values(row).map((v) =>
+              typeof v === 'bigint' || typeof v === 'number' ? String(v) : v,
+            ),
+          );
+        }),
+      );
+    },
+  };
+}
+
+export async function loaded(declaration, content, more = {}) {
+  const source = sourceWith(declaration, { 'a.csv': content });
+  await source.load({}, more);
+  return source;
+}
