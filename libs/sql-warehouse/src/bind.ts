@@ -1,0 +1,171 @@
+/** What a model is, given its inputs' columns: its shape, its reach, and whether it is repeatable. */
+import { checkShape, MwError, placed, type Shape } from '@mw/partitioned-store';
+import { bindSql, nodesOf, scanSql, SqlError, storedColumns } from '@mw/partitioned-store/duckdb';
+import type { Session, TreeNode } from '@mw/partitioned-store/duckdb';
+import { columnNamed } from './check.js';
+import { checkHeaderColumns, type Model } from './model.js';
+import type { Band } from './reach/day-map.js';
+import { lineOfCause } from './reach/explain.js';
+import { functionName, type Operator } from './reach/plan-tree.js';
+import { prove, type Proof } from './reach/prove.js';
+import type { Cause, Origin } from './reach/relation.js';
+import { lineAt, locate } from './sql-file.js';
+import { offsetOf } from './statement.js';
+
+/** Which partitions of one input an output partition depends on. */
+export type Reach =
+  | { readonly kind: 'bands'; readonly bands: readonly Band[] }
+  | { readonly kind: 'all'; readonly because: string; readonly line?: number };
+
+export interface Binding {
+  readonly shape: Shape;
+  readonly reach: ReadonlyMap<string, Reach>;
+  readonly origins: readonly Origin[] | undefined;
+  /** What it calls that can give another result each time, if anything. */
+  readonly volatile: string | undefined;
+}
+
+/** DuckDB lists these as consistent, though they read the clock. */
+const CLOCK_READERS = ['current_localtimestamp', 'current_localtime', 'ago'];
+
+let volatileFunctions: ReadonlySet<string> | undefined;
+
+export async function bindModel(
+  session: Session,
+  model: Model,
+  inputs: ReadonlyMap<string, Shape>,
+): Promise<Binding> {
+  // Empty tables, not views: a plan names the tables that it scans.
+  for (const [name, shape] of inputs) {
+    await session.define('table', name, scanSql({ ...shape, dir: '', files: [] }));
+  }
+  const shape = await shapeOf(session, model);
+  checkHeaderColumns(model, shape);
+  const plan = await bindSql(session, model.sql).catch((error: unknown) => {
+    // A few plans can be run and not written out.
+    if (error instanceof SqlError) return undefined;
+    throw error;
+  });
+  const volatile = await findVolatile(
+    session,
+    [...model.statement.nodes, ...nodesOf(plan)],
+    plan !== undefined,
+  );
+
+  const partitions = new Map(
+    [...inputs].flatMap(([name, { partitionBy }]) =>
+      partitionBy.slice(0, 1).map((c) => [name, c] as const),
+    ),
+  );
+  const output = shape.columns.findIndex(({ name }) => name === shape.partitionBy[0]);
+  const obstacle = obstacleOf(model, volatile);
+  const proof: Proof | undefined =
+    output >= 0 && plan && !obstacle
+      ? prove(plan as unknown as Operator, output, partitions)
+      : undefined;
+
+  const reachOn = (input: string): Reach => {
+    if (output < 0) return { kind: 'all', because: `${model.name} is not partitioned` };
+    if (!partitions.has(input)) return { kind: 'all', because: `${input} is not partitioned` };
+    const found = proof?.reach.get(input) ??
+      obstacle ?? { construct: 'a query with no plan to read' };
+    if (!('construct' in found)) return { kind: 'bands', bands: found };
+    return {
+      kind: 'all',
+      because: found.construct,
+      line: lineOfCause(found, input, model.sql, model.statement),
+    };
+  };
+  return {
+    shape,
+    volatile,
+    origins: proof?.origins,
+    reach: new Map([...inputs.keys()].map((name) => [name, reachOn(name)])),
+  };
+}
+
+async function shapeOf(session: Session, model: Model): Promise<Shape> {
+  const { file, sql, header, lineOf, statement } = model;
+  const parameter = statement.nodes.find((node) => node.class === 'PARAMETER');
+  if (parameter) {
+    throw new MwError('SQL', 'a model cannot have parameters', {
+      file,
+      line: lineAt(sql, offsetOf(parameter)),
+    });
+  }
+  let columns;
+  try {
+    columns = storedColumns(await session.describe(sql));
+    checkShape({ columns, partitionBy: [] });
+  } catch (error) {
+    session.signal?.throwIfAborted();
+    throw locate(error, model);
+  }
+  if (header.partition === undefined) return { columns, partitionBy: [] };
+
+  const place = { file, line: lineOf(['partition']) };
+  const partition = columnNamed({ columns }, header.partition, place);
+  // DuckDB types `date_trunc('month', dt)` and `dt + interval 1 day` as timestamps.
+  const shape: Shape = {
+    columns: columns.map((each) =>
+      each.name === partition && each.type === 'timestamp' ? { ...each, type: 'date' } : each,
+    ),
+    partitionBy: [partition],
+  };
+  try {
+    checkShape(shape);
+  } catch (error) {
+    throw placed(error, place);
+  }
+  return shape;
+}
+
+/** What rules out any proof at all. */
+function obstacleOf(
+  { statement: { nodes } }: Model,
+  volatile: string | undefined,
+): Cause | undefined {
+  if (volatile !== undefined) {
+    const names = (node: TreeNode) => [
+      node.function_name,
+      ...((node.column_names ?? []) as string[]),
+    ];
+    const call = nodes.find((node) => names(node).includes(volatile));
+    return { construct: `${volatile}, which can differ each time`, offset: call && offsetOf(call) };
+  }
+  // Under a collation, equal texts can be different partitions.
+  return nodes.some((node) => node.class === 'COLLATE')
+    ? { construct: 'COLLATE', clue: 'collate' }
+    : undefined;
+}
+
+async function findVolatile(
+  session: Session,
+  nodes: readonly TreeNode[],
+  planned: boolean,
+): Promise<string | undefined> {
+  volatileFunctions ??= new Set([
+    ...CLOCK_READERS,
+    ...(
+      await session.rows<{ name: string }>(
+        `select distinct function_name as name from duckdb_functions()
+         where stability <> 'CONSISTENT' and name <> 'error'`,
+      )
+    ).map(({ name }) => name),
+  ]);
+  for (const node of nodes) {
+    if (node.sample) return 'a sample';
+    const name =
+      typeof node.function_name === 'string'
+        ? node.function_name.toLowerCase()
+        : functionName(node);
+    // With one argument, `age` counts from today.
+    const fromToday =
+      name === 'age' && ((node.children ?? node.arguments) as unknown[]).length === 1;
+    if (volatileFunctions.has(name) || fromToday || name === 'reservoir_quantile') return name;
+    // Only a plan tells the keyword `current_date` from a column.
+    const [word = ''] = planned ? [] : ((node.column_names ?? []) as string[]);
+    if (/^(current_|localtime)/i.test(word)) return word;
+  }
+  return undefined;
+}

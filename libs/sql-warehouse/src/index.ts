@@ -1,0 +1,26 @@
+export {
+  build,
+  type BuildOptions,
+  type BuildResult,
+  type Progress,
+  type Selection,
+} from './build.js';
+export { TOLERANCE, type RowDifference, type Surplus } from './difference.js';
+export { check, listTables, type CheckReport, type TableInfo } from './inspect.js';
+export type { Fed, Feed, FeedOptions, Foreseen, WarehouseOptions } from './options.js';
+export { plan, type InputReach, type Plan, type PlannedTable } from './plan.js';
+export type { ReadOptions } from './published.js';
+export {
+  query,
+  queryToParquet,
+  streamQuery,
+  type QueryOptions,
+  type QueryResult,
+} from './query.js';
+export type { TableResult } from './result.js';
+export type { CheckResult } from './run-checks.js';
+export { describeKeys } from './scope.js';
+export { readSqlFiles, type SqlFile } from './sql-file.js';
+export { runTask, type Task, type TaskResult } from './task.js';
+export { verify, type Verification, type Verified } from './verify.js';
+export { readYaml, type Yaml } from './yaml.js';

@@ -1,0 +1,118 @@
+/** Looks at the published tables without changing them. */
+import { countRows, partitionKey, placed, sortKeys } from '@mw/partitioned-store';
+import type { Column, FileSet, MwError, PartitionKey } from '@mw/partitioned-store';
+import { scanSql } from '@mw/partitioned-store/duckdb';
+import type { Selection } from './build.js';
+import { readGraph, selectTables } from './graph.js';
+import { checkHeaderColumns } from './model.js';
+import { withConfinedEngine, type WarehouseOptions } from './options.js';
+import { openEdition, type ReadOptions } from './published.js';
+import { runChecks, type CheckResult } from './run-checks.js';
+
+/** The outcome of {@link check}. */
+export interface CheckReport {
+  /** Whether every check ran, and none of severity `error` found a row. */
+  readonly ok: boolean;
+  readonly checks: readonly CheckResult[];
+  /** Why some tables could not be checked. */
+  readonly errors: readonly MwError[];
+}
+
+/** Runs every check on the whole of each published model. */
+export function check(
+  options: WarehouseOptions & ReadOptions & Pick<Selection, 'select'>,
+): Promise<CheckReport> {
+  const { warehouse, models = [], sources = [], signal } = options;
+  return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
+    engine.session(async (session) => {
+      const edition = await openEdition(warehouse, options);
+      const graph = await readGraph(session, models, sources);
+      const selected = selectTables(graph, options.select);
+      const checks: CheckResult[] = [];
+      const errors: MwError[] = [];
+      for (const node of graph.values()) {
+        if (!selected.has(node.name)) continue;
+        if (node.kind === 'broken') errors.push(node.error);
+        if (node.kind !== 'model' || node.model.checks.length === 0) continue;
+        const { name, model, references } = node;
+        try {
+          const table = await edition.open(name);
+          checkHeaderColumns(model, table);
+          const referenced = new Map<string, FileSet>();
+          for (const other of references) referenced.set(other, await edition.open(other));
+          const runs = model.checks.map((each) => ({ check: each, scope: 'all' as const }));
+          for (const { result } of await runChecks(session, model, table, runs, referenced))
+            checks.push(result);
+        } catch (error) {
+          signal?.throwIfAborted();
+          errors.push(placed(error, { file: model.file }));
+        }
+      }
+      const passed = checks.every(
+        ({ severity, violations }) => severity === 'warn' || violations === 0,
+      );
+      return { ok: passed && errors.length === 0, checks, errors };
+    }, signal),
+  );
+}
+
+/** A table of the warehouse. */
+export interface TableInfo {
+  readonly name: string;
+  /** An `orphan` is stored, and no source or model makes it any more. */
+  readonly kind: 'source' | 'model' | 'orphan';
+  readonly description?: string;
+  /** Absent until the table has been released. */
+  readonly stored?: {
+    readonly version: number;
+    readonly rows: number;
+    readonly bytes: number;
+    readonly columns: readonly Column[];
+    readonly partitionBy: string | undefined;
+    readonly partitions: readonly PartitionKey[];
+  };
+}
+
+/** Lists the tables, each after its inputs. */
+export function listTables(options: WarehouseOptions & ReadOptions): Promise<TableInfo[]> {
+  const { warehouse, models = [], sources = [], signal } = options;
+  return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
+    engine.session(async (session) => {
+      const edition = await openEdition(warehouse, options);
+      const graph = await readGraph(session, models, sources);
+      const stored = async (name: string) => {
+        const table = await edition.open(name);
+        const {
+          version,
+          columns,
+          files,
+          partitionBy: [partitionBy],
+        } = table;
+        const counted = `select count(*)::double as rows from (${scanSql(table)})`;
+        const rows = countRows(files) ?? (await session.row<{ rows: number }>(counted)).rows;
+        const partitions = partitionBy
+          ? sortKeys(files.map((file) => partitionKey(table, file)))
+          : [];
+        return {
+          version,
+          rows,
+          bytes: files.reduce((total, { size }) => total + size, 0),
+          columns,
+          partitionBy,
+          partitions,
+        };
+      };
+      const tables: TableInfo[] = [];
+      for (const name of new Set([...graph.keys(), ...edition.names])) {
+        const node = graph.get(name);
+        tables.push({
+          name,
+          kind: !node ? 'orphan' : node.kind === 'source' ? 'source' : 'model',
+          description: node?.kind === 'model' ? node.model.header.description : undefined,
+          stored: edition.names.includes(name) ? await stored(name) : undefined,
+        });
+      }
+      return tables;
+    }, signal),
+  );
+}

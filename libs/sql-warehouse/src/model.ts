@@ -1,0 +1,62 @@
+import { didYouMean, MwError, placed, tableNameProblem, type Shape } from '@mw/partitioned-store';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { checkIsRowLocal, checksOf, columnNamed, type Check } from './check.js';
+import { headerSchema, type Header } from './header.js';
+import { splitHeader, type Located, type SqlFile } from './sql-file.js';
+import { fingerprintOf, readStatement, type Statement } from './statement.js';
+import type { Yaml } from './yaml.js';
+
+/** A model whose header and SQL have been parsed. Nothing is known yet of its columns. */
+export interface Model extends Located {
+  readonly name: string;
+  readonly header: Header;
+  readonly lineOf: Yaml<Header>['lineOf'];
+  readonly statement: Statement;
+  /** Changes when the same inputs could give other rows. */
+  readonly definition: string;
+  readonly checks: readonly Check[];
+}
+
+/** @param known Every table that it may read. */
+export async function parseModel(
+  session: Session,
+  source: SqlFile,
+  known: ReadonlySet<string>,
+): Promise<Model> {
+  const { name } = source;
+  const problem = tableNameProblem(name);
+  if (problem) {
+    const hint = 'A model is a file models/<layer>/<name>.sql.';
+    throw new MwError('BAD_NAME', problem, { file: source.file ?? name, hint });
+  }
+  const parts = splitHeader(source, headerSchema);
+  const { sql, file, value: header, lineOf } = parts;
+  const statement = await readStatement(session, parts, known);
+
+  const checks = checksOf(parts);
+  for (const check of checks) {
+    const place = { file, line: check.line };
+    if (check.kind === 'references' && !known.has(check.table)) {
+      const hint = didYouMean(check.table, known);
+      throw new MwError('UNKNOWN_TABLE', `no table named ${check.table}`, { ...place, hint });
+    }
+    if (check.kind === 'row' && check.expect !== undefined) {
+      await checkIsRowLocal(session, check.expect).catch((error: unknown) => {
+        throw placed(error, place);
+      });
+    }
+  }
+  const partition = header.partition?.toLowerCase();
+  const definition = fingerprintOf(statement.fingerprint, partition, session.timezone);
+  return { name, sql, file, header, lineOf, statement, definition, checks };
+}
+
+/** Refuses a header that names a column which the model doesn't give. */
+export function checkHeaderColumns({ file, header, lineOf, checks }: Model, shape: Shape): void {
+  for (const column of Object.keys(header.columns ?? {})) {
+    columnNamed(shape, column, { file, line: lineOf(['columns', column]) });
+  }
+  for (const { columns, line } of checks) {
+    for (const column of columns) columnNamed(shape, column, { file, line });
+  }
+}

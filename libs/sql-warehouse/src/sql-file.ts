@@ -1,0 +1,82 @@
+/** A model or saved query as it is written: a YAML header in a comment, then one `SELECT`. */
+import { readFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { MwError, placed } from '@mw/partitioned-store';
+import { SqlError } from '@mw/partitioned-store/duckdb';
+import { glob } from 'tinyglobby';
+import type * as z from 'zod/mini';
+import { readYaml, type Yaml } from './yaml.js';
+
+/** The text of a model or query. */
+export interface SqlFile {
+  /** `layer.name` for a model. */
+  readonly name: string;
+  readonly text: string;
+  /** What messages call it. The default is its name. */
+  readonly file?: string;
+}
+
+/** SQL whose lines are those of its file. */
+export interface Located {
+  readonly sql: string;
+  readonly file: string;
+}
+
+/**
+ * Reads every `.sql` file under `dir`. A file's name is its path there, with dots for slashes.
+ * @param root What the paths in messages are relative to.
+ */
+export async function readSqlFiles(dir: string, root = '.'): Promise<SqlFile[]> {
+  const paths = await glob('**/*.sql', { cwd: dir, caseSensitiveMatch: false });
+  return paths.sort().map((path) => ({
+    name: path.slice(0, -'.sql'.length).replaceAll('/', '.'),
+    file: relative(root, join(dir, path)).replaceAll(sep, '/'),
+    text: readFileSync(join(dir, path), 'utf8'),
+  }));
+}
+
+const OPENING = /^[ \t]*\/\*---(?=\s)/m;
+const CLOSING = /---[ \t]*\*\//;
+
+/** The header is blanked out of the SQL: comments nest, so a glob in it would open another. */
+export function splitHeader<T>(source: SqlFile, schema: z.ZodMiniType<T>): Located & Yaml<T> {
+  const file = source.file ?? source.name;
+  const text = source.text.replace(/^\uFEFF/, '');
+  const opening = OPENING.exec(text);
+  if (!opening) return { sql: text, file, ...readYaml('', schema, { file }) };
+
+  const before = text.slice(0, opening.index);
+  const firstLine = before.split('\n').length;
+  const start = opening.index + opening[0].length;
+  const closing = CLOSING.exec(text.slice(start));
+  const refuse = (problem: string) => new MwError('BAD_HEADER', problem, { file, line: firstLine });
+  if (before.replace(/--.*|\/\*[^]*?\*\//g, '').trim())
+    throw refuse('the header must come before the SQL');
+  if (!closing) throw refuse('the header is not closed with ---*/');
+
+  const end = start + closing.index + closing[0].length;
+  const sql = before + text.slice(opening.index, end).replace(/[^\n]/g, '') + text.slice(end);
+  const yaml = text.slice(start, start + closing.index);
+  return { sql, file, ...readYaml(yaml, schema, { file, firstLine }) };
+}
+
+/** The line of an offset that DuckDB gave, in UTF-8 bytes. Without one, where the SQL starts. */
+export function lineAt(sql: string, offset: number | undefined): number {
+  const before =
+    offset === undefined
+      ? sql.slice(0, Math.max(0, sql.search(/\S/)))
+      : Buffer.from(sql.trimEnd()).subarray(0, offset).toString();
+  return before.split('\n').length;
+}
+
+/** Gives an error from running some SQL as it is written its file and line. */
+export function locate(error: unknown, { sql, file }: Located): MwError {
+  if (!(error instanceof SqlError)) return placed(error, { file, line: lineAt(sql, undefined) });
+  const { name, candidates, error_subtype: kind } = error.facts;
+  const place = { file, line: lineAt(sql, error.offset), cause: error };
+  if (kind === 'COLUMN_NOT_FOUND' && name) {
+    const hint = candidates && `Did you mean ${candidates.split(',').slice(0, 3).join(' or ')}?`;
+    return new MwError('UNKNOWN_COLUMN', `no column named ${name}`, { ...place, hint });
+  }
+  return new MwError(error.code, error.problem, { ...place, hint: error.hint });
+}

@@ -1,0 +1,61 @@
+/** A model's build state, and tables as a build holds them. */
+import { contentOf, readState, shapeText } from '@mw/partitioned-store';
+import type { FileDigests, PartitionKey, Snapshot } from '@mw/partitioned-store';
+import { digestFiles, type Engine } from '@mw/partitioned-store/duckdb';
+import type { Foreseen } from './options.js';
+import type { Scope } from './scope.js';
+import { fingerprintOf } from './statement.js';
+
+type Digests = readonly (readonly [PartitionKey, string])[];
+
+/** An input as the last build saw it. */
+export interface Seen {
+  readonly shape: string;
+  readonly content: Digests;
+}
+
+/** How a check came out. */
+export interface CheckRecord {
+  /** For `references`, a digest of the table that it passed against. */
+  readonly against?: string;
+  /** Offending rows in each partition. Only a warning can have any. */
+  readonly violations: readonly (readonly [PartitionKey, number])[];
+}
+
+/**
+ * Outside `pending`, every partition holds what `definition` gives over `inputs`. That covers
+ * empty and vanished partitions too: they are the ones that `content` lacks.
+ */
+export interface ModelState {
+  readonly definition: string;
+  readonly volatile?: string;
+  readonly inputs: Readonly<Record<string, Seen>>;
+  /** What was built. Where the table differs, another writer has changed it. */
+  readonly content: Digests;
+  /** What a build limited to some days left out. */
+  readonly pending?: Scope;
+  readonly checks: Readonly<Record<string, CheckRecord>>;
+}
+
+/** A committed table, with the digests of what it holds. */
+export interface Held extends Foreseen {
+  readonly table: Snapshot;
+  readonly digests: FileDigests;
+  readonly state: ModelState | undefined;
+  /** Some files came from another writer, so the stored digests are out of date. */
+  readonly foreign: boolean;
+}
+
+export async function hold(engine: Engine, table: Snapshot, signal?: AbortSignal): Promise<Held> {
+  const stored = readState(table);
+  let digests = stored?.digests ?? {};
+  const foreign = table.files.some(({ path }) => !(path in digests));
+  if (foreign)
+    digests = await engine.session((session) => digestFiles(session, table, digests), signal);
+  const state = stored?.model as ModelState | undefined;
+  return { table, shape: table, content: contentOf(table, digests), digests, state, foreign };
+}
+
+export function see({ shape, content }: Foreseen): Seen {
+  return { shape: fingerprintOf(shapeText(shape)), content: [...content].sort() };
+}

@@ -1,0 +1,81 @@
+/** One query's worth of a build. A task is plain data, so any process that sees the files can run it. */
+import {
+  discard,
+  partitionKey,
+  type FileDigests,
+  type FileSet,
+  type Shape,
+} from '@mw/partitioned-store';
+import {
+  castList,
+  digestFiles,
+  identifier,
+  literal,
+  stage,
+  type Session,
+} from '@mw/partitioned-store/duckdb';
+import type { Binding } from './bind.js';
+import { includes, scopeFilter, spread, type Scope } from './scope.js';
+
+/** What to run, on which files, and where to put the result. */
+export interface Task {
+  readonly sql: string;
+  readonly shape: Shape;
+  /** The output partitions to keep. Others may come out wrong, for want of their inputs. */
+  readonly scope: Scope;
+  /** For each input, just the files in reach. */
+  readonly inputs: Readonly<Record<string, FileSet>>;
+  /** The output table's folder. */
+  readonly dir: string;
+}
+
+/** Uncommitted data files, and their digests. */
+export interface TaskResult {
+  readonly staged: FileSet;
+  readonly digests: FileDigests;
+}
+
+export function taskFor(
+  { sql, dir }: Pick<Task, 'sql' | 'dir'>,
+  { shape, reach }: Binding,
+  scope: Scope,
+  tables: ReadonlyMap<string, FileSet>,
+): Task {
+  const inputs = [...tables].map(([name, table]): [string, FileSet] => {
+    const onInput = reach.get(name);
+    const needed = includes(onInput?.kind === 'bands' ? spread(scope, onInput.bands) : 'all');
+    const files = table.files.filter((file) => needed(partitionKey(table, file)));
+    return [
+      name,
+      { dir: table.dir, columns: table.columns, partitionBy: table.partitionBy, files },
+    ];
+  });
+  return { sql, shape, scope, inputs: Object.fromEntries(inputs), dir };
+}
+
+/** Runs a task in a session of its own. */
+export async function runTask(
+  session: Session,
+  { sql, shape, scope, inputs, dir }: Task,
+): Promise<TaskResult> {
+  for (const [name, files] of Object.entries(inputs)) await session.expose(name, files);
+  await session.define('view', 'mw$model', sql);
+
+  const [partition = ''] = shape.partitionBy;
+  const column = identifier(partition);
+  const tests = [scopeFilter(scope, column)];
+  const given = (await session.describe('from "mw$model"')).find(({ name }) => name === partition);
+  if (given?.type.toString().startsWith('TIMESTAMP')) {
+    const problem = `the partition column ${partition} has a time of day. Cast it with ::date.`;
+    tests[0] = scopeFilter(scope, `${column}::date`);
+    tests.push(`if(${column} <> ${column}::date, error(${literal(problem)}), true)`);
+  }
+  const rows = `select ${castList(shape.columns)} from "mw$model" where (${tests.join(') and (')})`;
+  const staged = await stage(session, rows, { dir, partitionBy: shape.partitionBy });
+  try {
+    return { staged, digests: await digestFiles(session, staged) };
+  } catch (error) {
+    await discard(staged);
+    throw error;
+  }
+}
