@@ -1,0 +1,102 @@
+import type { SourceDeclaration } from '@mw/project';
+import { Option, type Command } from 'commander';
+import {
+  open,
+  pairs,
+  projectCommand,
+  projectPath,
+  repeated,
+  wholeNumber,
+  type ProjectFlags,
+} from '../context.js';
+import { counted, print, tell } from '../print/terminal.js';
+
+interface Flags
+  extends
+    ProjectFlags,
+    Pick<
+      SourceDeclaration,
+      'partition' | 'format' | 'delimiter' | 'encoding' | 'decimal' | 'nulls'
+    > {
+  readonly table: string;
+  readonly headerRow?: number;
+  readonly dateFormat?: Record<string, string>;
+  readonly maxRejects?: string | number;
+  readonly onChange?: SourceDeclaration['on_change'];
+  readonly freshWithin?: string;
+}
+
+export function addCommand(program: Command): void {
+  projectCommand(
+    program,
+    'add',
+    'infer a source from every row of some files, and write it into mw.yaml',
+  )
+    .argument(
+      '<files...>',
+      'files, folders or globs; quote a glob, so that it matches later files too',
+    )
+    .requiredOption('-t, --table <layer.name>', 'the table to load them into')
+    .option('--partition <column>', 'partition by this column; a timestamp stands for its day')
+    .addOption(new Option('--format <format>', 'the kind of file').choices(['csv', 'tsv']))
+    .option('--delimiter <char>', 'the separator, with \\t for a tab (default: found in each file)')
+    .option(
+      '--encoding <name>',
+      'such as windows-1252 (default: UTF-8, or as a byte-order mark says)',
+    )
+    .option('--header-row <line>', "the header's line (default: found in each file)", wholeNumber)
+    .addOption(new Option('--decimal <mark>', 'the decimal mark').choices(['.', ',']))
+    .option(
+      '--date-format <column=format>',
+      "how a column's dates are written, such as day=%d/%m/%Y",
+      pairs,
+    )
+    .option('--nulls <text>', 'text that means NULL; may be repeated', repeated)
+    .option(
+      '--max-rejects <limit>',
+      'bad rows to allow in a file: a count, or a share such as 1%',
+      (text) => (text.endsWith('%') ? text : wholeNumber(text)),
+    )
+    .addOption(
+      new Option('--on-change <what>', 'what a rewritten file means').choices(['replace', 'keep']),
+    )
+    .option('--fresh-within <time>', 'fail when no rows have arrived for this long, such as 36h')
+    .action(async (paths: string[], flags: Flags) => {
+      const { project, signal } = await open(flags);
+      const { table, partition, format, delimiter, encoding, decimal, nulls } = flags;
+      const files = paths.map((path) => projectPath(project, path));
+      const inferred = await project.add({
+        ...{ table, partition, format, delimiter, encoding, decimal, nulls, signal },
+        files: files.length === 1 ? files.join('') : files,
+        formats: flags.dateFormat,
+        header_row: flags.headerRow,
+        max_rejects: flags.maxRejects,
+        on_change: flags.onChange,
+        fresh_within: flags.freshWithin,
+      });
+
+      const { grid } = await import('../print/grid.js');
+      const rows = inferred.columns.map(
+        ({ name, header, type, format: pattern, samples, note }) => [
+          name,
+          header,
+          pattern === undefined ? type : `${type} ${pattern}`,
+          samples
+            .map((sample) => (sample.length > 24 ? `${sample.slice(0, 24)}…` : sample))
+            .join(' | ') + (note ? ` (${note})` : ''),
+        ],
+      );
+      print(grid(['column', 'header', 'type', 'samples'], rows));
+      const by =
+        inferred.source.partition === undefined
+          ? ''
+          : `, partitioned by ${inferred.source.partition}`;
+      print(
+        `Added ${table} to mw.yaml${by}, from ${counted(inferred.rows, 'row')} in ${counted(inferred.files, 'file')}. mw build loads it.`,
+      );
+      if (inferred.malformed > 0)
+        tell(
+          `The build will reject ${counted(inferred.malformed, 'malformed row')}, and show where.`,
+        );
+    });
+}

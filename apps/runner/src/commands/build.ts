@@ -1,0 +1,67 @@
+import type { Command } from 'commander';
+import {
+  finish,
+  JSON_FLAG,
+  open,
+  projectCommand,
+  SELECT_FLAG,
+  type ProjectFlags,
+} from '../context.js';
+import { print, printJson } from '../print/terminal.js';
+
+interface Flags extends ProjectFlags {
+  readonly select?: string[];
+  readonly from?: string;
+  readonly to?: string;
+  readonly full?: boolean;
+  readonly json?: boolean;
+}
+
+const withSelection = (command: Command) =>
+  command
+    .option(...SELECT_FLAG)
+    .option('--from <day>', 'of models partitioned by a date, no partition before this day')
+    .option('--to <day>', 'and none after this day')
+    .option('--full', 'read every file and compute every partition again')
+    .option(...JSON_FLAG);
+
+const selection = ({ select, from, to, full }: Flags) => ({ select, from, to, full });
+
+export function buildCommand(program: Command): void {
+  withSelection(
+    projectCommand(
+      program,
+      'build',
+      'load changed files, compute what is stale, check it and publish it',
+    ),
+  )
+    .addHelpText(
+      'after',
+      `
+Examples:
+  mw build                                       everything that is stale
+  mw build --select +marts.daily_metrics         one table, and what it needs
+  mw build --from 2026-03-01 --to 2026-03-07     one week; other days stay stale`,
+    )
+    .action(async (flags: Flags) => {
+      const { project, signal } = await open(flags);
+      const { buildSummary, followBuild } = await import('../print/build.js');
+      const { onProgress, stop } = followBuild();
+      const result = await project.build({ ...selection(flags), signal, onProgress }).finally(stop);
+      if (flags.json) printJson(result);
+      else print(buildSummary(result, performance.now()));
+      finish(result.ok);
+    });
+}
+
+export function planCommand(program: Command): void {
+  withSelection(
+    projectCommand(program, 'plan', 'show what a build would compute, and why; changes nothing'),
+  ).action(async (flags: Flags) => {
+    const { project, signal } = await open(flags);
+    const plan = await project.plan({ ...selection(flags), signal });
+    if (flags.json) printJson(plan);
+    else print((await import('../print/build.js')).planText(plan));
+    finish(plan.ok);
+  });
+}

@@ -1,0 +1,100 @@
+import type { Command } from 'commander';
+import {
+  DRAFT_FLAG,
+  finish,
+  JSON_FLAG,
+  open,
+  projectCommand,
+  SELECT_FLAG,
+  type ProjectFlags,
+} from '../context.js';
+import { counted, digits, print, printError, printJson } from '../print/terminal.js';
+
+interface Flags extends ProjectFlags {
+  readonly select?: string[];
+  readonly draft?: boolean;
+  readonly json?: boolean;
+}
+
+export function checkCommand(program: Command): void {
+  projectCommand(program, 'check', 'run every check on the published tables')
+    .option(...SELECT_FLAG)
+    .option(...DRAFT_FLAG)
+    .option(...JSON_FLAG)
+    .action(async ({ select, draft, json, ...flags }: Flags) => {
+      const { project, signal } = await open(flags);
+      const report = await project.check({ select, draft, signal });
+      finish(report.ok);
+      if (json) return printJson(report);
+      const { checkText } = await import('../print/checks.js');
+      const found = report.checks.filter(({ violations }) => violations > 0);
+      const warned = found.filter(({ severity }) => severity === 'warn').length;
+      for (const check of found) print(checkText(check, true));
+      report.errors.forEach(printError);
+      const total = report.checks.length;
+      print(
+        `${counted(total, 'check')}: ${total - found.length} passed, ${warned} warned, ${found.length - warned} failed.`,
+      );
+    });
+}
+
+export function verifyCommand(program: Command): void {
+  projectCommand(program, 'verify', 'recompute the models from the source tables, and compare')
+    .option(...SELECT_FLAG)
+    .option(...DRAFT_FLAG)
+    .option(...JSON_FLAG)
+    .addHelpText(
+      'after',
+      '\nA double may differ by 1 part in 10^9, and a float by 1 in 10^5. All else must be equal.',
+    )
+    .action(async ({ select, draft, json, ...flags }: Flags) => {
+      const { project, signal } = await open(flags);
+      const verification = await project.verify({ select, draft, signal });
+      finish(verification.ok);
+      if (json) return printJson(verification);
+      const { verifiedText } = await import('../print/checks.js');
+      for (const table of verification.tables) print(verifiedText(table));
+      if (!verification.ok)
+        print('mw plan shows whether they are only stale. mw build --full computes them afresh.');
+    });
+}
+
+export function tablesCommand(program: Command): void {
+  projectCommand(program, 'tables', 'list the tables, with their rows, partitions and size')
+    .option(...DRAFT_FLAG)
+    .option(...JSON_FLAG)
+    .action(async ({ draft, json, ...flags }: Flags) => {
+      const { project, signal } = await open(flags);
+      const tables = await project.tables({ draft, signal });
+      if (json) return printJson({ tables });
+      const { grid } = await import('../print/grid.js');
+      const rows = tables.map(({ name, kind, stored, files }) => {
+        if (!stored) return [name, kind, '', '', '', 'not built'];
+        const { partitionBy, partitions } = stored;
+        const days = partitions.filter((key) => key !== null);
+        const notes = [
+          partitionBy &&
+            `by ${partitionBy}${days.length > 1 ? `, ${days[0] ?? ''} to ${days.at(-1) ?? ''}` : ''}`,
+          files && counted(files.loaded, 'file'),
+          files?.gone &&
+            `${counted(files.goneRows, 'row')} from ${counted(files.gone, 'file')} now gone`,
+          kind === 'orphan' && 'no source or model makes it',
+        ];
+        const count = partitionBy === undefined ? '' : digits(partitions.length);
+        return [
+          name,
+          kind,
+          digits(stored.rows),
+          count,
+          size(stored.bytes),
+          notes.filter(Boolean).join('; '),
+        ];
+      });
+      print(grid(['table', 'kind', 'rows', 'partitions', 'size', ''], rows));
+    });
+}
+
+function size(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
+  return `${(bytes / 1000 ** power).toFixed(power > 0 ? 1 : 0)} ${['B', 'kB', 'MB', 'GB'][power] ?? ''}`;
+}

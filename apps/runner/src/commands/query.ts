@@ -1,0 +1,114 @@
+import { extname, join } from 'node:path';
+import type { Output, Project, QueryOptions } from '@mw/project';
+import { Option, type Command } from 'commander';
+import {
+  DRAFT_FLAG,
+  finish,
+  open,
+  pairs,
+  projectCommand,
+  wholeNumber,
+  type ProjectFlags,
+} from '../context.js';
+import { counted, print, printError, tell } from '../print/terminal.js';
+
+interface Flags extends ProjectFlags {
+  readonly format?: Output['format'] | 'table';
+  readonly output?: string;
+  readonly limit?: number;
+  readonly param?: Record<string, string>;
+  readonly draft?: boolean;
+  readonly all?: boolean;
+  readonly escape: boolean;
+}
+
+const FILE_FORMATS = ['csv', 'json', 'parquet'] as const;
+
+/** A table is for reading, and must be held whole to be aligned. */
+const TABLE_ROWS = 1000;
+
+export function queryCommand(program: Command): void {
+  projectCommand(program, 'query', 'run SQL or a saved query on the published tables')
+    .argument('[sql|name]', 'one SELECT, or the name of a file in queries/')
+    .addOption(
+      new Option('-f, --format <format>', "(default: table, or by the output's name)").choices([
+        'table',
+        ...FILE_FORMATS,
+      ]),
+    )
+    .option('-o, --output <path>', 'write to this file; with --all, into this folder')
+    .option('--limit <rows>', 'stop after this many rows', wholeNumber)
+    .option('--param <name=value>', 'bind $name; may be repeated', pairs)
+    .option(...DRAFT_FLAG)
+    .option('--all', 'run every saved query')
+    .option('--no-escape', 'leave CSV text as it is, even if a spreadsheet would run it')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  mw query top_products --limit 5
+  mw query 'from core.events where country = $c' --param c=29 --output events.parquet
+  mw query --all --output results`,
+    )
+    .action(async (text: string | undefined, flags: Flags, command: Command) => {
+      const { output, all = false, escape } = flags;
+      const named = FILE_FORMATS.find(
+        (format) => extname(output ?? '').toLowerCase() === `.${format}`,
+      );
+      const format = flags.format ?? (output === undefined ? 'table' : (named ?? 'csv'));
+      if (all === (text !== undefined))
+        command.error("error: give either SQL, a saved query's name, or --all");
+      if (output === undefined && (format === 'parquet' || (all && format !== 'table'))) {
+        command.error(`error: ${all ? '--all with ' : ''}--format ${format} needs --output`);
+      }
+      if (output !== undefined && format === 'table')
+        command.error('error: --output takes csv, json or parquet');
+
+      const { project, signal } = await open(flags);
+      const options = { params: flags.param, limit: flags.limit, draft: flags.draft, signal };
+      const run = async (query: string, to: string | undefined) => {
+        if (format === 'table') return printTable(project, query, options);
+        await project.writeQuery(query, { ...options, format, escape, to: to ?? process.stdout });
+        if (to !== undefined) tell(`Wrote ${to}`);
+      };
+      if (text !== undefined) return run(text, output);
+      for (const name of await project.queries()) {
+        if (format === 'table') print(name);
+        await run(name, output && join(output, `${name}.${format}`)).catch((error: unknown) => {
+          signal.throwIfAborted();
+          printError(error);
+          finish(false);
+        });
+      }
+    });
+}
+
+async function printTable(project: Project, query: string, options: QueryOptions): Promise<void> {
+  const [{ cellText }, { grid }] = await Promise.all([
+    import('@mw/project'),
+    import('../print/grid.js'),
+  ]);
+  const shown = options.limit ?? TABLE_ROWS;
+  await project.streamQuery(
+    query,
+    { ...options, limit: options.limit ?? shown + 1 },
+    async ({ columns, batches }) => {
+      const rows = [];
+      for await (const batch of batches) {
+        for (const row of batch)
+          rows.push(columns.map(({ type }, n) => cellText(row[n] ?? null, type)));
+      }
+      print(
+        grid(
+          columns.map(({ name }) => name),
+          rows.slice(0, shown),
+        ),
+      );
+      tell(
+        rows.length > shown
+          ? `The first ${counted(shown, 'row')}. --format csv gives them all.`
+          : counted(rows.length, 'row'),
+      );
+    },
+  );
+}

@@ -1,0 +1,65 @@
+/** What every project command shares. The libraries load only once a command runs. */
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import type { Project } from '@mw/project';
+import { InvalidArgumentError, type Command } from 'commander';
+
+export interface ProjectFlags {
+  readonly project?: string;
+  readonly warehouse?: string;
+}
+
+export const interruption = new AbortController();
+
+export function projectCommand(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .option('-p, --project <dir>', 'the project (default: the nearest folder with an mw.yaml)')
+    .option('--warehouse <dir>', "its tables (default: the project's warehouse/)");
+}
+
+/** Opens the project. From here on, one Ctrl-C stops the work cleanly, and a second at once. */
+export async function open(
+  flags: ProjectFlags,
+): Promise<{ project: Project; signal: AbortSignal }> {
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
+  const { findProject, openProject } = await import('@mw/project');
+  const project = await openProject(flags.project ?? findProject(), { warehouse: flags.warehouse });
+  return { project, signal: interruption.signal };
+}
+
+/** A path from the command line, as the project names it. */
+export function projectPath({ dir }: Project, path: string): string {
+  const inside = relative(dir, resolve(path)).replaceAll(sep, '/');
+  return isAbsolute(path) && inside.startsWith('../') ? path : inside || '.';
+}
+
+export function finish(ok: boolean): void {
+  if (!ok) process.exitCode = 1;
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d[\d_]*$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text.replaceAll('_', ''));
+}
+
+/** Collects a flag that may be repeated. */
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Collects a repeated `name=value` flag. */
+export function pairs(pair: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = pair.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Write it as name=value.');
+  return { ...earlier, [pair.slice(0, at)]: pair.slice(at + 1) };
+}
+
+export const SELECT_FLAG = [
+  '-s, --select <tables>',
+  'only these: t, +t (with what it needs), t+ (with what needs it), layer.*',
+  repeated,
+] as const;
+
+export const DRAFT_FLAG = ['--draft', 'read the newest commits, released or not'] as const;
+export const JSON_FLAG = ['--json', 'print the result as one JSON object'] as const;

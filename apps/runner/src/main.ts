@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { addCommand } from './commands/add.js';
+import { buildCommand, planCommand } from './commands/build.js';
+import { forgetCommand } from './commands/forget.js';
+import { initCommand } from './commands/init.js';
+import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.js';
+import { queryCommand } from './commands/query.js';
+import { interruption } from './context.js';
+import { printError, tell } from './print/terminal.js';
+
+/** Errors that the arguments alone explain. */
+const WRONG_USAGE = ['BAD_RANGE', 'BAD_SELECTION', 'UNKNOWN_TEMPLATE'];
+
+const manifest = new URL('../package.json', import.meta.url);
+const program = new Command('mw')
+  .description('An analytics warehouse: files and plain SQL in, checked Delta Lake tables out.')
+  .version((JSON.parse(readFileSync(manifest, 'utf8')) as { version: string }).version)
+  .option('--debug', 'show the stack of an error')
+  .showHelpAfterError('Add --help to see what it takes.')
+  .exitOverride()
+  .addHelpText(
+    'after',
+    `
+To see it work:
+  mw init shop --template clickstream --sample
+  cd shop && mw build && mw query top_products
+
+Exit status: 0 done, 1 failed, 2 wrong usage, 130 interrupted.`,
+  );
+
+for (const define of [
+  initCommand,
+  addCommand,
+  buildCommand,
+  planCommand,
+  queryCommand,
+  checkCommand,
+  verifyCommand,
+  tablesCommand,
+  forgetCommand,
+]) {
+  define(program);
+}
+
+// A reader such as `head` may leave early. That is no failure, and no reason to stop a build.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exitCode = 1;
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const { code = '' } = error as { code?: string };
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else if (interruption.signal.aborted) {
+    tell('Stopped. Readers still see the last release.');
+    process.exitCode = 130;
+  } else if (code !== 'EPIPE') {
+    printError(error);
+    process.exitCode = WRONG_USAGE.includes(code) ? 2 : 1;
+  }
+}

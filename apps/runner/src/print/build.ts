@@ -1,0 +1,131 @@
+/** A build as it runs, its summary, and a plan. */
+import {
+  describeKeys,
+  type BuildResult,
+  type Plan,
+  type Progress,
+  type TableResult,
+} from '@mw/project';
+import { checkText } from './checks.js';
+import { counted, duration, errorText, indent, paint, tell, visible } from './terminal.js';
+
+const COLOURS = {
+  built: 'green',
+  stale: 'yellow',
+  fresh: 'dim',
+  failed: 'red',
+  skipped: 'yellow',
+} as const;
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+
+const label = ({ status }: TableResult) => paint(COLOURS[status], status.padEnd(7));
+const widest = (names: readonly string[]) => Math.max(0, ...names.map((name) => name.length));
+
+function work({ computed, changed, rows, reason }: TableResult): string {
+  if (computed.length === 0) return reason;
+  const size = rows === undefined ? '' : `, ${counted(rows, 'row')} in all`;
+  if (computed[0] === '*') return `${changed.length > 0 ? 'whole table' : 'no change'}${size}`;
+  const same = changed.length === computed.length ? '' : ` (${changed.length} changed)`;
+  return `${counted(computed.length, 'partition')}${same}${size}`;
+}
+
+function details({ notes = [], checks = [], error }: TableResult): string[] {
+  const failure = error && error.code !== 'CHECK_FAILED' ? [errorText(error)] : [];
+  return [...notes.map(visible), ...checks.map((check) => checkText(check)), ...failure].map(
+    (text) => indent(text),
+  );
+}
+
+/** One line for each table that had work. On a terminal, a status line runs below them. */
+export function followBuild(): { onProgress: (progress: Progress) => void; stop: () => void } {
+  const live = process.stderr.isTTY && process.env.TERM !== 'dumb';
+  const running = new Set<string>();
+  const done = new Set<string>();
+  const since = performance.now();
+  let [total, width, frame] = [0, 0, 0];
+
+  const clear = () => live && process.stderr.write('\r\x1b[K');
+  const draw = () => {
+    const spinner = SPINNER.charAt(frame++ % SPINNER.length);
+    const status = `${spinner} ${done.size}/${total} ${duration(performance.now() - since)}  ${[...running].join(', ')}`;
+    process.stderr.write(`\r\x1b[K${status.slice(0, (process.stderr.columns || 80) - 1)}`);
+  };
+  const timer = live ? setInterval(draw, 100) : undefined;
+
+  const onProgress = (progress: Progress) => {
+    if (progress.type === 'planned')
+      [total, width] = [progress.tables.length, widest(progress.tables)];
+    else if (progress.type === 'started') running.add(progress.table);
+    else {
+      const { result, ms } = progress;
+      running.delete(result.name);
+      done.add(result.name);
+      if (result.status === 'fresh' && !result.notes) return;
+      const built = `${work(result)}  ${paint('dim', duration(ms))}`;
+      const summary =
+        result.status === 'built' ? built : result.status === 'failed' ? '' : result.reason;
+      clear();
+      tell(
+        [
+          `${label(result)} ${result.name.padEnd(width)}  ${summary}`.trimEnd(),
+          ...details(result),
+        ].join('\n'),
+      );
+    }
+  };
+  const stop = () => {
+    clearInterval(timer);
+    clear();
+  };
+  return { onProgress, stop };
+}
+
+function tally(tables: readonly TableResult[]): string {
+  const counts = (['built', 'stale', 'fresh', 'failed', 'skipped'] as const).map(
+    (status) => [status, tables.filter((table) => table.status === status).length] as const,
+  );
+  return counts.flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : [])).join(', ');
+}
+
+export function buildSummary({ tables, release, withheld }: BuildResult, ms: number): string {
+  if (tables.length === 0)
+    return 'Nothing to build. Declare a source with mw add, or write models/<layer>/<name>.sql.';
+  const lines = [`${tally(tables)} in ${duration(ms)}. Readers see release ${release}.`];
+  if (withheld.length > 0) {
+    lines.push(
+      `Not released, because a connected table has failed: ${withheld.join(', ')}. mw query --draft reads them.`,
+    );
+  }
+  if (tables.some(({ pending }) => pending))
+    lines.push('Stale partitions outside the range are left for a later build.');
+  if (tables.some(({ checks }) => checks?.some(({ severity }) => severity === 'warn')))
+    lines.push('mw check shows the rows behind each warning.');
+  return lines.join('\n');
+}
+
+export function planText({ tables }: Plan): string {
+  const blocks = tables.map((table) => {
+    const { name, status, computed, reason, reach = [], file = '', whole, pending } = table;
+    const count =
+      computed[0] === '*'
+        ? 'the whole table'
+        : `${counted(computed.length, 'partition')}: ${describeKeys(computed)}`;
+    const named = whole && computed.length === 0 ? 'every partition' : count;
+    const lines = [
+      ...(computed.length > 0 || whole
+        ? [`computes ${named}${pending ? ', and leaves others stale' : ''}`]
+        : []),
+      ...(status === 'stale' || status === 'skipped' ? [`because  ${reason}`] : []),
+      ...reach.map(({ input, reach: extent, because, line }) => {
+        const place = line === undefined ? '' : `${file}:${line}: `;
+        return `reads    ${input}: ${extent}${because === undefined ? '' : ` (${place}${because})`}`;
+      }),
+    ];
+    return [
+      `${label(table)} ${name}`,
+      ...lines.map((line) => indent(visible(line), 8)),
+      ...details(table),
+    ].join('\n');
+  });
+  return [...blocks, '', `${tally(tables) || 'No tables'}.`].join('\n');
+}

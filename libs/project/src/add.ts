@@ -1,0 +1,51 @@
+/** Declares a new source in mw.yaml. */
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { inferSource, type Inference, type InferOptions, type SourceDeclaration } from '@mw/etl';
+import { MwError, tableNameProblem } from '@mw/partitioned-store';
+import { isMap, parseDocument } from 'yaml';
+import { CONFIG_FILE, parseConfig } from './config.js';
+import { replaceFile } from './replace-file.js';
+import type { Workspace } from './workspace.js';
+
+/** The table to add, its files relative to the project, and any source keys that are known. */
+export interface AddOptions extends SourceDeclaration, Pick<InferOptions, 'formats' | 'signal'> {
+  readonly table: string;
+}
+
+export async function addSource(workspace: Workspace, options: AddOptions): Promise<Inference> {
+  const { root, config, lineOf, engine } = workspace;
+  const { table, formats, signal, ...given } = options;
+  const problem = tableNameProblem(table);
+  if (problem) throw new MwError('BAD_NAME', problem, { hint: 'For example, raw.orders.' });
+  if (table in config.sources) {
+    throw new MwError('DUPLICATE_TABLE', `${table} is already a source`, {
+      file: CONFIG_FILE,
+      line: lineOf(['sources', table]),
+      hint: 'Add the files to its `files`, or choose another name.',
+    });
+  }
+  const inference = await inferSource(given, {
+    ...engine,
+    scratch: undefined,
+    root,
+    formats,
+    signal,
+  });
+
+  // The document is edited, not written anew, so that its comments stay.
+  const path = join(root, CONFIG_FILE);
+  const document = parseDocument(await readFile(path, 'utf8'));
+  const sources = document.get('sources', true);
+  if (isMap(sources)) sources.flow = false;
+  else document.set('sources', document.createNode({}));
+  document.setIn(['sources', table], document.createNode(inference.source));
+  for (const column of Object.keys(inference.source.columns ?? {})) {
+    const node = document.getIn(['sources', table, 'columns', column], true);
+    if (isMap(node)) node.flow = true;
+  }
+  const text = document.toString({ lineWidth: 0 });
+  parseConfig(text, root);
+  await replaceFile(path, (draft) => writeFile(draft, text));
+  return inference;
+}

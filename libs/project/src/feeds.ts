@@ -1,0 +1,89 @@
+/** Plugs a project's sources into the warehouse's build. */
+import { existsSync } from 'node:fs';
+import { allowsRejects, ColumnError, loadSource, previewSource, rejectsTableName } from '@mw/etl';
+import type { FileOutcome, LoadSummary, SourceDeclaration } from '@mw/etl';
+import { placed, tableDir, type MwError } from '@mw/partitioned-store';
+import type { Feed } from '@mw/sql-warehouse';
+import { CONFIG_FILE } from './config.js';
+import { sourceOptions, type Workspace } from './workspace.js';
+
+const NOTES_SHOWN = 10;
+
+export function feedsOf(workspace: Workspace): Feed[] {
+  return Object.entries(workspace.config.sources).map(([name, source]) =>
+    feedOf(workspace, name, source),
+  );
+}
+
+/** An error that names no data file is about the declaration, and gets its line. */
+export function inConfig({ lineOf }: Workspace, name: string, error: unknown): MwError {
+  const column = error instanceof ColumnError ? ['columns', error.column] : [];
+  return placed(error, {
+    file: CONFIG_FILE,
+    line: lineOf(['sources', name, ...column]),
+    table: name,
+  });
+}
+
+function feedOf(workspace: Workspace, name: string, source: SourceDeclaration): Feed {
+  const options = sourceOptions(workspace, name, source);
+  const rejectsName = rejectsTableName(name);
+  const hasRejects =
+    allowsRejects(source) || existsSync(tableDir(workspace.warehouse, rejectsName));
+  const fail = (error: unknown): never => {
+    throw inConfig(workspace, name, error);
+  };
+  const main = ({ files, computed, changed, overdue }: LoadSummary) => ({
+    ...{ name, computed, changed },
+    reason: reasonOf(files) ?? (computed.length > 0 ? 'its declaration changed' : undefined),
+    notes: notesOf(files, rejectsName),
+    error: overdue && inConfig(workspace, name, overdue),
+  });
+  const rejects = (changed: boolean) => {
+    const keys = changed ? [null] : [];
+    return {
+      name: rejectsName,
+      computed: keys,
+      changed: keys,
+      reason: changed ? `the rejects of ${name}` : undefined,
+    };
+  };
+  return {
+    tables: hasRejects ? [name, rejectsName] : [name],
+    load: async (how) => {
+      const loaded = await loadSource({ ...options, ...how }).catch(fail);
+      const others = loaded.rejects
+        ? [{ ...rejects(loaded.rejects.changed), table: loaded.rejects.table }]
+        : [];
+      return [{ ...main(loaded), table: loaded.table }, ...others];
+    },
+    preview: async (how) => {
+      const preview = await previewSource({ ...options, ...how }).catch(fail);
+      const others = hasRejects
+        ? [{ ...rejects(preview.rejects !== undefined), next: preview.rejects }]
+        : [];
+      return [{ ...main(preview), next: preview.table }, ...others];
+    },
+  };
+}
+
+function reasonOf(files: readonly FileOutcome[]): string | undefined {
+  const events = new Set(files.map(({ event }) => event).filter((event) => event !== 'copy'));
+  const parts = [...events].map((event) => {
+    const [first, ...more] = files.filter((file) => file.event === event);
+    return more.length === 0
+      ? `${first?.path ?? ''} is ${event}`
+      : `${more.length + 1} files are ${event}`;
+  });
+  return parts.join(', ') || undefined;
+}
+
+function notesOf(files: readonly FileOutcome[], rejectsName: string): string[] {
+  const notes = files.flatMap(({ path, event, from = '', rows, rejected }) => {
+    if (event === 'copy') return `${path} is a copy of ${from}, and adds nothing`;
+    if (rejected === 0 || event === 'renamed') return [];
+    return `${path}: ${rejected} of ${rows + rejected} rows rejected; see ${rejectsName}`;
+  });
+  const hidden = notes.length - NOTES_SHOWN;
+  return hidden > 1 ? [...notes.slice(0, NOTES_SHOWN), `and ${hidden} more such files`] : notes;
+}

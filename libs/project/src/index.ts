@@ -1,0 +1,15 @@
+export type { Inference, SourceDeclaration } from '@mw/etl';
+export { MwError } from '@mw/partitioned-store';
+export type { ResultStream, Row, Value } from '@mw/partitioned-store/duckdb';
+export { describeKeys } from '@mw/sql-warehouse';
+export type { BuildResult, CheckReport, CheckResult, Plan, PlannedTable } from '@mw/sql-warehouse';
+export type { Progress, QueryResult, TableResult, Verification, Verified } from '@mw/sql-warehouse';
+export type { AddOptions } from './add.js';
+export { findProject } from './config.js';
+export { cellText } from './formats.js';
+export { initProject, listTemplates } from './init.js';
+export { openProject } from './project.js';
+export type { BuildOptions, CallOptions, InspectOptions, Project } from './project.js';
+export type { ProjectTable, QueryOptions } from './project.js';
+export type { Output } from './queries.js';
+export type { Forgotten } from './sources.js';

@@ -1,0 +1,67 @@
+/** Saved and ad hoc queries, and their results as files. */
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import type { Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { didYouMean, MwError } from '@mw/partitioned-store';
+import {
+  queryToParquet,
+  readSqlFiles,
+  streamQuery,
+  type QueryOptions,
+  type SqlFile,
+} from '@mw/sql-warehouse';
+import { csvChunks, jsonChunks } from './formats.js';
+import { replaceFile } from './replace-file.js';
+
+/** Where and how to write a result. Parquet needs a path. */
+export interface Output {
+  /** A file, which is replaced only on success, or a stream, which is left open. */
+  readonly to: string | Writable;
+  readonly format: 'csv' | 'json' | 'parquet';
+  /** Keep a spreadsheet from running CSV text as a formula. The default is true. */
+  readonly escape?: boolean;
+}
+
+export function savedQueries(root: string): Promise<SqlFile[]> {
+  return readSqlFiles(join(root, 'queries'), root);
+}
+
+/** One word is a saved query's name. Anything else is SQL. */
+export async function resolveQuery(root: string, text: string): Promise<string | SqlFile> {
+  if (!/^[\p{L}\p{N}_./-]+$/u.test(text)) return text;
+  const saved = await savedQueries(root);
+  const found = saved.find(({ name, file }) => name === text || file === text);
+  if (found) return found;
+  const names = saved.map(({ name }) => name);
+  const others =
+    names.length > 0 ? `The saved queries are ${names.join(', ')}.` : 'There are none in queries/.';
+  const hint =
+    didYouMean(text, names) ??
+    (text.includes('.') ? `To read a table, write "from ${text}".` : others);
+  throw new MwError('UNKNOWN_QUERY', `no saved query named ${text}`, { hint });
+}
+
+export async function writeResult(
+  source: string | SqlFile,
+  options: QueryOptions,
+  output: Output,
+): Promise<void> {
+  const { to, format, escape = true } = output;
+  const send = (stream: () => Writable, end: boolean) =>
+    streamQuery(source, options, (result) =>
+      pipeline(format === 'json' ? jsonChunks(result) : csvChunks(result, escape), stream(), {
+        end,
+      }),
+    );
+  if (typeof to === 'string') {
+    return replaceFile(to, (draft) =>
+      format === 'parquet'
+        ? queryToParquet(source, options, draft)
+        : send(() => createWriteStream(draft), true),
+    );
+  }
+  if (format === 'parquet')
+    throw new MwError('BAD_OUTPUT', 'Parquet can be written only to a file');
+  return send(() => to, false);
+}

@@ -1,0 +1,57 @@
+/** What a project knows of its sources' files. */
+import { forgetFiles, sourceStatus, type SourceStatus } from '@mw/etl';
+import { didYouMean, MwError } from '@mw/partitioned-store';
+import { inConfig } from './feeds.js';
+import { sourceOptions, type Workspace } from './workspace.js';
+
+/** The rows that one source gave up. */
+export interface Forgotten {
+  readonly table: string;
+  readonly files: readonly string[];
+  readonly rows: number;
+}
+
+export async function statusOfSources(
+  workspace: Workspace,
+  signal?: AbortSignal,
+): Promise<Map<string, SourceStatus>> {
+  const statuses = new Map<string, SourceStatus>();
+  for (const [name, source] of Object.entries(workspace.config.sources)) {
+    const { files, overdue } = await sourceStatus({
+      ...sourceOptions(workspace, name, source),
+      signal,
+    });
+    statuses.set(name, { files, overdue: overdue && inConfig(workspace, name, overdue) });
+  }
+  return statuses;
+}
+
+/** Every file is looked at before any row goes. */
+export async function forget(
+  workspace: Workspace,
+  paths: readonly string[],
+  signal?: AbortSignal,
+): Promise<Forgotten[]> {
+  const statuses = await statusOfSources(workspace, signal);
+  const loaded = [...statuses.values()].flatMap(({ files }) => files.map(({ path }) => path));
+  const unknown = paths.find((path) => !loaded.includes(path));
+  if (unknown !== undefined) {
+    throw new MwError('UNKNOWN_FILE', 'no source has loaded this file', {
+      file: unknown,
+      hint: didYouMean(unknown, loaded),
+    });
+  }
+  const targets = Object.entries(workspace.config.sources).flatMap(([table, source]) => {
+    const files = paths.filter((path) =>
+      statuses.get(table)?.files.some((file) => file.path === path),
+    );
+    return files.length > 0
+      ? [{ table, files, options: { ...sourceOptions(workspace, table, source), signal } }]
+      : [];
+  });
+  for (const { options, files } of targets) await forgetFiles({ ...options, dryRun: true }, files);
+  const forgotten = [];
+  for (const { table, files, options } of targets)
+    forgotten.push({ table, files, rows: await forgetFiles(options, files) });
+  return forgotten;
+}

@@ -1,0 +1,55 @@
+/** A project's folders and settings, as one call finds them. */
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { SourceDeclaration, SourceOptions } from '@mw/etl';
+import { systemCode } from '@mw/partitioned-store';
+import type { Yaml } from '@mw/sql-warehouse';
+import { readConfig, type Config } from './config.js';
+
+export interface Workspace {
+  readonly root: string;
+  readonly warehouse: string;
+  readonly config: Config;
+  readonly lineOf: Yaml<Config>['lineOf'];
+  readonly engine: {
+    readonly timezone: string;
+    readonly memory?: string;
+    readonly scratch: string;
+  };
+}
+
+export function readWorkspace(root: string, warehouse: string): Workspace {
+  const { value: config, lineOf } = readConfig(root);
+  // Spills go beside the tables: the system's temporary folder is often in memory.
+  const engine = {
+    timezone: config.timezone,
+    memory: config.memory,
+    scratch: join(warehouse, '_tmp'),
+  };
+  return { root, warehouse, config, lineOf, engine };
+}
+
+export function sourceOptions(
+  { root, warehouse, engine }: Workspace,
+  table: string,
+  source: SourceDeclaration,
+): SourceOptions {
+  return { table, source, root, warehouse, ...engine };
+}
+
+/** Removes the work files of builds that were killed. */
+export async function sweepScratch({ engine: { scratch } }: Workspace): Promise<void> {
+  for (const name of await readdir(scratch).catch(() => [])) {
+    const pid = /^mw-(\d+)-/.exec(name)?.[1];
+    if (pid !== undefined && !isRunning(Number(pid)))
+      await rm(join(scratch, name), { recursive: true, force: true });
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return systemCode(error) !== 'ESRCH';
+  }
+}

@@ -1,0 +1,2 @@
+export { generateClickstream, type ClickstreamOptions } from './clickstream.js';
+export { writeSample } from './sample.js';

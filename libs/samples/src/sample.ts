@@ -1,0 +1,12 @@
+import { generateClickstream } from './clickstream.js';
+
+const GENERATORS = new Map<string, (options: { output: string }) => Promise<unknown>>([
+  ['clickstream', generateClickstream],
+]);
+
+/** Writes the default sample data of a template into a folder. */
+export async function writeSample(template: string, output: string): Promise<void> {
+  const generate = GENERATORS.get(template);
+  if (!generate) throw new RangeError(`no sample data for the template ${template}`);
+  await generate({ output });
+}

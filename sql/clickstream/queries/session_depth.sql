@@ -1,0 +1,11 @@
+/*---
+description: How many sessions have each number of events
+---*/
+with sessions as (
+  select count(*) as pages_per_session from core.events group by session_id
+)
+
+select pages_per_session, count(*) as session_count
+from sessions
+group by pages_per_session
+order by pages_per_session

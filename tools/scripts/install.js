@@ -1,0 +1,11 @@
+// Installs the dependencies if they are missing or older than the lock file, so that
+// `npm start` and `npm test` work on a fresh clone.
+import { execSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+
+const changedAt = (/** @type {string} */ path) =>
+  statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+  execSync('npm ci --include=dev --ignore-scripts', { stdio: 'inherit' });
+}
