@@ -9,7 +9,7 @@ export default ts.config(
   { ignores: ['**/dist', '**/templates', '.nx', 'tmp'] },
   js.configs.recommended,
   {
-    files: ['**/*.js'],
+    files: ['**/*.{js,cjs}'],
     languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } },
   },
   {

@@ -23,12 +23,12 @@ sources:
       category_id: { type: text, aliases: [category, main_category, page 1 (main category)] }
       product_id: { type: text, aliases: [clothing_model, item_id, page 2 (clothing model)] }
       price: { type: 'decimal(18,2)', aliases: [revenue, amount] }
-      price_secondary: { type: text, aliases: [price 2] } # a flag, never summed
+      price_secondary: { type: integer, aliases: [price 2] } # a flag, never summed
       page_number: { type: integer, aliases: [page] }
       page_id: text
       colour: { type: text, aliases: [color] }
       location: text
-      model_photography: text
+      model_photography: integer
       device: { type: text, aliases: [device_type] }
       country: text
       region: text

@@ -8,7 +8,7 @@ import type { Source } from './source.js';
 import type { Surveyed } from './survey.js';
 
 /** Small files share a batch, and so a data file, up to this much text. */
-const BATCH_BYTES = 512 * 2 ** 20;
+export const BATCH_BYTES = 256 * 2 ** 20;
 
 export interface Batch {
   readonly layout: Layout;

@@ -1,7 +1,7 @@
 /** Reads files into staged data files, and accounts for every row. */
 import { countRows, placed, type DataFile } from '@mw/partitioned-store';
-import { identifier, stage, type Session } from '@mw/partitioned-store/duckdb';
-import { fillTable, planBatches, type Batch } from './batches.js';
+import { identifier, literal, stage, type Session } from '@mw/partitioned-store/duckdb';
+import { BATCH_BYTES, fillTable, planBatches, type Batch } from './batches.js';
 import { readText } from './bytes.js';
 import type { Spelling } from './casts/cast.js';
 import { learnFormats, learnMarks } from './casts/spelling.js';
@@ -91,8 +91,7 @@ async function ingestBatch(job: Ingest, batch: Batch, learnt?: Spellings): Promi
       settled.set(file, span);
     }
   }
-  if (settled.size > 0 || again.size === 0)
-    await stageSpans(job, batch, rules, settled, spans.length);
+  if (settled.size > 0 || again.size === 0) await stageSpans(job, batch, rules, settled);
   await session.run('drop table typed');
   for (const { spellings, files } of again.values()) {
     await ingestBatch(job, { ...batch, files }, spellings);
@@ -161,9 +160,8 @@ async function stageSpans(
   batch: Batch,
   allRules: RowRules,
   spans: ReadonlyMap<Surveyed, Span>,
-  filesWithRows: number,
 ): Promise<void> {
-  const { session, source } = job;
+  const { session } = job;
   const rules = await withoutEmptyExtras(session, allRules, batch);
   for (const { name } of rules.mapping.extras) job.extras.add(name);
 
@@ -171,23 +169,21 @@ async function stageSpans(
     ...file,
     firstRowId: spans.get(file)?.firstRowId ?? 0n,
   }));
-  const chosen = Array.from(spans.values(), (span) => span.file).join(', ');
-  const from = spans.size === filesWithRows ? 'typed' : `typed where file in (${chosen})`;
-  await session.define('view', 'finished', finishSql(from, rules, files));
-  const staged = await stage(
-    session,
-    `select * exclude (${PROBLEM}) from finished where ${PROBLEM} is null`,
-    {
-      dir: job.dir,
-      partitionBy: source.partition === undefined ? [] : [source.partition],
-    },
-  );
-  job.onStaged(staged.files);
+  const others = batch.files.flatMap((file, index) => (spans.has(file) ? [] : index));
+  const chosen = others.length === 0 ? 'true' : `file not in (${others.join(', ')})`;
+  const finished = (rows = 'true') =>
+    `(${finishSql(`typed where ${chosen} and ${rows}`, rules, files)})`;
 
-  const read = [...spans.values()].reduce((total, span) => total + Number(span.rows), 0);
+  let missing = [...spans.values()].reduce((total, span) => total + Number(span.rows), 0);
+  for (const slice of await slicesOf(session, batch)) {
+    const staged = await stageGoodRows(job, rules, batch, finished(slice));
+    job.onStaged(staged.files);
+    missing -= countRows(staged.files) ?? 0;
+  }
+
   const counts = new Map<string, number>();
-  if (countRows(staged.files) !== read) {
-    const bad = `select _file, _row::double as row, ${PROBLEM} as problem from finished`;
+  if (missing > 0) {
+    const bad = `select _file, _row::double as row, ${PROBLEM} as problem from ${finished()}`;
     await session.define('table', 'bad', `${bad} where ${PROBLEM} is not null`);
     const rows = await session.rows<{ _file: string; n: number }>(
       'select _file, count(*)::double as n from bad group by 1',
@@ -200,6 +196,40 @@ async function stageSpans(
       rejected > 0 ? await setAside(job, batch, rules, file, rejected, rows) : undefined;
     job.onTally(file, { rows: rows - rejected, rejected, rejects });
   }
+}
+
+/** Splitting into partitions is a sort. Taking a large file in slices keeps its time linear. */
+async function slicesOf(session: Session, { files }: Batch): Promise<string[]> {
+  const count = Math.ceil(files.reduce((total, { size }) => total + size, 1) / BATCH_BYTES);
+  const { rows } = await session.row<{ rows: number }>(
+    'select count(*)::double as rows from typed',
+  );
+  const step = Math.ceil(rows / count);
+  return Array.from(
+    { length: count },
+    (_, n) => `rowid >= ${n * step} and rowid < ${(n + 1) * step}`,
+  );
+}
+
+function stageGoodRows(
+  { session, source, dir }: Ingest,
+  rules: RowRules,
+  { files }: Batch,
+  rows: string,
+) {
+  // A column that the files lack is left out of the data files too, and reads as NULL.
+  const absent = rules.columns.filter(
+    ({ name, sql }) =>
+      sql === undefined && !rules.mapping.declared.has(name) && name !== source.partition,
+  );
+  const excluded = [PROBLEM, ...absent.map(({ name }) => identifier(name))].join(', ');
+  const paths = `enum(${files.map(({ path }) => literal(path)).join(', ')})`;
+  const good = `select * exclude (${excluded}) replace (_file::${paths} as _file)
+    from ${rows} where ${PROBLEM} is null`;
+  return stage(session, good, {
+    dir,
+    partitionBy: source.partition === undefined ? [] : [source.partition],
+  });
 }
 
 /** A column with neither a name nor a value is only a spreadsheet's margin. */

@@ -72,8 +72,21 @@ const typeSchema = z.string().check((context) => {
   context.issues.push({ code: 'custom', input: context.value, message });
 });
 
+/** YAML splits `{ type: decimal(18,2) }` at the comma, into a cut type and the key `2)`. */
+function joinDecimal(column: unknown): unknown {
+  if (typeof column !== 'object' || column === null) return column;
+  const entries = Object.entries(column as Record<string, unknown>);
+  const { type } = column as { type?: unknown };
+  const scale = entries.find(([key, value]) => /^\d+\)$/.test(key) && value === null)?.[0];
+  if (typeof type !== 'string' || scale === undefined) return column;
+  return {
+    ...Object.fromEntries(entries.filter(([key]) => key !== scale)),
+    type: `${type},${scale}`,
+  };
+}
+
 const columnSchema = z.pipe(
-  z.transform((value) => (typeof value === 'string' ? { type: value } : value)),
+  z.transform((value) => (typeof value === 'string' ? { type: value } : joinDecimal(value))),
   z.strictObject({
     type: typeSchema,
     required: z.optional(z.boolean()),

@@ -11,6 +11,8 @@ export interface Surveyed extends FileRef, ContentId {
   readonly prefixes: readonly string[];
   /** Known only once its bytes were read: UTF-8, with no padding beside a quote. */
   readonly plain?: boolean;
+  /** Whether there is a space below the first line. If not, no cell needs trimming. */
+  readonly spaced?: boolean;
 }
 
 const LEAD_BYTES = 512;
@@ -41,7 +43,7 @@ export async function surveyFile(
   const stamp = stampOf(file);
   const hash = createHash('sha256');
   const prefixes: string[] = [];
-  let [size, plain, tail] = [0, true, ''];
+  let [size, plain, spaced, tail] = [0, true, false, ''];
   let lead: string | undefined;
   let cuts: number[] = [];
 
@@ -61,6 +63,18 @@ export async function surveyFile(
       cuts.pop();
     }
     hash.update(chunk.subarray(done));
+    spaced ||= chunk.includes(
+      ' ',
+      size === 0
+        ? Math.max(
+            0,
+            chunk
+              .subarray(0, 65_536)
+              .toString('latin1')
+              .search(/[\r\n]/),
+          )
+        : 0,
+    );
     size += chunk.length;
     if (plain && (tail.includes('"') || chunk.includes('"'))) {
       plain = !PADDED_QUOTE.test(tail + chunk.toString('latin1'));
@@ -68,7 +82,7 @@ export async function surveyFile(
     tail = chunk.toString('latin1', Math.max(0, chunk.length - 8));
   }
   plain &&= !PADDED_QUOTE.test(`${tail}\n`);
-  return { ...file, stamp, size, sha256: hash.digest('hex'), lead, prefixes, plain };
+  return { ...file, stamp, size, sha256: hash.digest('hex'), lead, prefixes, plain, spaced };
 }
 
 function leadOf(start: Buffer): string | undefined {

@@ -1,6 +1,6 @@
 /** The SQL that turns text cells into a source's rows, and says which rows are rejects. */
 import { identifier, literal, literals, sqlType } from '@mw/partitioned-store/duckdb';
-import { castText, meansNoValue, strictCast, type Spelling } from './casts/cast.js';
+import { castText, isOneOf, meansNoValue, strictCast, type Spelling } from './casts/cast.js';
 import { derivationOrder, type DeclaredColumn } from './declared.js';
 import type { TextRows } from './delimited/text-rows.js';
 import type { Mapping } from './header.js';
@@ -21,7 +21,7 @@ export interface RowRules {
 export function cellText(rows: TextRows, field: number, nulls: readonly string[]): string {
   const cell = rows.cell(field);
   if (nulls.length === 0) return cell;
-  return `case when not list_contains(${literals(nulls)}, ${cell}) then ${cell} end`;
+  return `case when not ${isOneOf(cell, nulls)} then ${cell} end`;
 }
 
 /** Gives `file`, {@link PROBLEM}, and the typed value of each field as `v0`, `v1`... */
@@ -48,7 +48,7 @@ export function castSql(
     const cast = strictCast(text, column.type, spelling(column), timezone);
     guesses.push(`${cast.guess} as g${field}`);
     values.push(`${cast.value(`g${field}`)} as v${field}`);
-    const filled = `case when v${field} is null then not ${meansNoValue(text)} else false end`;
+    const filled = `v${field} is null and not ${meansNoValue(text)}`;
     problems.push(`when ${filled} then ${index}`);
     kept.push(`v${field}`);
   }
@@ -96,7 +96,10 @@ export function finishSql(
   const missing = columns.flatMap(({ name, required }, index) =>
     required ? [`when ${identifier(name)} is null then ${index}`] : [],
   );
-  return missing.length === 0 ? sql : `select * replace (${flag(missing)}) from (${sql})`;
+  // `error` is never reached, but it is volatile. That keeps DuckDB from pushing a filter on the
+  // problem below the derived columns, which would work them out twice.
+  const barrier = `when _row < 1 then error('no such row')`;
+  return `select * replace (${flag([...missing, barrier])}) from (${sql})`;
 }
 
 /** A derived value as its column's type, or NULL if that would change it. */

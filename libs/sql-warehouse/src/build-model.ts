@@ -50,6 +50,8 @@ interface Candidate {
   readonly digests: Held['digests'];
   readonly add: readonly DataFile[];
   readonly remove: readonly DataFile[];
+  /** Whether the model's SQL was run. */
+  readonly ran: boolean;
   readonly computed: readonly PartitionKey[];
   readonly changed: readonly PartitionKey[];
   readonly state: Omit<ModelState, 'content' | 'checks'>;
@@ -118,6 +120,7 @@ export async function buildModel(build: ModelBuild): Promise<Built> {
     digests: { ...kept?.digests, ...digests },
     add,
     remove: kept ? kept.table.files.filter(isChanged) : (current?.table.files ?? []),
+    ran: !isEmpty(scope),
     computed: sortKeys([...keys, ...after.keys()]),
     changed: kept || shape.partitionBy.length > 0 ? changed : [null],
     reason,
@@ -154,6 +157,7 @@ export async function recheck(build: ModelBuild, current: Held): Promise<Built> 
     add: [],
     remove: [],
     ...NO_WORK,
+    ran: false,
     state,
     reason,
   });
@@ -213,9 +217,7 @@ async function checkAndCommit(build: ModelBuild, candidate: Candidate): Promise<
       );
     }
     const idle =
-      current !== undefined &&
-      candidate.computed.length + ran.length === 0 &&
-      sameShape(current.shape, next);
+      current !== undefined && !candidate.ran && ran.length === 0 && sameShape(current.shape, next);
     return {
       held: { table, shape: table, content, digests, state, foreign: false },
       result: {

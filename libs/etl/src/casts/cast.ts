@@ -23,8 +23,13 @@ export interface Cast {
 /** What people and programs write for "no value". In a text column they stay text. */
 const NO_VALUE = ['', 'na', 'n/a', '#n/a', 'n.a.', 'nan', 'nat', 'null', 'none', '\\n', '-', '--'];
 
+/** DuckDB makes a join of `IN` and `list_contains`, and then runs it even inside a `CASE`. */
+export function isOneOf(text: string, words: readonly string[]): string {
+  return `(list_position(${literals(words)}, ${text}) is not null)`;
+}
+
 export function meansNoValue(text: string): string {
-  return `list_contains(${literals(NO_VALUE)}, lower(trim(${text})))`;
+  return `(${text} is null or ${isOneOf(`lower(trim(${text}))`, NO_VALUE)})`;
 }
 
 export function strictCast(
@@ -47,8 +52,8 @@ export function strictCast(
       return only(`case when json_valid(${text}) then ${text} end`);
     case 'boolean':
       return only(`case
-        when lower(${trimmed}) in ('true', 't', 'yes', 'y', '1') then true
-        when lower(${trimmed}) in ('false', 'f', 'no', 'n', '0') then false end`);
+        when ${isOneOf(`lower(${trimmed})`, ['true', 't', 'yes', 'y', '1'])} then true
+        when ${isOneOf(`lower(${trimmed})`, ['false', 'f', 'no', 'n', '0'])} then false end`);
     case 'timestamp':
       return only(parseTemporal(trimmed, type, formats, timezone));
     case 'date': {

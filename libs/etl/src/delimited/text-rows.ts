@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { fileList, literal } from '@mw/partitioned-store/duckdb';
 import Papa from 'papaparse';
 import { readText, type FileRef } from '../bytes.js';
+import type { Surveyed } from '../survey.js';
 import type { Layout } from './layout.js';
 import { readRecords } from './records.js';
 
@@ -20,9 +21,12 @@ export interface TextRows {
 }
 
 /** The files as they are. The query fails on a malformed row: use {@link rewrittenRows} then. */
-export function directRows(files: readonly FileRef[], layout: Layout, gzip: boolean): TextRows {
+export function directRows(files: readonly Surveyed[], layout: Layout, gzip: boolean): TextRows {
+  const spaced = files.some((file) => file.spaced !== false);
   const cell = (field: number) =>
-    `case when prefix(c${field}, ' ') or suffix(c${field}, ' ')
+    !spaced
+      ? `c${field}`
+      : `case when prefix(c${field}, ' ') or suffix(c${field}, ' ')
       then nullif(trim(c${field}, ' '), '') else c${field} end`;
   const read = readCsv(
     files.map((file) => file.location),

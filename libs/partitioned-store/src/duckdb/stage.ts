@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { DuckDBTypeId } from '@duckdb/node-api';
 import { discard } from '../commit.js';
 import { makeFolder } from '../durable.js';
 import { MwError } from '../errors.js';
@@ -9,7 +10,7 @@ import { newDataPath } from '../partitions.js';
 import { checkShape, type Column, type Shape } from '../schema.js';
 import type { DataFile, FileSet } from '../snapshot.js';
 import { identifier, literal } from './quote.js';
-import type { Session } from './session.js';
+import type { ResultColumn, Session } from './session.js';
 import { deltaStatistics, entriesOf, type WrittenFile } from './statistics.js';
 import { castList, storedColumns } from './types.js';
 
@@ -29,7 +30,8 @@ export interface StageOptions {
  */
 export async function stage(session: Session, sql: string, to: StageOptions): Promise<FileSet> {
   const dir = resolve(to.dir);
-  const columns = storedColumns(await session.describe(sql));
+  const given = await session.describe(sql);
+  const columns = storedColumns(given);
   const shape = { columns, partitionBy: to.partitionBy ?? [] };
   checkShape(shape);
 
@@ -38,7 +40,7 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
   await makeFolder(dir);
   try {
     mkdirSync(workFolder);
-    for (const written of await session.rows<WrittenFile>(copySql(sql, shape, workFolder))) {
+    for (const written of await session.rows<WrittenFile>(copySql(sql, given, shape, workFolder))) {
       if (written.count === 0n) continue;
       const keys = entriesOf(written.partition_keys);
       const partition = Object.fromEntries(
@@ -59,17 +61,19 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
   return { dir, ...shape, files };
 }
 
-/**
- * DuckDB splits by a copy of each partition column. The column itself thus stays in the files,
- * which a table of nothing but its partition column needs.
- */
+/** DuckDB splits by a copy of each partition column, under a name that is safe in a path. */
 function keyColumns({ columns, partitionBy }: Shape) {
   return partitionBy.flatMap((name, index) =>
     columns.filter((each) => each.name === name).map((column) => ({ column, key: `mw$${index}` })),
   );
 }
 
-function copySql(sql: string, shape: Shape, folder: string): string {
+function copySql(
+  sql: string,
+  given: readonly ResultColumn[],
+  shape: Shape,
+  folder: string,
+): string {
   // Text is split by its bytes in hex: DuckDB's folder names confuse NULL with some texts, and a
   // file system may confuse `A` with `a`.
   const keys = keyColumns(shape).map(({ column: { name, type }, key }) => {
@@ -82,7 +86,18 @@ function copySql(sql: string, shape: Shape, folder: string): string {
       else hex(${value}) end`;
     return { key: identifier(key), value: type === 'string' ? hex : identifier(name) };
   });
-  const list = [castList(shape.columns), ...keys.map(({ key, value }) => `${value} as ${key}`)];
+  // Partition values are in the log. Files hold them only when there is nothing else to hold.
+  const others = shape.columns.filter(({ name }) => !shape.partitionBy.includes(name));
+  // An ENUM is written as text anyway, and is much cheaper to move around until then.
+  const enums = given
+    .filter(({ type }) => type.typeId === DuckDBTypeId.ENUM)
+    .map(({ name }) => name);
+  const list = [
+    ...(others.length > 0 ? others : shape.columns).map((column) =>
+      enums.includes(column.name) ? identifier(column.name) : castList([column]),
+    ),
+    ...keys.map(({ key, value }) => `${value} as ${key}`),
+  ];
   const [target, layout] =
     keys.length === 0
       ? [join(folder, 'data.parquet'), '']

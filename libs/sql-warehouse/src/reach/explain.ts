@@ -3,6 +3,7 @@ import { nodesOf, type TreeNode } from '@mw/partitioned-store/duckdb';
 import { lineAt } from '../sql-file.js';
 import { offsetOf, type Statement } from '../statement.js';
 import { apply, dayNumber, type Band, type Unit } from './day-map.js';
+import { frameText } from './plan-tree.js';
 import type { Cause } from './relation.js';
 
 /** Four years hold every alignment of weeks, months and leap days that matters to a description. */
@@ -47,7 +48,7 @@ export function lineOfCause(
   return offset === undefined ? (statement.tables.get(table) ?? 1) : lineAt(sql, offset);
 }
 
-function written({ clue, name, alias }: Cause, table: string, nodes: readonly TreeNode[]): unknown {
+function written({ clue, name, frame }: Cause, table: string, nodes: readonly TreeNode[]): unknown {
   const sameName = (node: TreeNode) =>
     String(node.function_name).replace('_star', '') === name?.replace('_star', '');
   const reads = (tree: unknown) => mentions(tree, table, nodes);
@@ -57,7 +58,7 @@ function written({ clue, name, alias }: Cause, table: string, nodes: readonly Tr
   switch (clue) {
     case 'window': {
       const windows = nodes.filter((node) => node.class === 'WINDOW' && sameName(node));
-      return windows.find((node) => node.alias === alias) ?? windows;
+      return windows.find((node) => frameText(node) === frame) ?? windows;
     }
     case 'group': {
       const groups = selects.map((node) => node.group_expressions as unknown[]);

@@ -3,7 +3,7 @@
  * be one of its members, so the variables below it live on, with the facts that still hold.
  */
 import { chain, earliest, hull, latest, shiftBetween, width, type Band } from './day-map.js';
-import { functionName, type Expression, type Operator } from './plan-tree.js';
+import { frameText, functionName, type Expression, type Operator } from './plan-tree.js';
 import { entangle, isBand, unknownTerm, unknownTerms } from './relation.js';
 import type { Cause, Relation, Term, Variable } from './relation.js';
 import { isDay, termOf } from './terms.js';
@@ -76,7 +76,7 @@ export function window({ expressions = [] }: Operator, input: Relation): Relatio
     const partitions = (expression.partitions ?? []).map((key) => around(termOf(key, input)));
     const name = functionName(expression) || expression.type.slice('WINDOW_'.length).toLowerCase();
     const construct = `the window of ${name}, which is neither partitioned by the partition column nor a RANGE of days`;
-    const cause: Cause = { construct, clue: 'window', name, alias: expression.alias };
+    const cause: Cause = { construct, clue: 'window', name, frame: frameText(expression) };
     return entangle(input, narrowest([...partitions, ...frameOf(expression, input)]), cause);
   });
   const columns = [...input.columns, ...expressions.map(() => unknownTerm(AGGREGATED))];

@@ -4,12 +4,11 @@ export interface Expression {
   readonly expression_class: string;
   readonly type: string;
   readonly return_type?: { readonly id: string };
-  readonly alias?: string;
   readonly query_location?: number;
   readonly children?: readonly Expression[];
   /** Of a column reference: a position in the operator's input. */
   readonly index?: number;
-  readonly value?: { readonly is_null: boolean; readonly value?: unknown };
+  readonly value?: { readonly type: { readonly id: string }; readonly value?: unknown };
   readonly qname?: { readonly path: readonly string[] };
 
   readonly partitions?: readonly Expression[];
@@ -63,3 +62,8 @@ export interface Operator {
 
 export const functionName = (node: Pick<Expression, 'qname'>): string =>
   node.qname?.path.at(-1) ?? '';
+
+/** A window's outline, which is written alike in a plan and in a parse tree. */
+export function frameText({ start, end, partitions, orders }: Partial<Expression>): string {
+  return [start, end, partitions?.length, orders?.length].join();
+}

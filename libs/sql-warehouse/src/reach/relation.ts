@@ -14,7 +14,8 @@ export interface Cause {
   readonly offset?: number;
   readonly clue?: 'join' | 'group' | 'distinct' | 'limit' | 'window' | 'collate';
   readonly name?: string;
-  readonly alias?: string;
+  /** Tells one window from another with the same function. */
+  readonly frame?: string;
 }
 
 /** One reading of a table. A self-join has two. */
@@ -90,7 +91,8 @@ export function constantRows(count: number): Relation {
 }
 
 export function factOf(relation: Relation, { variable, map }: Term, scan: Scan): Fact {
-  const fact = relation.facts.get(variable)?.get(scan) ?? relation.lost.get(scan) ?? variable.cause;
+  const lost = variable.cause.offset === undefined ? relation.lost.get(scan) : undefined;
+  const fact = relation.facts.get(variable)?.get(scan) ?? lost ?? variable.cause;
   return isBand(fact) ? compose(invert({ from: map, to: map }), fact) : fact;
 }
 

@@ -9,7 +9,8 @@ const DAY_MICROS = 86_400_000_000;
 /** Keeps every day that a band can reach inside what a JavaScript date holds. */
 const MAX_SHIFT = 100_000;
 
-export const typeOf = (expression: Expression): string => expression.return_type?.id ?? '';
+export const typeOf = (expression: Expression): string =>
+  (expression.return_type ?? expression.value?.type)?.id ?? '';
 
 type Scope = Pick<Relation, 'columns' | 'merged'>;
 

@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import { commit, findTable, prune, tableDir } from '@mw/partitioned-store';
+import { stage, withEngine } from '@mw/partitioned-store/duckdb';
+import { folder } from '#testing/files';
+import * as sql from '../src/index.js';
+
+export const march = (day: number) => `2026-03-${String(day).padStart(2, '0')}`;
+export const days = (from: number, to: number) =>
+  Array.from({ length: to - from + 1 }, (_, n) => march(from + n));
+
+/** One row `(dt, id, x)` for each of these days of March. */
+export const events = (numbers: number[], x = 1) =>
+  `select date '2026-02-28' + n::int as dt, 'e' || n as id, ${x} as x from unnest([${numbers}]::int[]) as t(n)`;
+export const upTo = (last: number) => Array.from({ length: last }, (_, n) => n + 1);
+
+export const model = (header: string, select: string) => `/*---\n${header}\n---*/\n${select}`;
+export const daily = (select: string, more = '') => model(`partition: dt\n${more}`, select);
+
+/** A warehouse whose source tables the test writes itself. */
+export function warehouseWith(models: Record<string, string>, settings = {}) {
+  const dir = join(folder(), 'warehouse');
+  const sources = new Set<string>();
+  const options = (more = {}) => ({
+    warehouse: dir,
+    models: Object.entries(models).map(([name, text]) => ({ name, text, file: `${name}.sql` })),
+    sources: [...sources].map((name) => ({ tables: [name] })),
+    ...settings,
+    ...more,
+  });
+  const byName = (result) => ({
+    ...result,
+    ...Object.fromEntries(result.tables.map((table) => [table.name, table])),
+  });
+
+  /** Adds rows to a table, in place of those in `replacing`: some partitions, or `all`. */
+  async function write(name: string, select: string, replacing: string[] | 'all' = []) {
+    if (!(name in models)) sources.add(name);
+    await withEngine({}, (engine) =>
+      engine.session(async (session) => {
+        const [at, table] = [tableDir(dir, name), await findTable(tableDir(dir, name))];
+        if (table) await session.expose('old', table);
+        const hasDt = (await session.describe(select)).some((column) => column.name === 'dt');
+        const staged = await stage(session, select, { dir: at, partitionBy: hasDt ? ['dt'] : [] });
+        const remove =
+          replacing === 'all'
+            ? table?.files
+            : hasDt && table
+              ? prune(table, { dt: replacing }).files
+              : [];
+        await commit(table ?? at, { shape: staged, add: staged.files, remove });
+      }),
+    );
+  }
+  return {
+    dir,
+    models,
+    options,
+    write,
+    build: async (more = {}) => byName(await sql.build(options(more))),
+    plan: async (more = {}) => byName(await sql.plan(options(more))),
+    verify: async (more = {}) => byName(await sql.verify(options(more))),
+    rows: async (text: string, more = {}) =>
+      (await sql.query(text, options(more))).rows.map((row) => Object.values(row)),
+  };
+}
