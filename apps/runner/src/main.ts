@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { addCommand } from './commands/add.js';
 import { buildCommand, planCommand } from './commands/build.js';
 import { forgetCommand } from './commands/forget.js';
+import { generateCommand } from './commands/generate.js';
 import { initCommand } from './commands/init.js';
 import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.js';
 import { queryCommand } from './commands/query.js';
@@ -39,6 +40,7 @@ for (const define of [
   verifyCommand,
   tablesCommand,
   forgetCommand,
+  generateCommand,
 ]) {
   define(program);
 }

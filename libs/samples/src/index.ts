@@ -1,2 +1,5 @@
+export type { DimensionCounts } from './ads/dimensions.js';
+export type { FactCounts } from './ads/dirt.js';
+export { generateAds, type AdsManifest, type AdsOptions } from './ads/generate.js';
 export { generateClickstream, type ClickstreamOptions } from './clickstream.js';
 export { writeSample } from './sample.js';

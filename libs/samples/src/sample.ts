@@ -1,6 +1,8 @@
+import { generateAds } from './ads/generate.js';
 import { generateClickstream } from './clickstream.js';
 
 const GENERATORS = new Map<string, (options: { output: string }) => Promise<unknown>>([
+  ['ads', generateAds],
   ['clickstream', generateClickstream],
 ]);
 

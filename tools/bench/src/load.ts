@@ -9,11 +9,16 @@ const ROWS = 165_474;
 const log = readFileSync(realData('clickstream/e-shop clothing 2008.csv'));
 const body = log.subarray(log.indexOf('\n') + 1);
 
-function projectWith(dir: string, copies: number, memory?: string) {
-  mw('init', dir, '--template', 'clickstream');
+function projectWith(dir: string, copies: number, { memory = '', inferred = false } = {}) {
+  mw('init', dir, ...(inferred ? [] : ['--template', 'clickstream']));
   if (memory) appendFileSync(join(dir, 'mw.yaml'), `memory: ${memory}\n`);
   const csv = join(dir, 'data/clicks.csv');
   writeFileSync(csv, log);
+  if (inferred) {
+    mw('add', csv, '-p', dir, '--table', 'raw.events');
+    const day = `      event_date: { type: date, sql: 'make_date(year, month, day)' }`;
+    appendFileSync(join(dir, 'mw.yaml'), `${day}\n    partition: event_date\n`);
+  }
   for (let copy = 1; copy < copies; copy++) appendFileSync(csv, body);
   const load: Contender = {
     name: `mw, ${copies} copies`,
@@ -27,22 +32,35 @@ function projectWith(dir: string, copies: number, memory?: string) {
   return { csv, load };
 }
 
-await benchmark(async (dir) => {
-  const { csv, load } = projectWith(join(dir, 'plain'), 30);
-  const copy = `copy (select *, make_date(year, month, day) as event_date from read_csv('${csv}'))
-    to '${join(dir, 'bare')}' (format parquet, partition_by event_date)`;
-  const bare = {
-    name: 'DuckDB COPY',
-    prepare: () => remove(join(dir, 'bare')),
-    run: () => duckdb(copy),
-  };
-  printRatio(...(await race('Loading 5M rows', [load, bare])), 2);
+/** The template keeps codes as text. DuckDB, left to itself, reads them as integers, which is less work. */
+const TEXT_COLUMNS = ['country', 'session ID', 'page 1 (main category)', 'colour', 'location'];
 
-  const sizes = [
-    projectWith(join(dir, 'large'), 300, '1GB').load,
-    projectWith(join(dir, 'small'), 30, '1GB').load,
-  ] as const;
-  printRatio(
-    ...(await race('Ten times the rows, with memory: 1GB', sizes, { rounds: 3, warmUp: false })),
-  );
+function bareCopy(name: string, csv: string, out: string, types = ''): Contender {
+  const copy = `copy (select *, make_date(year, month, day) as event_date from read_csv('${csv}'${types}))
+    to '${out}' (format parquet, partition_by event_date)`;
+  return { name, prepare: () => remove(out), run: () => duckdb(copy) };
+}
+
+await benchmark(async (dir) => {
+  const out = join(dir, 'bare');
+  const template = projectWith(join(dir, 'template'), 30);
+  const inferred = projectWith(join(dir, 'inferred'), 30, { inferred: true });
+  const types = `, types = {${TEXT_COLUMNS.map((name) => `'${name}': 'text'`).join(', ')}, price: 'decimal(18,2)'}`;
+  const [ours, bare, typed, bareTyped] = await race('Loading 5M rows', [
+    { ...inferred.load, name: 'mw, inferred types' },
+    bareCopy('COPY, inferred types', template.csv, out),
+    { ...template.load, name: 'mw, template types' },
+    bareCopy('COPY, template types', template.csv, out, types),
+  ]);
+  printRatio(ours, bare, 2);
+  printRatio(typed, bareTyped, 2);
+  printRatio(typed, bare);
+
+  const memory = '1GB';
+  const [large, small] = [
+    projectWith(join(dir, 'large'), 300, { memory }),
+    projectWith(join(dir, 'small'), 30, { memory }),
+  ];
+  const title = `Ten times the rows, with memory: ${memory}`;
+  printRatio(...(await race(title, [large.load, small.load], { rounds: 1, warmUp: false })));
 });

@@ -1,0 +1,90 @@
+/** What real logs have wrong with them, counted as it is put in. */
+import type { Random } from '../random.js';
+
+/** What becomes of one fact's rows in the warehouse. `rows` is the sum of the next four. */
+export interface FactCounts {
+  rows: number;
+  kept: number;
+  /** Broken timestamps. */
+  rejected: number;
+  /** Repeats, and restated costs. */
+  duplicate: number;
+  invalid: number;
+  /** Of the duplicates, those that were logged under the next day. */
+  repeatedNextDay: number;
+  /** Timestamps written with an offset or as an epoch. */
+  otherTimestamps: number;
+  /** Kept rows whose ad, or whose slot, has no dimension row. */
+  unknownAd: number;
+  unknownSlot: number;
+}
+
+export function noCounts(): FactCounts {
+  const outcomes = { rows: 0, kept: 0, rejected: 0, duplicate: 0, invalid: 0 };
+  return { ...outcomes, repeatedNextDay: 0, otherTimestamps: 0, unknownAd: 0, unknownSlot: 0 };
+}
+
+/** One event or conversion. Its line is `id,time,dt,rest`. */
+export interface Fact {
+  readonly id: string;
+  /** On the clocks of the warehouse's zone, counted as if they showed UTC. */
+  readonly second: number;
+  readonly rest: string;
+  readonly valid: boolean;
+  readonly unknownAd: boolean;
+  readonly unknownSlot: boolean;
+}
+
+/** Asia/Shanghai, which has no summer time. */
+const ZONE_SECONDS = 8 * 3600;
+const BROKEN = ['', 'not a time', '2026-13-45 25:61:00'];
+
+const iso = (second: number) => new Date(second * 1000).toISOString().slice(0, 19);
+
+/** Writes one kind of fact day after day, carrying repeats over to the next. */
+export function factLog(dirt: boolean) {
+  const counts = noCounts();
+  let carried: ((dt: string) => string)[] = [];
+  let [lastSecond, lastText] = [NaN, ''];
+  const local = (second: number) => {
+    if (second !== lastSecond) [lastSecond, lastText] = [second, iso(second).replace('T', ' ')];
+    return lastText;
+  };
+
+  function openDay(dt: string, isLast: boolean, random: Random, write: (line: string) => void) {
+    const add = (line: string) => {
+      counts.rows++;
+      write(line);
+    };
+    for (const line of carried) add(line(dt));
+    carried = [];
+
+    return ({ id, second, rest, valid, unknownAd, unknownSlot }: Fact) => {
+      // One draw picks at most one kind of dirt, so that no two interact and the counts are exact.
+      const draw = dirt ? random.next() : 1;
+      let time = local(second);
+      if (draw < 0.001) {
+        counts.rejected++;
+        return add(`${id},${random.pick(BROKEN)},${dt},${rest}`);
+      }
+      if (draw < 0.011) {
+        const epoch = second - ZONE_SECONDS;
+        // An epoch has 10 digits only from 2001 to 2286.
+        const epochs = String(epoch).length === 10 && epoch > 0 ? [`${epoch}`, `${epoch}000`] : [];
+        time = random.pick([`${iso(second)}+08:00`, `${iso(epoch)}Z`, ...epochs]);
+        counts.otherTimestamps++;
+      }
+      const line = (day: string) => `${id},${time},${day},${rest}`;
+      add(line(dt));
+      counts[valid ? 'kept' : 'invalid']++;
+      if (valid && unknownAd) counts.unknownAd++;
+      if (valid && unknownSlot) counts.unknownSlot++;
+      if (draw < 0.011 || draw >= 0.016) return;
+      counts.duplicate++;
+      if (isLast || !random.chance(0.1)) return add(line(dt));
+      counts.repeatedNextDay++;
+      carried.push(line);
+    };
+  }
+  return { counts, openDay };
+}

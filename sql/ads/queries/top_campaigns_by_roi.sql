@@ -1,0 +1,8 @@
+/*---
+description: The latest day's ten best campaigns by ROI
+---*/
+select rank_by_roi, dt, campaign_id, impressions, clicks, conversions, gmv, cost, ctr, cvr, roi
+from ads.campaign_ranking_daily
+where dt = (select max(dt) from dwd.days)
+order by rank_by_roi
+limit 10
