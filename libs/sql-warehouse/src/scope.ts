@@ -42,7 +42,7 @@ export function split(scope: Scope, window: Span): { inside: Scope; outside: Sco
   const { keys, spans } = scope === 'all' ? { keys: [null], spans: [{}] } : scope;
   const step = (day: string, by: number) => dayText(dayNumber(day) + by);
   const clip = (limits: readonly Span[]) =>
-    spans.flatMap((span: Span) =>
+    spans.flatMap((span) =>
       limits.flatMap((limit) => {
         const from = [span.from, limit.from]
           .filter((day) => day !== undefined)

@@ -46,20 +46,21 @@ function presentReader(type: duckdb.DuckDBType, timezone: string): Reader {
     case DuckDBTypeId.DECIMAL:
       return (value) => String(value).replace(/^(-?)\./, '$10.');
     case DuckDBTypeId.BLOB:
-      return (value) => (value as duckdb.DuckDBBlobValue).bytes;
+      return of((value: duckdb.DuckDBBlobValue) => value.bytes);
     case DuckDBTypeId.LIST:
     case DuckDBTypeId.ARRAY: {
       const item = valueReader(type.valueType, timezone);
-      return (value) => (value as duckdb.DuckDBListValue).items.map(item);
+      return of((list: duckdb.DuckDBListValue) => list.items.map(item));
     }
     case DuckDBTypeId.MAP: {
       const key = valueReader(type.keyType, timezone);
       const item = valueReader(type.valueType, timezone);
-      return (map) =>
-        (map as duckdb.DuckDBMapValue).entries.map((entry) => ({
+      return of((map: duckdb.DuckDBMapValue) =>
+        map.entries.map((entry) => ({
           key: key(entry.key),
           value: item(entry.value),
-        }));
+        })),
+      );
     }
     case DuckDBTypeId.STRUCT: {
       const fields = type.entryNames.map(
@@ -77,11 +78,15 @@ function presentReader(type: duckdb.DuckDBType, timezone: string): Reader {
   }
 }
 
+/** A column's type tells the class of its values, which the driver's types can't express. */
+function of(read: (value: never) => Value): Reader {
+  return read as Reader;
+}
+
 /** Dates and timestamps may be `infinity`, which ISO 8601 lacks. */
 function finite(text: (value: never) => string): Reader {
-  return (value) => {
-    const time = value as duckdb.DuckDBDateValue | duckdb.DuckDBTimestampValue;
+  return of((time: { isFinite: boolean; days?: number; micros?: bigint }) => {
     if (time.isFinite) return text(time as never);
-    return ('days' in time ? time.days : time.micros) > 0 ? 'infinity' : '-infinity';
-  };
+    return (time.days ?? time.micros ?? 0) > 0 ? 'infinity' : '-infinity';
+  });
 }
