@@ -1,6 +1,6 @@
-import { didYouMean, MwError, placed, tableNameProblem, type Shape } from '@mw/partitioned-store';
+import { didYouMean, MwError, tableNameProblem, type Shape } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { checkIsRowLocal, checksOf, columnNamed, type Check } from './check.js';
+import { checksOf, columnNamed, type Check } from './check.js';
 import { headerSchema, type Header } from './header.js';
 import { splitHeader, type Located, type SqlFile } from './sql-file.js';
 import { fingerprintOf, readStatement, type Statement } from './statement.js';
@@ -39,11 +39,6 @@ export async function parseModel(
     if (check.kind === 'references' && !known.has(check.table)) {
       const hint = didYouMean(check.table, known);
       throw new MwError('UNKNOWN_TABLE', `no table named ${check.table}`, { ...place, hint });
-    }
-    if (check.kind === 'row' && check.expect !== undefined) {
-      await checkIsRowLocal(session, check.expect).catch((error: unknown) => {
-        throw placed(error, place);
-      });
     }
   }
   const partition = header.partition?.toLowerCase();

@@ -14,7 +14,7 @@ import {
   type Row,
   type Session,
 } from '@mw/partitioned-store/duckdb';
-import { columnNamed, type Check, type Severity } from './check.js';
+import { checkIsRowLocal, columnNamed, type Check, type Severity } from './check.js';
 import type { Model } from './model.js';
 import { includes, type Scope } from './scope.js';
 
@@ -66,6 +66,12 @@ export async function runChecks(
     const wanted = includes(scope);
     return `(${scanSql({ ...table, files: table.files.filter((file) => wanted(partitionKey(table, file))) })})`;
   };
+  for (const { check } of runs) {
+    if (check.kind !== 'row' || check.expect === undefined) continue;
+    await checkIsRowLocal(session, check.expect).catch((error: unknown) => {
+      throw placed(error, { file: model.file, line: check.line });
+    });
+  }
   const suspects = await findSuspects(session, runs, rowsIn);
   const [partition] = table.partitionBy;
   const key = partition === undefined ? 'null' : `${identifier(partition)}::varchar`;

@@ -96,7 +96,13 @@ export function bareBuild(dir: string): Contender {
     .filter(({ kind }) => kind === 'model')
     .map(({ name }) => {
       const text = readFileSync(join(dir, `models/${name.replace('.', '/')}.sql`), 'utf8');
-      return store(name, text.replace(/^[^]*?---\*\//, ''), /^partition:/m.test(text));
+      const select = text.replace(/^[^]*?---\*\//, '');
+      // DuckDB 2.0 fails with an internal error when this small model's two windows read a Hive scan.
+      const buffered =
+        name === 'ads.campaign_ranking_daily'
+          ? `with t as materialized (from dws.campaign_daily) ${select.replace('dws.campaign_daily', 't')}`
+          : select;
+      return store(name, buffered, /^partition:/m.test(text));
     });
   const sql = [
     `set TimeZone = 'Asia/Shanghai'; set temp_directory = '${out}-spill';`,

@@ -3,7 +3,7 @@ import { adsProject, bareBuild } from './ads-project.js';
 import { benchmark, printRatio, race } from './harness.js';
 import { duckdb } from './processes.js';
 
-const [days = 90, rounds = 3] = process.argv.slice(2).map(Number);
+const [days = 90, rounds = 2] = process.argv.slice(2).map(Number);
 
 await benchmark(async (dir) => {
   const { clean, late, idle } = adsProject(dir, days, 80_000);

@@ -1,11 +1,12 @@
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { DuckDBInstance } from '@duckdb/node-api';
+import type { DuckDBInstance } from '@duckdb/node-api';
 import { MwError } from '../errors.js';
 import { escapeGlob, literal, literals } from './quote.js';
 import { RATIO_MACROS } from './ratio.js';
 import { Session } from './session.js';
+import { driver } from './driver.js';
 
 /** How DuckDB is set up. */
 export interface EngineOptions {
@@ -36,7 +37,7 @@ export class Engine {
     const parent = resolve(options.scratch ?? tmpdir());
     await mkdir(parent, { recursive: true });
     const scratch = await realpath(await mkdtemp(join(parent, `mw-${process.pid}-`)));
-    const instance = await DuckDBInstance.create(':memory:', {
+    const instance = await driver.DuckDBInstance.create(':memory:', {
       autoinstall_known_extensions: 'false',
       autoload_known_extensions: 'false',
       temp_directory: join(scratch, 'spill'),

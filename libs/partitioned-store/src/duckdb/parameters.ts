@@ -1,12 +1,8 @@
-import {
-  DuckDBDecimalValue,
-  DuckDBTypeId,
-  listValue,
-  timestampTZValue,
-  type DuckDBPreparedStatement,
-  type DuckDBValue,
-} from '@duckdb/node-api';
+import type { DuckDBPreparedStatement, DuckDBValue } from '@duckdb/node-api';
 import { didYouMean, MwError } from '../errors.js';
+import { driver } from './driver.js';
+
+const { DuckDBDecimalValue, DuckDBTypeId, listValue, timestampTZValue } = driver;
 
 /** A value for `$name`. Text acts as a quoted literal would, so it also serves for dates. */
 export type Parameter = string | number | bigint | boolean | Date | null | readonly Parameter[];

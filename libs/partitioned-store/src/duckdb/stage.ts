@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { DuckDBTypeId } from '@duckdb/node-api';
 import { discard } from '../commit.js';
 import { makeFolder } from '../durable.js';
 import { MwError } from '../errors.js';
@@ -13,6 +12,7 @@ import { identifier, literal } from './quote.js';
 import type { ResultColumn, Session } from './session.js';
 import { deltaStatistics, entriesOf, type WrittenFile } from './statistics.js';
 import { castList, storedColumns } from './types.js';
+import { driver } from './driver.js';
 
 /** Twice this must fit in a folder's name while the files are written. */
 const MAX_PARTITION_BYTES = 120;
@@ -90,7 +90,7 @@ function copySql(
   const others = shape.columns.filter(({ name }) => !shape.partitionBy.includes(name));
   // An ENUM is written as text anyway, and is much cheaper to move around until then.
   const enums = given
-    .filter(({ type }) => type.typeId === DuckDBTypeId.ENUM)
+    .filter(({ type }) => type.typeId === driver.DuckDBTypeId.ENUM)
     .map(({ name }) => name);
   const list = [
     ...(others.length > 0 ? others : shape.columns).map((column) =>

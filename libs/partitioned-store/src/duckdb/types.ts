@@ -1,12 +1,15 @@
 /** DuckDB's types and Delta's, each as the other. */
-import { DuckDBTypeId, type DuckDBType } from '@duckdb/node-api';
+import type { DuckDBType } from '@duckdb/node-api';
 import { MwError } from '../errors.js';
 import type { Column, DataType, PrimitiveType } from '../schema.js';
 import { identifier } from './quote.js';
 import type { ResultColumn } from './session.js';
+import { driver } from './driver.js';
+
+const { DuckDBTypeId } = driver;
 
 /** Each holds every value of its DuckDB type, or fails the write: nothing is rounded. */
-const STORED_AS: Partial<Record<DuckDBTypeId, PrimitiveType>> = {
+const STORED_AS: Partial<Record<DuckDBType['typeId'], PrimitiveType>> = {
   [DuckDBTypeId.BOOLEAN]: 'boolean',
   [DuckDBTypeId.TINYINT]: 'byte',
   [DuckDBTypeId.SMALLINT]: 'short',

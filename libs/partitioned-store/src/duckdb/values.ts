@@ -1,7 +1,9 @@
 /** DuckDB's values as JavaScript ones, with nothing rounded. */
-import { DuckDBTypeId } from '@duckdb/node-api';
 import type * as duckdb from '@duckdb/node-api';
 import { dateText, instantText, localTimeText } from './iso-time.js';
+import { driver } from './driver.js';
+
+const { DuckDBTypeId } = driver;
 
 /**
  * An exact value. Integers of 64 bits or more are bigints, and smaller ones and doubles are
