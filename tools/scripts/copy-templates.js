@@ -3,7 +3,7 @@ import { cpSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 
 const target = new URL('../../libs/project/templates', import.meta.url);
-const notShipped = ['project.json', 'data', 'warehouse'];
+const notShipped = ['project.json', 'tsconfig.json', 'data', 'warehouse'];
 
 rmSync(target, { recursive: true, force: true });
 cpSync(new URL('../../sql', import.meta.url), target, {

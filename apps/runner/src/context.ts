@@ -18,14 +18,19 @@ export function projectCommand(program: Command, name: string, description: stri
     .option('--warehouse <dir>', "its tables (default: the project's warehouse/)");
 }
 
-/** Opens the project. From here on, one Ctrl-C stops the work cleanly, and a second at once. */
+/** From here on, one Ctrl-C stops the work cleanly, and a second at once. */
+export function interruptible(): AbortSignal {
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
+  return interruption.signal;
+}
+
 export async function open(
   flags: ProjectFlags,
 ): Promise<{ project: Project; signal: AbortSignal }> {
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
+  const signal = interruptible();
   const { findProject, openProject } = await import('@mw/project');
   const project = await openProject(flags.project ?? findProject(), { warehouse: flags.warehouse });
-  return { project, signal: interruption.signal };
+  return { project, signal };
 }
 
 /** A path from the command line, as the project names it. */

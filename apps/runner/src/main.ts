@@ -6,12 +6,13 @@ import { forgetCommand } from './commands/forget.js';
 import { generateCommand } from './commands/generate.js';
 import { initCommand } from './commands/init.js';
 import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.js';
+import { mrCommand } from './commands/mr.js';
 import { queryCommand } from './commands/query.js';
 import { interruption } from './context.js';
 import { printError, tell } from './print/terminal.js';
 
 /** Errors that the arguments alone explain. */
-const WRONG_USAGE = ['BAD_RANGE', 'BAD_SELECTION', 'UNKNOWN_TEMPLATE'];
+const WRONG_USAGE = ['BAD_OPTION', 'BAD_RANGE', 'BAD_SELECTION', 'UNKNOWN_TEMPLATE'];
 
 const manifest = new URL('../package.json', import.meta.url);
 const program = new Command('mw')
@@ -41,6 +42,7 @@ for (const define of [
   tablesCommand,
   forgetCommand,
   generateCommand,
+  mrCommand,
 ]) {
   define(program);
 }
@@ -59,7 +61,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else if (interruption.signal.aborted) {
-    tell('Stopped. Readers still see the last release.');
+    tell('Stopped. Nothing was published or replaced.');
     process.exitCode = 130;
   } else if (code !== 'EPIPE') {
     printError(error);

@@ -10,3 +10,4 @@ export { TooManyRejects, type Reject } from './rejects.js';
 export type { FileOutcome } from './revise.js';
 export { sourceSchema, type ColumnDeclaration, type SourceDeclaration } from './source.js';
 export type { SourceOptions } from './target.js';
+export { parseType, storedType, type SourceType } from './source-type.js';

@@ -15,6 +15,7 @@ const PLAIN = ['text', 'integer', 'double', 'boolean', 'date', 'timestamp', 'jso
 
 export const TYPE_NAMES: readonly string[] = [...PLAIN, 'decimal(18,2)'];
 
+/** A type as mw.yaml writes it, if the text is one. */
 export function parseType(text: string): SourceType | undefined {
   const name = text.toLowerCase().replaceAll(' ', '');
   const [precision = NaN, scale = NaN] =
@@ -34,6 +35,7 @@ export const isNumeric = (type: SourceType): boolean =>
 
 export const isTemporal = (type: SourceType): boolean => type === 'date' || type === 'timestamp';
 
+/** The Delta type that holds it. */
 export function storedType(type: SourceType): DataType {
   if (type === 'text' || type === 'json') return 'string';
   return type === 'integer' ? 'long' : type;

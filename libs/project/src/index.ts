@@ -13,3 +13,5 @@ export type { BuildOptions, CallOptions, InspectOptions, Project } from './proje
 export type { ProjectTable, QueryOptions } from './project.js';
 export type { Output } from './queries.js';
 export type { Forgotten } from './sources.js';
+export type { Compared, Comparison } from '@mw/sql-warehouse';
+export type { JobOptions } from './jobs.js';

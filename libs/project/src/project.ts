@@ -1,9 +1,11 @@
 import { join, resolve } from 'node:path';
 import { rejectsTableName, type Inference } from '@mw/etl';
+import type { RunResult } from '@mw/mapreduce';
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
 import * as sql from '@mw/sql-warehouse';
 import { addSource, type AddOptions } from './add.js';
 import { feedsOf } from './feeds.js';
+import { jobModels, runProjectJob, type JobOptions } from './jobs.js';
 import { resolveQuery, savedQueries, writeResult, type Output } from './queries.js';
 import { forget, statusOfSources, type Forgotten } from './sources.js';
 import { readWorkspace, sweepScratch, type Workspace } from './workspace.js';
@@ -57,6 +59,10 @@ export interface Project {
   check(options?: InspectOptions): Promise<sql.CheckReport>;
   /** Recomputes the models from the source tables, and compares. */
   verify(options?: InspectOptions): Promise<sql.Verification>;
+  /** Runs each MapReduce model and its `twin` on the published tables, and compares them. */
+  compare(options?: InspectOptions): Promise<sql.Comparison>;
+  /** Runs a MapReduce model, a module or `wordcount`. An input may be the name of a table. */
+  runJob(job: string, options?: JobOptions): Promise<RunResult>;
   tables(options?: CallOptions & sql.ReadOptions): Promise<ProjectTable[]>;
   /** Infers a source from every row of its files, and writes it into mw.yaml. */
   add(options: AddOptions): Promise<Inference>;
@@ -100,6 +106,8 @@ export async function openProject(
     queries: async () => (await savedQueries(root)).map(({ name }) => name),
     check: async (call = {}) => checkProject(workspace(), call),
     verify: async (call = {}) => sql.verify(await withCall(call)),
+    compare: async (call = {}) => sql.compareTwins(await withCall(call)),
+    runJob: async (job, call = {}) => runProjectJob(workspace(), job, call),
     tables: async (call = {}) => listTables(workspace(), call),
     add: async (call) => addSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
@@ -108,7 +116,10 @@ export async function openProject(
 
 async function warehouseOf(workspace: Workspace): Promise<sql.WarehouseOptions> {
   const { root, warehouse, engine } = workspace;
-  const models = await sql.readSqlFiles(join(root, 'models'), root);
+  const models = [
+    ...(await sql.readSqlFiles(join(root, 'models'), root)),
+    ...(await jobModels(workspace)),
+  ];
   return { warehouse, ...engine, models, sources: feedsOf(workspace) };
 }
 

@@ -66,7 +66,7 @@ describe.skipIf(!realData)('on real logs', () => {
     for (const [name, rows] of Object.entries(queries))
       expect(await json(name), name).toMatchObject(rows);
     const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
-    for (const name of Object.keys(tables).filter((each) => each.startsWith('marts.'))) {
+    for (const name of Object.keys(tables)) {
       expect(sorted(await json(`from ${name}`)), name).toEqual(sorted(tables[name]));
     }
     expect((await project.build()).tables.filter(({ status }) => status !== 'fresh')).toEqual([]);

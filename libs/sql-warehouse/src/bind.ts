@@ -1,5 +1,5 @@
 /** What a model is, given its inputs' columns: its shape, its reach, and whether it is repeatable. */
-import { checkShape, MwError, placed, type Shape } from '@mw/partitioned-store';
+import { checkShape, MwError, placed, type Column, type Shape } from '@mw/partitioned-store';
 import { bindSql, nodesOf, scanSql, SqlError, storedColumns } from '@mw/partitioned-store/duckdb';
 import type { Session, TreeNode } from '@mw/partitioned-store/duckdb';
 import { columnNamed } from './check.js';
@@ -35,12 +35,22 @@ export async function bindModel(
   model: Model,
   inputs: ReadonlyMap<string, Shape>,
 ): Promise<Binding> {
+  if (model.program) {
+    const all = { kind: 'all', because: 'the model is code, not SQL' } as const;
+    const reach = new Map([...inputs.keys()].map((name) => [name, all]));
+    return {
+      shape: partitioned(model, model.program.columns),
+      reach,
+      origins: undefined,
+      volatile: model.program.volatile,
+    };
+  }
+
   // Empty tables, not views: a plan names the tables that it scans.
   for (const [name, shape] of inputs) {
     await session.define('table', name, scanSql({ ...shape, dir: '', files: [] }));
   }
-  const shape = await shapeOf(session, model);
-  checkHeaderColumns(model, shape);
+  const shape = partitioned(model, await columnsOf(session, model));
   const plan = await bindSql(session, model.sql).catch((error: unknown) => {
     // A few plans can be run and not written out.
     if (error instanceof SqlError) return undefined;
@@ -84,8 +94,8 @@ export async function bindModel(
   };
 }
 
-async function shapeOf(session: Session, model: Model): Promise<Shape> {
-  const { file, sql, header, lineOf, statement } = model;
+async function columnsOf(session: Session, model: Model): Promise<Column[]> {
+  const { file, sql, statement } = model;
   const parameter = statement.nodes.find((node) => node.class === 'PARAMETER');
   if (parameter) {
     throw new MwError('SQL', 'a model cannot have parameters', {
@@ -93,14 +103,19 @@ async function shapeOf(session: Session, model: Model): Promise<Shape> {
       line: lineAt(sql, offsetOf(parameter)),
     });
   }
-  let columns;
   try {
-    columns = storedColumns(await session.describe(sql));
+    const columns = storedColumns(await session.describe(sql));
     checkShape({ columns, partitionBy: [] });
+    return columns;
   } catch (error) {
     session.signal?.throwIfAborted();
     throw locate(error, model);
   }
+}
+
+function partitioned(model: Model, columns: readonly Column[]): Shape {
+  const { file, header, lineOf } = model;
+  checkHeaderColumns(model, { columns, partitionBy: [] });
   if (header.partition === undefined) return { columns, partitionBy: [] };
 
   const place = { file, line: lineOf(['partition']) };

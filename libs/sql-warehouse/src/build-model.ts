@@ -8,19 +8,18 @@ import {
 } from '@mw/partitioned-store';
 import { partitionKey, rowsIn, sameShape, sortKeys } from '@mw/partitioned-store';
 import type { DataFile, FileSet, PartitionKey } from '@mw/partitioned-store';
-import { SqlError, type Engine } from '@mw/partitioned-store/duckdb';
+import type { Engine } from '@mw/partitioned-store/duckdb';
 import { dueChecks, isDue, recordChecks } from './audit.js';
 import { bindModel } from './bind.js';
 import type { Check } from './check.js';
+import { compute } from './compute.js';
 import { checkHeaderColumns, type Model } from './model.js';
 import type { Foreseen } from './options.js';
 import { NO_WORK, shownKeys, type TableResult } from './result.js';
 import { checkFailure, runChecks } from './run-checks.js';
 import { includes, isEmpty, type Span } from './scope.js';
-import { locate } from './sql-file.js';
 import { findDifferences, planWork } from './staleness.js';
 import { see, type Held, type ModelState } from './state.js';
-import { runTask, taskFor } from './task.js';
 
 export interface ModelBuild {
   readonly engine: Engine;
@@ -79,26 +78,10 @@ export async function buildModel(build: ModelBuild): Promise<Built> {
     build.window,
   );
 
-  const task = taskFor(
-    { sql: model.sql, dir },
-    binding,
-    scope,
-    mapValues(inputs, (input) => input.table),
-  );
+  const tables = mapValues(inputs, (input) => input.table);
   const { staged, digests } = isEmpty(scope)
     ? { staged: { dir, ...shape, files: [] }, digests: {} }
-    : await engine
-        .session((session) => runTask(session, task), signal)
-        .catch((error: unknown) => {
-          signal?.throwIfAborted();
-          // Offsets are in the statement that wraps the model's, so they would mislead.
-          throw locate(
-            error instanceof SqlError
-              ? new SqlError({ ...error.facts, position: undefined }, error)
-              : error,
-            model,
-          );
-        });
+    : await compute(engine, { model, binding, scope, inputs: tables, dir, signal });
 
   // A partition that came out the same keeps its files, and so makes nothing downstream stale.
   const inScope = includes(scope);

@@ -1,4 +1,4 @@
-/** The rows by which two tables of one shape differ. */
+/** The rows by which two tables with the same columns differ. */
 import { sortKeys, type FileSet, type PartitionKey } from '@mw/partitioned-store';
 import { identifier, scanSql, type Row, type Session } from '@mw/partitioned-store/duckdb';
 
@@ -25,11 +25,12 @@ export async function compareRows(
   expected: FileSet,
   actual: FileSet,
 ): Promise<RowDifference> {
-  const loose = expected.columns.flatMap(({ name, type }) =>
-    type === 'double' || type === 'float'
-      ? [{ column: identifier(name), share: TOLERANCE[type] }]
-      : [],
-  );
+  const loose = expected.columns.flatMap(({ name, type }, n) => {
+    const inexact = [type, actual.columns[n]?.type].find(
+      (each) => each === 'double' || each === 'float',
+    );
+    return inexact ? [{ column: identifier(name), share: TOLERANCE[inexact] }] : [];
+  });
   const exact = expected.columns
     .map(({ name }) => identifier(name))
     .filter((name) => !loose.some(({ column }) => column === name));

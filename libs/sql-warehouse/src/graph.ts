@@ -3,6 +3,7 @@ import { didYouMean, MwError, placed } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { parseModel, type Model } from './model.js';
 import type { Feed } from './options.js';
+import type { ProgramFile } from './program.js';
 import type { SqlFile } from './sql-file.js';
 
 export type TableNode = {
@@ -23,7 +24,7 @@ export type Graph = ReadonlyMap<string, TableNode>;
 
 export async function readGraph(
   session: Session,
-  files: readonly SqlFile[],
+  files: readonly (SqlFile | ProgramFile)[],
   feeds: readonly Feed[],
 ): Promise<Graph> {
   const nodes = new Map<string, TableNode>();

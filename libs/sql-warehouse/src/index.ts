@@ -24,3 +24,6 @@ export { readSqlFiles, type SqlFile } from './sql-file.js';
 export { runTask, type Task, type TaskResult } from './task.js';
 export { verify, type Verification, type Verified } from './verify.js';
 export { readYaml, type Yaml } from './yaml.js';
+export type { Program, ProgramFile } from './program.js';
+export { compareTwins, type Compared, type Comparison } from './twins.js';
+export { openEdition, type Edition } from './published.js';

@@ -2,6 +2,7 @@ import { didYouMean, MwError, tableNameProblem, type Shape } from '@mw/partition
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { checksOf, columnNamed, type Check } from './check.js';
 import { headerSchema, type Header } from './header.js';
+import { loadProgram, type Program, type ProgramFile } from './program.js';
 import { splitHeader, type Located, type SqlFile } from './sql-file.js';
 import { fingerprintOf, readStatement, type Statement } from './statement.js';
 import type { Yaml } from './yaml.js';
@@ -15,12 +16,14 @@ export interface Model extends Located {
   /** Changes when the same inputs could give other rows. */
   readonly definition: string;
   readonly checks: readonly Check[];
+  /** Set for a model that is made by code. It has no SQL. */
+  readonly program?: Program;
 }
 
 /** @param known Every table that it may read. */
 export async function parseModel(
   session: Session,
-  source: SqlFile,
+  source: SqlFile | ProgramFile,
   known: ReadonlySet<string>,
 ): Promise<Model> {
   const { name } = source;
@@ -29,21 +32,41 @@ export async function parseModel(
     const hint = 'A model is a file models/<layer>/<name>.sql.';
     throw new MwError('BAD_NAME', problem, { file: source.file ?? name, hint });
   }
+  const model =
+    'load' in source
+      ? await loadProgram(source, known, session.timezone)
+      : await parseSql(session, source, known);
+  for (const check of model.checks) {
+    if (check.kind !== 'references' || known.has(check.table)) continue;
+    const place = { file: model.file, line: check.line, hint: didYouMean(check.table, known) };
+    throw new MwError('UNKNOWN_TABLE', `no table named ${check.table}`, place);
+  }
+  return model;
+}
+
+async function parseSql(
+  session: Session,
+  source: SqlFile,
+  known: ReadonlySet<string>,
+): Promise<Model> {
   const parts = splitHeader(source, headerSchema);
   const { sql, file, value: header, lineOf } = parts;
   const statement = await readStatement(session, parts, known);
-
-  const checks = checksOf(parts);
-  for (const check of checks) {
-    const place = { file, line: check.line };
-    if (check.kind === 'references' && !known.has(check.table)) {
-      const hint = didYouMean(check.table, known);
-      throw new MwError('UNKNOWN_TABLE', `no table named ${check.table}`, { ...place, hint });
-    }
-  }
-  const partition = header.partition?.toLowerCase();
-  const definition = fingerprintOf(statement.fingerprint, partition, session.timezone);
-  return { name, sql, file, header, lineOf, statement, definition, checks };
+  const definition = fingerprintOf(
+    statement.fingerprint,
+    header.partition?.toLowerCase(),
+    session.timezone,
+  );
+  return {
+    name: source.name,
+    sql,
+    file,
+    header,
+    lineOf,
+    statement,
+    definition,
+    checks: checksOf(parts),
+  };
 }
 
 /** Refuses a header that names a column which the model doesn't give. */

@@ -1,12 +1,13 @@
 import type { Content, MwError, PartitionKey, Shape, Snapshot } from '@mw/partitioned-store';
 import { withEngine, type Engine, type EngineOptions } from '@mw/partitioned-store/duckdb';
+import type { ProgramFile } from './program.js';
 import type { SqlFile } from './sql-file.js';
 
 /** A warehouse: its folder, what makes its tables, and how DuckDB is set up for it. */
 export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
   /** The folder of tables. */
   readonly warehouse: string;
-  readonly models?: readonly SqlFile[];
+  readonly models?: readonly (SqlFile | ProgramFile)[];
   readonly sources?: readonly Feed[];
   readonly signal?: AbortSignal;
 }

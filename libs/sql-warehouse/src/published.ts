@@ -20,6 +20,7 @@ export interface Edition {
   readonly open: (name: string) => Promise<Snapshot>;
 }
 
+/** The newest release, or with `draft` the newest commits. */
 export async function openEdition(
   warehouse: string,
   { draft = false }: ReadOptions = {},

@@ -25,11 +25,12 @@ export interface Located {
 /**
  * Reads every `.sql` file under `dir`. A file's name is its path there, with dots for slashes.
  * @param root What the paths in messages are relative to.
+ * @param extension Reads another kind of file in the same way.
  */
-export async function readSqlFiles(dir: string, root = '.'): Promise<SqlFile[]> {
-  const paths = await glob('**/*.sql', { cwd: dir, caseSensitiveMatch: false });
+export async function readSqlFiles(dir: string, root = '.', extension = 'sql'): Promise<SqlFile[]> {
+  const paths = await glob(`**/*.${extension}`, { cwd: dir, caseSensitiveMatch: false });
   return paths.sort().map((path) => ({
-    name: path.slice(0, -'.sql'.length).replaceAll('/', '.'),
+    name: path.slice(0, -extension.length - 1).replaceAll('/', '.'),
     file: relative(root, join(dir, path)).replaceAll(sep, '/'),
     text: readFileSync(join(dir, path), 'utf8'),
   }));

@@ -11,12 +11,12 @@ import type { FileSet, MwError } from '@mw/partitioned-store';
 import { digestFiles, type Engine } from '@mw/partitioned-store/duckdb';
 import { bindModel } from './bind.js';
 import type { Selection } from './build.js';
+import { compute } from './compute.js';
 import { compareRows, type RowDifference } from './difference.js';
 import { closure, readGraph, selectTables } from './graph.js';
 import type { Model } from './model.js';
 import { withConfinedEngine, type WarehouseOptions } from './options.js';
 import { openEdition, type ReadOptions } from './published.js';
-import { runTask, taskFor } from './task.js';
 
 /** How one stored model compares with its recomputation. */
 export interface Verified extends Partial<RowDifference> {
@@ -83,14 +83,21 @@ async function verifyModel(
   stored: FileSet,
   signal: AbortSignal | undefined,
 ): Promise<{ verified: Verified; rows?: FileSet }> {
-  const { name, sql } = model;
+  const { name } = model;
   const binding = await engine.session((session) => bindModel(session, model, inputs), signal);
   if (binding.volatile !== undefined) {
     return { verified: { name, status: 'skipped', reason: `it uses ${binding.volatile}` } };
   }
+  const dir = join(engine.scratch, name);
+  const { staged: rows, digests } = await compute(engine, {
+    model,
+    binding,
+    scope: 'all',
+    inputs,
+    dir,
+    signal,
+  });
   return engine.session(async (session) => {
-    const task = taskFor({ sql, dir: join(engine.scratch, name) }, binding, 'all', inputs);
-    const { staged: rows, digests } = await runTask(session, task);
     if (!sameShape(rows, stored)) {
       return {
         rows,

@@ -8,7 +8,7 @@ import {
   SELECT_FLAG,
   type ProjectFlags,
 } from '../context.js';
-import { counted, digits, print, printError, printJson } from '../print/terminal.js';
+import { counted, digits, print, printError, printJson, size } from '../print/terminal.js';
 
 interface Flags extends ProjectFlags {
   readonly select?: string[];
@@ -92,9 +92,4 @@ export function tablesCommand(program: Command): void {
       });
       print(grid(['table', 'kind', 'rows', 'partitions', 'size', ''], rows));
     });
-}
-
-function size(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return `${(bytes / 1000 ** power).toFixed(power > 0 ? 1 : 0)} ${['B', 'kB', 'MB', 'GB'][power] ?? ''}`;
 }

@@ -7,6 +7,7 @@ import {
   type TableResult,
 } from '@mw/project';
 import { checkText } from './checks.js';
+import { statusLine } from './status-line.js';
 import { counted, duration, errorText, indent, paint, tell, visible } from './terminal.js';
 
 const COLOURS = {
@@ -16,7 +17,6 @@ const COLOURS = {
   failed: 'red',
   skipped: 'yellow',
 } as const;
-const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
 const label = ({ status }: TableResult) => paint(COLOURS[status], status.padEnd(7));
 const widest = (names: readonly string[]) => Math.max(0, ...names.map((name) => name.length));
@@ -38,19 +38,10 @@ function details({ notes = [], checks = [], error }: TableResult): string[] {
 
 /** One line for each table that had work. On a terminal, a status line runs below them. */
 export function followBuild(): { onProgress: (progress: Progress) => void; stop: () => void } {
-  const live = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const running = new Set<string>();
   const done = new Set<string>();
-  const since = performance.now();
-  let [total, width, frame] = [0, 0, 0];
-
-  const clear = () => live && process.stderr.write('\r\x1b[K');
-  const draw = () => {
-    const spinner = SPINNER.charAt(frame++ % SPINNER.length);
-    const status = `${spinner} ${done.size}/${total} ${duration(performance.now() - since)}  ${[...running].join(', ')}`;
-    process.stderr.write(`\r\x1b[K${status.slice(0, (process.stderr.columns || 80) - 1)}`);
-  };
-  const timer = live ? setInterval(draw, 100) : undefined;
+  let [total, width] = [0, 0];
+  const { clear, stop } = statusLine(() => `${done.size}/${total}  ${[...running].join(', ')}`);
 
   const onProgress = (progress: Progress) => {
     if (progress.type === 'planned')
@@ -72,10 +63,6 @@ export function followBuild(): { onProgress: (progress: Progress) => void; stop:
         ].join('\n'),
       );
     }
-  };
-  const stop = () => {
-    clearInterval(timer);
-    clear();
   };
   return { onProgress, stop };
 }

@@ -26,8 +26,8 @@ export function verifiedText({
   if (error) return `${head}\n${indent(errorText(error))}`;
   if (!partitions) return reason === undefined ? head : `${head}: ${reason}`;
   const sides = [
-    [missing, 'that the SQL gives and the table lacks'],
-    [unexpected, 'that the table has and the SQL does not give'],
+    [missing, 'that the SQL gives and the model lacks'],
+    [unexpected, 'that the model has and the SQL does not give'],
   ] as const;
   const parts = sides.flatMap(([side, what]) =>
     side?.count ? indent(`${counted(side.count, 'row')} ${what}:\n${rowGrid(side.rows)}`) : [],

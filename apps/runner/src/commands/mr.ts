@@ -1,0 +1,108 @@
+import { existsSync } from 'node:fs';
+import type { JobProgress } from '@mw/mapreduce';
+import type { Command } from 'commander';
+import {
+  finish,
+  interruptible,
+  JSON_FLAG,
+  open,
+  pairs,
+  projectCommand,
+  wholeNumber,
+  type ProjectFlags,
+} from '../context.js';
+import { statusLine } from '../print/status-line.js';
+import { print, printJson, tell } from '../print/terminal.js';
+
+interface Flags extends ProjectFlags {
+  readonly input?: string[];
+  readonly output?: string;
+  readonly workers?: number;
+  readonly memory?: string;
+  readonly phases?: string;
+  readonly param?: Record<string, string>;
+  readonly timeout?: number;
+  readonly compare?: boolean;
+  readonly json?: boolean;
+}
+
+export function mrCommand(program: Command): void {
+  projectCommand(
+    program,
+    'mr',
+    'run a MapReduce job, and write its pairs as key<TAB>value lines in key order',
+  )
+    .argument('[job]', "a TypeScript or JavaScript module, a model's name, or wordcount")
+    .option(
+      '-i, --input <paths...>',
+      "files, globs, folders or tables (default: the job's own input)",
+    )
+    .option('-o, --output <file>', 'where the pairs go; replaced only on success')
+    .option('--workers <count>', '(default: one for each core)', wholeNumber)
+    .option('--memory <size>', 'for the shuffle, across all workers (default: 1GB)')
+    .option('--phases <dir>', "also write each stage's map, shuffle and reduce as CSV files")
+    .option('--param <name=value>', 'a text for context.params; may be repeated', pairs)
+    .option(
+      '--timeout <seconds>',
+      'fail a task that is stuck on one row for this long (default: 300)',
+      wholeNumber,
+    )
+    .option('--compare', "in a project: run each model's job against its twin in SQL")
+    .option(...JSON_FLAG)
+    .addHelpText(
+      'after',
+      `
+Examples:
+  mw mr wordcount --input books/ --output counts.tsv
+  mw mr mr.session_depth --output depth.tsv --phases phases/
+  mw mr --compare`,
+    )
+    .action(async (job: string | undefined, flags: Flags, command: Command) => {
+      if (flags.compare) return compare(job, flags);
+      if (job === undefined) command.error('error: name a job, or give --compare');
+      if (flags.output === undefined) command.error('error: give --output, the file for the pairs');
+      if (!flags.input && job === 'wordcount')
+        command.error('error: give --input, the text to count');
+      await run(job, flags);
+    });
+}
+
+async function compare(model: string | undefined, flags: Flags): Promise<void> {
+  const { project, signal } = await open(flags);
+  const comparison = await project.compare({ select: model === undefined ? [] : [model], signal });
+  if (flags.json) printJson(comparison);
+  else print((await import('../print/job.js')).comparisonText(comparison));
+  finish(comparison.ok);
+}
+
+async function run(job: string, flags: Flags): Promise<void> {
+  const { input, output, workers, memory, phases, param: params, timeout } = flags;
+  let progress: JobProgress | undefined;
+  const options = {
+    ...{ output, workers, memory, phases, params },
+    timeoutMs: timeout === undefined ? undefined : timeout * 1000,
+    onProgress: (latest: JobProgress) => (progress = latest),
+  };
+  const start = async () => {
+    // A module on plain files needs no project, and so no DuckDB.
+    const isModule = job === 'wordcount' || /\.[cm]?[jt]s$/.test(job);
+    if (input && isModule && !input.some(mayBeTable)) {
+      const signal = interruptible();
+      return (await import('@mw/mapreduce')).runJob(job, { ...options, input, signal });
+    }
+    const { project, signal } = await open(flags);
+    return project.runJob(job, { ...options, input, signal });
+  };
+  const { stop } = statusLine(() =>
+    progress ? `stage ${progress.stage} ${progress.phase} ${progress.done}/${progress.total}` : '',
+  );
+  const result = await start().finally(stop);
+  const { stages, counters, retries, ms } = result;
+  if (flags.json) printJson({ stages, counters, workers: result.workers, retries, ms });
+  else tell((await import('../print/job.js')).jobSummary(result));
+}
+
+const FILE_ENDING = /\.(txt|log|csv|tsv|jsonl?|ndjson|parquet|gz)$/;
+
+const mayBeTable = (input: string) =>
+  /^\w+\.\w+$/.test(input) && !FILE_ENDING.test(input) && !existsSync(input);

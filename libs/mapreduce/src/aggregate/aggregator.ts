@@ -1,0 +1,89 @@
+/** Aggregators: reductions that can start on the map side, and that compose. */
+
+/** What TypeScript can't infer from the calls to `emit` is left open, until a job names it. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- `unknown` would reject untyped jobs
+export type Open = any;
+
+/**
+ * Folds values into a state. `merge` must be associative and commutative. `add` and `merge` may
+ * change and return their first argument.
+ */
+export interface Aggregator<V, R, S = Open> {
+  /** The part of each value that `add` gets. The default is all of it. */
+  readonly pick?: (value: V) => unknown;
+  readonly create: () => S;
+  readonly add: (state: S, picked: Open) => S;
+  readonly merge: (state: S, other: S) => S;
+  readonly finish: (state: S) => R;
+  /** For a state that is not plain data: how it crosses the shuffle. */
+  readonly pack?: (state: S) => unknown;
+  readonly unpack?: (packed: Open) => S;
+}
+
+/** One aggregator, or several under names, which give an object with those names. */
+export type Aggregation<V> = Aggregator<V, unknown> | { readonly [name: string]: Aggregation<V> };
+
+/** What an aggregation gives. */
+export type ResultOf<A> =
+  A extends Aggregator<never, infer R> ? R : { [Name in keyof A]: ResultOf<A[Name]> };
+
+/** An aggregator with nothing left optional. */
+export type Fold = Required<Omit<Aggregator<unknown, unknown, unknown>, 'pick'>>;
+
+const same = (value: unknown) => value;
+
+const isAggregator = (value: unknown): value is Aggregator<unknown, unknown, unknown> =>
+  typeof (value as { merge?: unknown } | undefined)?.merge === 'function';
+
+export function foldOf(aggregation: unknown): Fold {
+  if (isAggregator(aggregation)) {
+    const { pick, add, pack = same, unpack = same } = aggregation;
+    return {
+      ...aggregation,
+      pack,
+      unpack,
+      add: pick ? (state, value) => add(state, pick(value)) : add,
+    };
+  }
+  if (typeof aggregation !== 'object' || aggregation === null) {
+    throw new TypeError('`aggregate` must be an aggregator, such as count(), or an object of them');
+  }
+  const entries = Object.entries(aggregation as Record<string, unknown>);
+  const parts = entries.map(([, part]) => foldOf(part));
+  const each = (step: (part: Fold, state: unknown, n: number) => unknown) => (states: unknown) =>
+    parts.map((part, n) => step(part, (states as unknown[])[n], n));
+  const results = each((part, state) => part.finish(state));
+  return {
+    create: () => parts.map((part) => part.create()),
+    add: addToEach(entries.map(([, part], n) => (isAggregator(part) ? part : (parts[n] as Fold)))),
+    merge: (states, others) =>
+      each((part, state, n) => part.merge(state, (others as unknown[])[n]))(states),
+    finish: (states) =>
+      Object.fromEntries(results(states).map((result, n) => [entries[n]?.[0] ?? '', result])),
+    pack: each((part, state) => part.pack(state)),
+    unpack: each((part, state) => part.unpack(state)),
+  };
+}
+
+/** Written out, each part has a call site of its own, which the compiler can inline. A loop has one. */
+function addToEach(
+  parts: readonly Pick<Aggregator<unknown, unknown>, 'add' | 'pick'>[],
+): Fold['add'] {
+  const names = parts.map(
+    (_, n) => `const add${n} = parts[${n}].add, pick${n} = parts[${n}].pick;`,
+  );
+  const steps = parts.map(
+    ({ pick }, n) => `s[${n}] = add${n}(s[${n}], ${pick ? `pick${n}(v)` : 'v'});`,
+  );
+  const source = `${names.join('')} return (s, v) => { ${steps.join('')} return s; };`;
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval -- only indices go into the code
+  return (new Function('parts', source) as (each: unknown) => Fold['add'])(parts);
+}
+
+/** Applies an aggregator to `source` if that is values. Otherwise `source` is what it picks. */
+export function over(aggregator: Aggregator<unknown, unknown>, source: unknown): unknown {
+  if (source === undefined || typeof source === 'function') return { ...aggregator, pick: source };
+  let state: unknown = aggregator.create();
+  for (const value of source as Iterable<unknown>) state = aggregator.add(state, value);
+  return aggregator.finish(state);
+}

@@ -1,0 +1,17 @@
+export type { Aggregation, Aggregator, ResultOf } from './aggregate/aggregator.js';
+export { count } from './aggregate/count.js';
+export { distinct } from './aggregate/distinct.js';
+export { max, min, top } from './aggregate/extremes.js';
+export { mean, sum, type Addend, type Places, type SumOf } from './aggregate/sum.js';
+export { loadJob, type LoadedJob } from './bundle.js';
+export { compareKeys, type Key } from './codec/key.js';
+export { Decimal } from './decimal.js';
+export type { Input } from './input/discover.js';
+export { JobError, type Failure } from './job-error.js';
+export { chain, defineJob } from './job.js';
+export type { AggregateStage, Context, Emit, Job, JobSettings, Pair, Pairs } from './job.js';
+export type { PlainStage, Reducer, TextRow } from './job.js';
+export { runLocal, type LocalOptions, type LocalResult } from './local.js';
+export { runJob, type RunOptions, type RunResult } from './run.js';
+export type { JobProgress, PartitionStatistics, StageStatistics } from './statistics.js';
+export type { OutputColumn } from './table-row.js';

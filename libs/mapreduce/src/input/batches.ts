@@ -1,0 +1,123 @@
+/** A split's rows, in batches that run `map` over themselves. */
+import { MwError, type DataType } from '@mw/partitioned-store';
+import type { Vector } from '@mw/partitioned-store/parquet';
+import { Decimal } from '../decimal.js';
+import type { Split } from './split.js';
+
+export interface RowBatch {
+  readonly count: number;
+  /** Builds one row. */
+  readonly rowAt: (index: number) => unknown;
+  /** Visits every row, and keeps `position[0]` at the index of the one in hand. */
+  readonly forEach: (visit: (row: unknown) => void, position: Int32Array) => void;
+}
+
+/** Each reader is loaded only for its format, which keeps a worker quick to start. */
+export async function* readBatches(
+  split: Split,
+  columns: readonly string[] | undefined,
+): AsyncGenerator<RowBatch> {
+  if (split.format === 'parquet') {
+    yield* parquetBatches(split, columns);
+  } else if (split.format === 'text') {
+    const { readLines } = await import('./text.js');
+    for await (const lines of readLines(split))
+      yield listBatch(lines.map((line) => ({ file: split.name, line })));
+  } else {
+    const { readCsv, readJsonLines } = await import('./records.js');
+    for await (const rows of split.format === 'csv'
+      ? readCsv(split, columns)
+      : readJsonLines(split))
+      yield listBatch(rows);
+  }
+}
+
+function listBatch(rows: readonly unknown[]): RowBatch {
+  return {
+    count: rows.length,
+    rowAt: (index) => rows[index],
+    forEach: (visit, position) => {
+      for (let n = 0; n < rows.length; n++) visit(rows[(position[0] = n)]);
+    },
+  };
+}
+
+async function* parquetBatches(
+  { path, start, end, whole, table }: Split,
+  wanted: readonly string[] | undefined,
+) {
+  const { readParquet } = await import('@mw/partitioned-store/parquet');
+  const names = table?.columns.map(({ name }) => name) ?? wanted;
+  const columns = names?.filter((name) => !table || !Object.hasOwn(table.partition, name));
+  const decimal = (units: bigint, scale: number) => new Decimal(units, scale);
+  for await (const batch of readParquet(path, {
+    columns,
+    range: whole ? undefined : [start, end],
+    decimal,
+  })) {
+    const all = names ?? [...batch.columns.keys()];
+    const vectors = all.map((name, index): Vector => {
+      const stored = batch.columns.get(name);
+      if (stored) return stored;
+      if (!table) throw new MwError('UNKNOWN_COLUMN', `the file has no column ${name}`);
+      const text = Object.hasOwn(table.partition, name) ? table.partition[name] : null;
+      return {
+        values: [partitionValue(text ?? null, table.columns[index]?.type)],
+        indices: new Int32Array(batch.rows),
+      };
+    });
+    const loop = loopFor(all);
+    yield {
+      count: batch.rows,
+      rowAt: (row: number) =>
+        Object.fromEntries(
+          vectors.map(({ values, indices }, n) => [all[n] ?? '', values[indices[row] ?? 0]]),
+        ),
+      forEach: (visit, position) => loop(vectors, batch.rows, visit, position),
+    } satisfies RowBatch;
+  }
+}
+
+function partitionValue(text: string | null, type: DataType | undefined): unknown {
+  if (
+    text === null ||
+    type === 'string' ||
+    type === 'date' ||
+    type === 'timestamp' ||
+    type === 'binary'
+  )
+    return text;
+  if (type === 'boolean') return text === 'true';
+  if (type === 'long') return BigInt(text);
+  return typeof type === 'string' && type.startsWith('decimal') ? Decimal.from(text) : Number(text);
+}
+
+type Loop = (
+  vectors: readonly Vector[],
+  count: number,
+  visit: (row: unknown) => void,
+  position: Int32Array,
+) => void;
+
+const loops = new Map<string, Loop>();
+
+/** With the row as one object literal, the compiler can inline `map` and never allocate the row. */
+function loopFor(names: readonly string[]): Loop {
+  const id = JSON.stringify(names);
+  let loop = loops.get(id);
+  if (!loop) {
+    const locals = names.map(
+      (_, c) => `const v${c} = vectors[${c}].values, i${c} = vectors[${c}].indices;`,
+    );
+    // Only in brackets is `__proto__` a name like any other.
+    const fields = names.map(
+      (name, c) =>
+        `${name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)}: v${c}[i${c}[n]]`,
+    );
+    const body = `${locals.join('')} for (let n = 0; n < count; n++) { position[0] = n; visit({${fields.join()}}); }`;
+    // eslint-disable-next-line @typescript-eslint/no-implied-eval -- names go in as JSON strings
+    loop = new Function('vectors', 'count', 'visit', 'position', body) as Loop;
+    loops.set(id, loop);
+  }
+  return loop;
+}

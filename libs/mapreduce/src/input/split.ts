@@ -1,0 +1,41 @@
+import type { Shape } from '@mw/partitioned-store';
+import type { JobSettings } from '../job.js';
+
+export type Format = NonNullable<JobSettings['format']>;
+
+/** A part of one file, which a worker can read by itself. */
+export interface Split {
+  readonly path: string;
+  /** What rows and messages call the file. */
+  readonly name: string;
+  readonly format: Format;
+  readonly start: number;
+  readonly end: number;
+  /** Whether it is all of its file. */
+  readonly whole: boolean;
+  /** For a table's file: the columns that its rows have, and its partition values. */
+  readonly table?: {
+    readonly columns: Shape['columns'];
+    readonly partition: Readonly<Record<string, string | null>>;
+  };
+}
+
+export function describeSplit({ name, start, end, whole }: Split): string {
+  return whole ? name : `${name} (bytes ${start} to ${end})`;
+}
+
+/** Neighbouring splits that one task reads, so that its combiner sees them all. */
+export function groupSplits(splits: readonly Split[], taskBytes: number): Split[][] {
+  const groups: Split[][] = [];
+  let filled = Infinity;
+  for (const split of splits) {
+    const size = split.end - split.start;
+    if (filled + size / 2 > taskBytes) {
+      groups.push([]);
+      filled = 0;
+    }
+    groups.at(-1)?.push(split);
+    filled += size;
+  }
+  return groups;
+}

@@ -1,0 +1,184 @@
+/** Takes a job through its stages: map, then a shuffle and a reduce for each. */
+import type { LoadedJob } from './bundle.js';
+import { describeSplit, groupSplits, type Split } from './input/split.js';
+import type { Pool } from './pool.js';
+import type { Segment } from './shuffle/run-file.js';
+import type { Run } from './shuffle/sorter.js';
+import { totalOf, type JobProgress, type StageStatistics } from './statistics.js';
+import type { Setting, Shuffled, Tasks } from './tasks/protocol.js';
+
+export interface Execution {
+  readonly job: LoadedJob;
+  readonly pool: Pool;
+  readonly setting: Setting;
+  readonly workers: number;
+  readonly splitSize: number | undefined;
+  readonly table: Tasks['reduce']['input']['table'];
+  readonly onProgress: ((progress: JobProgress) => void) | undefined;
+}
+
+export interface StageOutcome {
+  readonly statistics: StageStatistics;
+  readonly mapped: readonly Shuffled[];
+  readonly reduced: readonly Tasks['reduce']['output'][];
+}
+
+/** A few tasks for each worker even out their ends. More would combine less. */
+const TASKS_PER_WORKER = 3;
+const [MIN_TASK, MAX_TASK] = [2 ** 18, 2 ** 28];
+
+/** One partition's part of each run, in the order of the input. */
+export function segmentsOf(runs: readonly Run[], partition = 0): Segment[] {
+  return runs.flatMap((run) => run[partition] ?? []).filter(({ records }) => records > 0);
+}
+
+export async function runStages(execution: Execution, files: readonly Split[]) {
+  const began = performance.now();
+  const maps = await mapPhase(execution, files);
+  let mapped: readonly Shuffled[] = maps;
+  let map = {
+    tasks: maps.length,
+    rows: totalOf(maps, ({ rows }) => rows),
+    ms: performance.now() - began,
+  };
+
+  const stages: StageOutcome[] = [];
+  for (const [stage, count] of execution.job.partitions.entries()) {
+    const runs = mapped.flatMap((each) => each.runs);
+    const start = performance.now();
+    const partitions = await reducePhase(
+      execution,
+      stage,
+      Array.from({ length: count }, (_, n) => segmentsOf(runs, n)),
+    );
+    const all = partitions.map(({ statistics }) => statistics);
+    const total = (name: keyof (typeof all)[number]) => totalOf(all, (each) => each[name]);
+    const reduced = partitions.flatMap(({ output }) => output ?? []);
+    const statistics = {
+      map: { ...map, pairs: totalOf(mapped, ({ pairs }) => pairs) },
+      shuffle: { records: total('records'), bytes: total('bytes'), runs: runs.length },
+      reduce: { keys: total('keys'), pairs: total('pairs'), ms: performance.now() - start },
+      partitions: all,
+    };
+    stages.push({ statistics, mapped, reduced });
+    mapped = reduced.map(({ onward }) => onward);
+    map = { tasks: reduced.length, rows: total('pairs'), ms: 0 };
+  }
+
+  const counters = new Map<string, number>();
+  for (const task of [...maps, ...stages.flatMap(({ reduced }) => reduced)]) {
+    for (const [name, count] of task.counters)
+      counters.set(name, (counters.get(name) ?? 0) + count);
+  }
+  return {
+    stages,
+    counters: Object.fromEntries([...counters].sort()),
+    output: segmentsOf(mapped.flatMap(({ runs }) => runs)),
+  };
+}
+
+const numbered = ({ job }: Execution, stage: number) =>
+  job.partitions.length > 1 ? stage + 1 : undefined;
+
+async function mapPhase(execution: Execution, files: readonly Split[]) {
+  const { job, pool, setting, workers, onProgress } = execution;
+  const share = totalOf(files, ({ end }) => end) / (workers * TASKS_PER_WORKER);
+  const size = execution.splitSize ?? Math.ceil(Math.min(MAX_TASK, Math.max(MIN_TASK, share)));
+  const splits = (await Promise.all(files.map((file) => cut(execution, file, size)))).flat();
+
+  const groups = groupSplits(splits, size);
+  const done = groups.map(() => 0);
+  const advance = (task: number, count: number) => {
+    if (count === done[task]) return;
+    done[task] = count;
+    onProgress?.({
+      stage: 1,
+      phase: 'map',
+      done: totalOf(done, (each) => each),
+      total: splits.length,
+    });
+  };
+  return Promise.all(
+    groups.map(async (group, task) => {
+      const { output } = await pool.run(
+        job.name,
+        setting,
+        'map',
+        { splits: group },
+        {
+          place: (n) => ({
+            phase: 'map',
+            stage: numbered(execution, 0),
+            at: `in ${group
+              .slice(n, n + 1)
+              .map(describeSplit)
+              .join('')}`,
+          }),
+          onPulse: (n) => advance(task, n),
+        },
+      );
+      advance(task, group.length);
+      return output;
+    }),
+  );
+}
+
+/** A Parquet file can be cut anywhere: a row group belongs to the range that it starts in. */
+async function cut({ job, pool, setting }: Execution, file: Split, size: number): Promise<Split[]> {
+  if (file.end <= size) return [file];
+  const place = () => ({ phase: 'map' as const, at: `in ${file.name}` });
+  const cuts =
+    file.format === 'parquet'
+      ? Array.from({ length: Math.ceil(file.end / size) - 1 }, (_, n) => (n + 1) * size)
+      : (await pool.run(job.name, setting, 'cut', { file, size }, { place })).output;
+  return [0, ...cuts].map((start, n) => ({
+    ...file,
+    start,
+    end: cuts[n] ?? file.end,
+    whole: cuts.length === 0,
+  }));
+}
+
+async function reducePhase(
+  execution: Execution,
+  stage: number,
+  shuffle: readonly (readonly Segment[])[],
+) {
+  const { job, pool, setting, table, onProgress } = execution;
+  const sized = shuffle.map((segments, partition) => {
+    const [records, bytes] = [
+      totalOf(segments, (each) => each.records),
+      totalOf(segments, ({ start, end }) => end - start),
+    ];
+    return { partition, segments, records, bytes };
+  });
+  let done = 0;
+  // The largest go first, so that none is left to run alone at the end.
+  const results = sized
+    .toSorted((a, b) => b.bytes - a.bytes)
+    .map(async ({ partition, segments, records, bytes }) => {
+      const place = () => ({
+        phase: 'reduce' as const,
+        stage: numbered(execution, stage),
+        at: `in partition ${partition}`,
+      });
+      const ran =
+        records > 0
+          ? await pool.run(
+              job.name,
+              setting,
+              'reduce',
+              { stage, partition, segments, table },
+              { place },
+            )
+          : undefined;
+      onProgress?.({ stage: stage + 1, phase: 'reduce', done: ++done, total: shuffle.length });
+      const { keys = 0, pairs = 0 } = ran?.output ?? {};
+      return {
+        partition,
+        output: ran?.output,
+        statistics: { records, bytes, keys, pairs, ms: ran?.ms ?? 0 },
+      };
+    });
+  return (await Promise.all(results)).sort((a, b) => a.partition - b.partition);
+}

@@ -1,0 +1,78 @@
+/** Map-side combining: one state for each key, in a table that empties into the sorter. */
+import { getHeapStatistics } from 'node:v8';
+import type { Fold } from '../aggregate/aggregator.js';
+import { keyFromId, keyId, type Key } from '../codec/key.js';
+import type { Sorter } from './sorter.js';
+
+/** A larger table misses the cache more often than it saves a record. */
+const MAX_KEYS = 1 << 16;
+const PAIRS_PER_CHECK = 1 << 14;
+
+function memoryInUse(): number {
+  const { used_heap_size: heap, external_memory: buffers } = getHeapStatistics();
+  return heap + buffers;
+}
+
+export class Combiner {
+  pairs = 0;
+  /** A `Map` tells primitives apart just as keys are told apart. Objects go by their bytes. */
+  #primitives = new Map<Key, number>();
+  #objects = new Map<string, number>();
+  #states: unknown[] = [];
+  #baseline = memoryInUse();
+
+  constructor(
+    private readonly fold: Fold,
+    private readonly sorter: Sorter,
+    private readonly budget: number,
+  ) {}
+
+  add(key: Key, value: unknown): void {
+    if ((++this.pairs & (PAIRS_PER_CHECK - 1)) === 0) this.#checkMemory();
+    const slot =
+      typeof key === 'object'
+        ? this.#objectSlot(key)
+        : (this.#primitives.get(key) ?? this.#primitiveSlot(key));
+    const states = this.#states;
+    states[slot] = this.fold.add(states[slot], value);
+  }
+
+  flush(): void {
+    const [{ pack }, states] = [this.fold, this.#states];
+    for (const [key, slot] of this.#primitives) this.sorter.add(key, pack(states[slot]));
+    for (const [id, slot] of this.#objects) this.sorter.add(keyFromId(id), pack(states[slot]));
+    [this.#primitives, this.#objects, this.#states] = [new Map(), new Map(), []];
+  }
+
+  #primitiveSlot(key: Key): number {
+    // Refuses what is no key now, while the row that gave it is still known.
+    if (typeof key !== 'string') keyId(key);
+    const slot = this.#newSlot();
+    this.#primitives.set(key, slot);
+    return slot;
+  }
+
+  #objectSlot(key: Key): number {
+    if (key === null) return this.#primitives.get(key) ?? this.#primitiveSlot(key);
+    const id = keyId(key);
+    let slot = this.#objects.get(id);
+    if (slot === undefined) {
+      slot = this.#newSlot();
+      this.#objects.set(id, slot);
+    }
+    return slot;
+  }
+
+  #newSlot(): number {
+    if (this.#states.length * 200 > this.budget || this.#states.length >= MAX_KEYS) this.flush();
+    return this.#states.push(this.fold.create()) - 1;
+  }
+
+  /** A state can be anything, so the heap is measured. Garbage only brings a flush forward. */
+  #checkMemory(): void {
+    const used = memoryInUse();
+    const over = used - this.#baseline > this.budget;
+    if (over) this.flush();
+    this.#baseline = over ? used : Math.min(this.#baseline, used);
+  }
+}

@@ -1,0 +1,113 @@
+/** Collects pairs as bytes, and spills them as sorted runs whenever its budget is used up. */
+import { hashBytes, Writer } from '../codec/bytes.js';
+import { writeKey, type Key } from '../codec/key.js';
+import { writeValue } from '../codec/value.js';
+import { checkPartition, type Stage } from '../stage.js';
+import { field, HEADER, KEY_END, RECORD_END, SORT_END, sortRecords } from './radix.js';
+import { RunFile, type Segment } from './run-file.js';
+
+/** One spill: a segment for each partition. */
+export type Run = readonly Segment[];
+
+export type Routing = Pick<Stage, 'partitions' | 'partitioner' | 'sortBy'>;
+
+/** Offsets are 32-bit, and sorting more at once than this only misses the cache. */
+const MAX_BUDGET = 2 ** 28;
+/** A record's partition, and its two places in the sort. */
+const INDEX_BYTES = 10;
+
+/** Pages are touched only when written, and reusing them keeps dead buffers from piling up. */
+const spareBuffers: Writer[] = [];
+
+export class Sorter {
+  readonly #runs: Run[] = [];
+  readonly #budget: number;
+  readonly #buffer: Writer;
+  #partitionOf = new Uint16Array(1024);
+  #count = 0;
+
+  constructor(
+    private readonly folder: string,
+    budget: number,
+    private readonly routing: Routing = { partitions: 1 },
+  ) {
+    this.#budget = Math.min(budget, MAX_BUDGET);
+    const spare = spareBuffers.pop();
+    this.#buffer =
+      spare && spare.bytes.length >= this.#budget ? spare : new Writer(this.#budget + (1 << 20));
+  }
+
+  add(key: Key, value: unknown): void {
+    const { partitions, partitioner, sortBy } = this.routing;
+    const out = this.#buffer;
+    const start = out.length;
+    let partition = partitioner ? checkPartition(partitioner(key, partitions), partitions) : -1;
+    try {
+      out.room(HEADER);
+      out.length += HEADER;
+      writeKey(out, key);
+      if (partition < 0)
+        partition = (hashBytes(out.bytes, start + HEADER, out.length) >>> 1) % partitions;
+      out.bytes.writeInt32LE(out.length - start, start + KEY_END);
+      if (sortBy) writeKey(out, sortBy(value, key));
+      out.bytes.writeInt32LE(out.length - start, start + SORT_END);
+      writeValue(out, value);
+      out.bytes.writeInt32LE(out.length - start, start + RECORD_END);
+    } catch (error) {
+      // The job may catch this and go on, so half a record must not stay.
+      out.length = start;
+      throw error;
+    }
+
+    if (this.#count === this.#partitionOf.length) {
+      const larger = new Uint16Array(this.#count * 2);
+      larger.set(this.#partitionOf);
+      this.#partitionOf = larger;
+    }
+    this.#partitionOf[this.#count++] = partition;
+    if (out.length + this.#count * INDEX_BYTES > this.#budget) this.#spill();
+  }
+
+  /** The runs, in the order in which their pairs were added. */
+  finish(): readonly Run[] {
+    if (this.#count > 0) this.#spill();
+    spareBuffers.push(this.#buffer);
+    return this.#runs;
+  }
+
+  #spill(): void {
+    const [bytes, count, partitionOf] = [this.#buffer.bytes, this.#count, this.#partitionOf];
+    const starts = new Int32Array(this.routing.partitions + 1);
+    for (let n = 0; n < count; n++) {
+      const slot = (partitionOf[n] ?? 0) + 1;
+      starts[slot] = (starts[slot] ?? 0) + 1;
+    }
+    for (let slot = 1; slot < starts.length; slot++)
+      starts[slot] = (starts[slot] ?? 0) + (starts[slot - 1] ?? 0);
+    const [order, spare, next] = [new Int32Array(count), new Int32Array(count), starts.slice()];
+    for (let n = 0, record = 0; n < count; n++, record = field(bytes, record, RECORD_END)) {
+      const partition = partitionOf[n] ?? 0;
+      const to = next[partition] ?? 0;
+      order[to] = record;
+      next[partition] = to + 1;
+    }
+
+    const file = new RunFile(this.folder);
+    const run: Segment[] = [];
+    try {
+      for (let partition = 0; partition < this.routing.partitions; partition++) {
+        const [first, last] = [starts[partition] ?? 0, starts[partition + 1] ?? 0];
+        sortRecords(bytes, order, spare, first, last);
+        for (let n = first; n < last; n++) {
+          const record = order[n] ?? 0;
+          file.add(bytes, record, field(bytes, record, RECORD_END));
+        }
+        run.push(file.endSegment());
+      }
+    } finally {
+      file.close();
+    }
+    this.#runs.push(run);
+    this.#buffer.length = this.#count = 0;
+  }
+}

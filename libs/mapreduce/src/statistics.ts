@@ -1,0 +1,37 @@
+/** What one reduce task did. */
+export interface PartitionStatistics {
+  /** Shuffled to it, after any combining. */
+  readonly records: number;
+  readonly bytes: number;
+  readonly keys: number;
+  readonly pairs: number;
+  readonly ms: number;
+}
+
+/** What one stage did. */
+export interface StageStatistics {
+  /** A later stage maps inside the reduce tasks of the one before, and its time is counted there. */
+  readonly map: {
+    readonly tasks: number;
+    readonly rows: number;
+    readonly pairs: number;
+    readonly ms: number;
+  };
+  /** `runs` counts sorted files: one for each task, and one more for each time it had to spill. */
+  readonly shuffle: { readonly records: number; readonly bytes: number; readonly runs: number };
+  readonly reduce: { readonly keys: number; readonly pairs: number; readonly ms: number };
+  readonly partitions: readonly PartitionStatistics[];
+}
+
+/** How far a phase has got, in splits for a map and in partitions for a reduce. */
+export interface JobProgress {
+  /** Counted from 1. */
+  readonly stage: number;
+  readonly phase: 'map' | 'reduce';
+  readonly done: number;
+  readonly total: number;
+}
+
+export function totalOf<T>(items: readonly T[], measure: (item: T) => number): number {
+  return items.reduce((total, item) => total + measure(item), 0);
+}

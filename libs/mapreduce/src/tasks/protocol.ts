@@ -1,0 +1,93 @@
+/** What the coordinator and a worker say to each other. All of it is plain data. */
+import type { Split } from '../input/split.js';
+import type { Failure } from '../job-error.js';
+import type { Segment } from '../shuffle/run-file.js';
+import type { Run } from '../shuffle/sorter.js';
+import type { OutputColumn } from '../table-row.js';
+
+/** What every task of a run shares. */
+export interface Setting {
+  /** The bundled job, as a URL. */
+  readonly module: string;
+  /** Encoded as a value, so that a decimal survives the trip. */
+  readonly params: Uint8Array;
+  readonly scratch: string;
+  /** Bytes that one task may hold. */
+  readonly budget: number;
+  /** Keep what the phase files need. */
+  readonly tracing: boolean;
+}
+
+/** What a task put into a shuffle. */
+export interface Shuffled {
+  readonly runs: readonly Run[];
+  readonly pairs: number;
+  /** The first pairs, as cells, when tracing. */
+  readonly sample: readonly (readonly string[])[];
+}
+
+export interface Counted {
+  readonly counters: ReadonlyMap<string, number>;
+}
+
+export interface Tasks {
+  cut: {
+    input: { readonly file: Split; readonly size: number };
+    output: number[];
+  };
+  map: {
+    input: { readonly splits: readonly Split[] };
+    output: Counted & Shuffled & { readonly rows: number };
+  };
+  reduce: {
+    input: {
+      readonly stage: number;
+      readonly partition: number;
+      readonly segments: readonly Segment[];
+      /** For the last stage: write rows of these columns into a folder, in place of sorted runs. */
+      readonly table?: { readonly dir: string; readonly columns: readonly OutputColumn[] };
+    };
+    output: Counted & {
+      readonly keys: number;
+      readonly pairs: number;
+      /** The next stage's shuffle, or the output's. */
+      readonly onward: Shuffled;
+      readonly file?: string;
+      readonly trace?: Readonly<Record<'shuffle' | 'reduce', readonly Run[]>>;
+    };
+  };
+  write: {
+    input: {
+      readonly segments: readonly Segment[];
+      readonly path: string;
+      readonly csvHeader?: readonly string[];
+    };
+    output: undefined;
+  };
+}
+
+export type Kind = keyof Tasks;
+
+export interface Request<K extends Kind = Kind> {
+  readonly kind: K;
+  readonly setting: Setting;
+  readonly input: Tasks[K]['input'];
+  /** Shared memory, which the coordinator can read while the worker is busy: see {@link PULSE}. */
+  readonly pulse: Int32Array;
+}
+
+export type Reply<K extends Kind = Kind> =
+  { readonly output: Tasks[K]['output'] } | { readonly failure: Failure };
+
+/** `row` and `beat` change while a task gets on. `exited` is set if the job ends its thread. */
+export const PULSE = { row: 0, beat: 1, split: 2, started: 3, exited: 4, size: 5 } as const;
+
+/** Thrown inside a worker, to carry a failure with its place. */
+export class TaskFailed extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.problem);
+  }
+}
+
+/** How many of a stage's map pairs its phase file shows. */
+export const SAMPLE_SIZE = 5000;

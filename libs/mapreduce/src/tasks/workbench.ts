@@ -1,0 +1,79 @@
+/** What a task works with inside its worker. */
+import { Reader } from '../codec/bytes.js';
+import { readValue } from '../codec/value.js';
+import { plainText } from '../format.js';
+import { failureOf } from '../job-error.js';
+import type { Context, Emit, JobSettings } from '../job.js';
+import { Combiner } from '../shuffle/combiner.js';
+import { Sorter } from '../shuffle/sorter.js';
+import { openContext, stagesOf, type Stage } from '../stage.js';
+import { PULSE, SAMPLE_SIZE, TaskFailed, type Setting, type Shuffled } from './protocol.js';
+
+export interface Workbench extends Setting {
+  readonly job: JobSettings;
+  readonly stages: readonly Stage[];
+  readonly context: Context;
+  readonly counters: ReadonlyMap<string, number>;
+  readonly pulse: Int32Array;
+  readonly beat: () => void;
+}
+
+/** Each module is checked once in a worker, so that its compiled aggregators stay warm. */
+const loaded = new Map<string, Pick<Workbench, 'job' | 'stages'>>();
+
+export async function openWorkbench(setting: Setting, pulse: Int32Array): Promise<Workbench> {
+  let code = loaded.get(setting.module);
+  try {
+    if (!code) {
+      const { default: job } = (await import(setting.module)) as { default: JobSettings };
+      loaded.set(setting.module, (code = { job, stages: stagesOf(job) }));
+    }
+  } catch (error) {
+    throw new TaskFailed(failureOf(error, { phase: 'load' }));
+  }
+  const given = readValue(new Reader(Buffer.from(setting.params))) as object;
+  const beat = () => void (pulse[PULSE.beat] = (pulse[PULSE.beat] ?? 0) + 1);
+  return { ...setting, ...code, ...openContext({ ...code.job.params, ...given }), pulse, beat };
+}
+
+/** A stage's number in messages. A job of one stage has no need of it. */
+export const stageNumber = ({ stages }: Workbench, index: number): number | undefined =>
+  stages.length > 1 ? index + 1 : undefined;
+
+/** A spreadsheet would run text that starts like a formula. */
+export function csvCell(value: unknown): string {
+  return typeof value === 'string' && /^\s*[=+\-@]|^[\t\r]/.test(value)
+    ? `'${value}`
+    : plainText(value);
+}
+
+export interface Collector {
+  readonly emit: Emit;
+  readonly finish: () => Shuffled;
+}
+
+/** Takes pairs into the shuffle of `stage`, or without one into a single sorted partition. */
+export function openCollector({ scratch, budget, tracing }: Workbench, stage?: Stage): Collector {
+  // Tracing counts each key's values, so it leaves all the combining to the reduce side.
+  if (stage?.fold && !tracing) {
+    const sorter = new Sorter(scratch, budget * 0.3, stage);
+    const combiner = new Combiner(stage.fold, sorter, budget * 0.5);
+    return {
+      emit: (key, value) => combiner.add(key, value),
+      finish: () => {
+        combiner.flush();
+        return { runs: sorter.finish(), pairs: combiner.pairs, sample: [] };
+      },
+    };
+  }
+  const sorter = new Sorter(scratch, budget * (tracing ? 0.2 : 0.6), stage);
+  const sample: string[][] = [];
+  let pairs = 0;
+  return {
+    emit: (key, value) => {
+      sorter.add(key, value);
+      if (++pairs <= SAMPLE_SIZE && tracing && stage) sample.push([csvCell(key), csvCell(value)]);
+    },
+    finish: () => ({ runs: sorter.finish(), pairs, sample }),
+  };
+}

@@ -1,0 +1,27 @@
+import { tsvLine } from '../format.js';
+import { Merge } from '../shuffle/merge.js';
+import type { Tasks } from './protocol.js';
+import { TextFile } from './text-file.js';
+import { csvCell, type Workbench } from './workbench.js';
+
+/** Merges sorted pairs into one file, of `key<TAB>value` lines or else CSV. */
+export async function runWrite(
+  { scratch, beat }: Workbench,
+  { segments, path, csvHeader }: Tasks['write']['input'],
+): Promise<undefined> {
+  const Papa = csvHeader && (await import('papaparse')).default;
+  const line = Papa
+    ? (key: unknown, value: unknown) => `${Papa.unparse([[csvCell(key), csvCell(value)]])}\n`
+    : tsvLine;
+  const [merge, file] = [new Merge(segments, scratch, beat), new TextFile(path)];
+  try {
+    if (csvHeader) file.write(`${csvHeader.join()}\n`);
+    while (merge.nextKey()) {
+      const key = merge.key();
+      while (merge.hasValue()) file.write(line(key, merge.takeValue()));
+    }
+  } finally {
+    merge.close();
+    file.close();
+  }
+}

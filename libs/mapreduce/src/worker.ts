@@ -1,0 +1,58 @@
+/** What each thread of the pool runs. */
+import { failureOf } from './job-error.js';
+import { runMap } from './tasks/map.js';
+import {
+  PULSE,
+  TaskFailed,
+  type Kind,
+  type Reply,
+  type Request,
+  type Tasks,
+} from './tasks/protocol.js';
+import { runReduce } from './tasks/reduce.js';
+import { openWorkbench, type Workbench } from './tasks/workbench.js';
+import { runWrite } from './tasks/write.js';
+
+type Handler<K extends Kind> = (
+  bench: Workbench,
+  input: Tasks[K]['input'],
+) => Tasks[K]['output'] | Promise<Tasks[K]['output']>;
+
+const HANDLERS: { [K in Kind]: Handler<K> } = {
+  cut: async (_, { file, size }) => {
+    const dialect =
+      file.format === 'csv'
+        ? await (await import('./input/records.js')).readDialect(file)
+        : undefined;
+    return (await import('./input/text.js')).findCuts(file, size, dialect?.delimiter);
+  },
+  map: runMap,
+  reduce: runReduce,
+  write: runWrite,
+};
+
+const PHASES = { cut: 'map', map: 'map', reduce: 'reduce', write: 'output' } as const;
+
+let current: Int32Array | undefined;
+
+process.setSourceMapsEnabled(true);
+// The pool never hears of a thread that ends itself, so the coordinator is told this way.
+process.on('exit', () => current?.fill(1, PULSE.exited));
+
+export default async function runTask<K extends Kind>({
+  kind,
+  setting,
+  input,
+  pulse,
+}: Request<K>): Promise<Reply<K>> {
+  current = pulse;
+  pulse[PULSE.started] = 1;
+  try {
+    return { output: await HANDLERS[kind](await openWorkbench(setting, pulse), input) };
+  } catch (error) {
+    return {
+      failure:
+        error instanceof TaskFailed ? error.failure : failureOf(error, { phase: PHASES[kind] }),
+    };
+  }
+}

@@ -1,0 +1,131 @@
+/** Plugs MapReduce jobs into a project: a `.ts` file under `models/` is a model. */
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { parseType, storedType } from '@mw/etl';
+import type { Input, LoadedJob, OutputColumn, RunOptions, RunResult } from '@mw/mapreduce';
+import { checkShape, didYouMean, MwError, tableNameProblem } from '@mw/partitioned-store';
+import { fileList, identifier, scanSql, sqlType } from '@mw/partitioned-store/duckdb';
+import { openEdition, readSqlFiles, type Program, type ProgramFile } from '@mw/sql-warehouse';
+import type { Workspace } from './workspace.js';
+
+/** How to run a job in a project. Without `input`, it reads the table that the job names. */
+export type JobOptions = Omit<RunOptions, 'input' | 'table'> & {
+  readonly input?: readonly string[];
+};
+
+/** A project with no jobs never loads the engine. */
+const engine = () => import('@mw/mapreduce');
+
+/** Each job already uses every core, so they take turns. */
+let lastRun: Promise<unknown> = Promise.resolve();
+
+/** A file or folder whose name starts with `_` is for other files to import, and no model. */
+export async function jobModels(workspace: Workspace): Promise<ProgramFile[]> {
+  const { root } = workspace;
+  const files = await readSqlFiles(join(root, 'models'), root, 'ts');
+  return files
+    .filter(
+      ({ name, text }) =>
+        !/(^|\.)_|\.(d|test|spec)$/.test(name) && /\bexport\b[^;]*\bdefault\b/.test(text),
+    )
+    .map(({ name, text, file = name }) => ({
+      ...{ name, text, file },
+      load: async () => programOf(workspace, await (await engine()).loadJob(file, root)),
+    }));
+}
+
+function programOf({ config }: Workspace, job: LoadedJob): Program {
+  const { input, twin, description, partition, grain, checks } = job.settings;
+  if (typeof input !== 'string')
+    throw new MwError('BAD_JOB', 'a model needs `input`: the name of the table that it reads');
+  const columns = outputColumns(job);
+  return {
+    ...{ columns, twin, fingerprint: job.fingerprint, volatile: job.volatile },
+    inputs: [input.toLowerCase()],
+    header: { description, partition, grain, checks },
+    run: async (inputs, { scratch, signal }) => {
+      const { runJob } = await engine();
+      const options = {
+        input: [...inputs.values()],
+        table: { dir: scratch, columns },
+        memory: config.memory,
+        scratch,
+        signal,
+      };
+      const run = lastRun.then(() => runJob(job, options));
+      lastRun = run.catch(() => undefined);
+      return selectFrom((await run).files, columns);
+    },
+  };
+}
+
+function outputColumns({ settings: { output = {} } }: LoadedJob): OutputColumn[] {
+  const columns = Object.entries(output).map(([name, text]) => {
+    const type = typeof text === 'string' ? parseType(text) : undefined;
+    if (type) return { name, type: storedType(type), json: type === 'json' };
+    throw new MwError('BAD_JOB', `the column ${name} of \`output\` has no type called "${text}"`, {
+      hint: 'Use text, integer, decimal(p,s), double, boolean, date, timestamp or json.',
+    });
+  });
+  if (columns.length === 0)
+    throw new MwError('BAD_JOB', 'a model needs `output`: its columns and their types');
+  checkShape({ columns, partitionBy: [] });
+  return columns;
+}
+
+/** The workers have checked that each text fits its column, so these casts round nothing. */
+function selectFrom(files: readonly string[], columns: readonly OutputColumn[]): string {
+  if (files.length === 0) return scanSql({ dir: '', columns, partitionBy: [], files: [] });
+  const list = columns.map(
+    ({ name, type }, n) => `cells[${n + 1}]::${sqlType(type)} as ${identifier(name)}`,
+  );
+  return `select ${list.join(', ')} from read_json(${fileList(files)}, format = 'newline_delimited',
+    hive_partitioning = false, maximum_object_size = 67108864, columns = {cells: 'varchar[]'})`;
+}
+
+export async function runProjectJob(
+  workspace: Workspace,
+  name: string,
+  options: JobOptions,
+): Promise<RunResult> {
+  const { root, warehouse, config } = workspace;
+  const { loadJob, runJob } = await engine();
+  const models = await jobModels(workspace);
+  const named = models.filter(
+    (model) => model.name === name || basename(model.file, '.ts') === name,
+  );
+  const isModule = name === 'wordcount' || existsSync(name);
+  const [model, rival] = named;
+  if (rival || (!model && !isModule)) {
+    const hint = rival
+      ? `Say which: ${named.map((each) => each.name).join(' or ')}.`
+      : didYouMean(
+          name,
+          models.map((each) => each.name),
+        );
+    throw new MwError(
+      'NO_JOB',
+      `${rival ? 'more than one' : 'no'} job module or model is named ${name}`,
+      { hint },
+    );
+  }
+  const job = await loadJob(model?.file ?? (existsSync(name) ? resolve(name) : name), root);
+
+  const wanted = options.input ?? job.settings.input ?? [];
+  const edition = await openEdition(warehouse);
+  const input: Input[] = [];
+  for (const each of [wanted].flat()) {
+    const isTable =
+      !options.input ||
+      (!existsSync(each) && !tableNameProblem(each) && edition.names.includes(each));
+    input.push(isTable ? await edition.open(each.toLowerCase()) : each);
+  }
+  if (input.length === 0)
+    throw new MwError('BAD_OPTION', `${name} names no table, so it needs an input`);
+  return runJob(job, {
+    ...options,
+    input,
+    memory: options.memory ?? config.memory,
+    scratch: options.scratch ?? workspace.engine.scratch,
+  });
+}

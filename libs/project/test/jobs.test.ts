@@ -1,0 +1,109 @@
+import { describe, expect, test } from 'vitest';
+import { folder, write } from '#testing/files';
+import { openProject } from '../src/index.js';
+
+const job = (keys: string) => `import { sum } from '@mw/mapreduce';
+import { keyOf } from './_helper.js';
+export default {
+  input: 'raw.t',
+  map: (row, emit) => emit(keyOf(row), row.x),
+  aggregate: sum(),
+  output: { k: 'text', total: 'decimal(9,2)' },
+  ${keys}
+};`;
+
+async function projectWith(model: string) {
+  const root = folder({
+    'mw.yaml': 'sources:\n  raw.t: { files: data, columns: { k: text, x: "decimal(9,2)" } }',
+    'data/1.csv': 'k,x\na,1.25\na,2\nb,\n',
+    'models/mr/_helper.ts': 'export const keyOf = (row) => row.k;',
+    'models/mr/totals.ts': model,
+    'models/after/n.sql': 'select count(*)::int as n from mr.totals',
+  });
+  const project = await openProject(root);
+  const build = async () => (await project.build()).tables.find(({ name }) => name === 'mr.totals');
+  const rows = async (sql = 'from mr.totals order by all') =>
+    (await project.query(sql)).rows.map(Object.values);
+  return { root, project, build, rows };
+}
+
+describe('a job under models/', () => {
+  test('is built, and is stale when its input or a file that it imports changes', async () => {
+    const { root, project, build, rows } = await projectWith(job(''));
+    await build();
+    expect(await rows()).toEqual([
+      ['a', '3.25'],
+      ['b', null],
+    ]);
+    write(root, { 'models/mr/totals.ts': job('// only a comment') });
+    expect((await build()).status).toBe('fresh');
+
+    write(root, { 'data/2.csv': 'k,x\nc,1\n' });
+    expect((await project.plan()).tables[1]).toMatchObject({
+      status: 'stale',
+      reach: [{ reach: 'all' }],
+    });
+    await build();
+    expect(await rows('from after.n')).toEqual([[3]]);
+    write(root, { 'models/mr/_helper.ts': `export const keyOf = () => 'all';` });
+    await build();
+    expect(await rows()).toEqual([['all', '4.25']]);
+    expect((await project.verify()).ok).toBe(true);
+    expect((await project.runJob('totals')).pairs.map(String)).toEqual(['all,4.25']);
+  });
+
+  test('is never fresh if it reads the clock', async () => {
+    const { build } = await projectWith(job('params: { now: Date.now() },'));
+    await build();
+    expect((await build()).reason).toMatch('Date.now, so it is never fresh');
+  });
+
+  test('may give no rows, or JSON, or a partitioned table', async () => {
+    const empty = await projectWith(job('reduce() {},'));
+    await empty.build();
+    expect(await empty.rows('from after.n')).toEqual([[0]]);
+    const typed = await projectWith(
+      job(
+        `reduce: (k) => [[k, new Date(0)], { doc: { big: 2n ** 63n } }], output: { k: 'text', day: 'date', doc: 'json' }, partition: 'k'`,
+      ),
+    );
+    expect((await typed.build()).computed).toEqual(['a', 'b']);
+    expect((await typed.rows())[0]).toEqual(['a', '1970-01-01', '{"big":9223372036854775808}']);
+  });
+
+  test.each([
+    [`checks: [{ not_null: ['total'] }]`, 'totals.ts:8: check failed: total is not null'],
+    [
+      `output: { k: 'text', total: 'integer' }`,
+      /key 'a'.*the column total is integer, which cannot hold Decimal\(3.25\) exactly/,
+    ],
+    [`output: { k: 'text' }`, 'has 2 parts, and `output` has 1 columns'],
+    [`output: { k: 'txt' }`, 'no type called "txt"'],
+    [`input: 'raw.tt'`, 'no table named raw.tt\nDid you mean raw.t?'],
+    [`columns: ['y']`, 'totals.ts: the input has no column y'],
+    [`grain: 5`, 'totals.ts:8: grain: must be a column'],
+    [`reduce() { throw new Error('mine') }`, /reduce failed .*: mine\n +at .*totals.ts:8/],
+  ])('with %s fails, and publishes nothing', async (keys, message) => {
+    const { build, rows } = await projectWith(job(keys));
+    expect((await build()).reason).toMatch(message);
+    await expect(rows()).rejects.toThrow('has not been built');
+  });
+
+  test('is compared with its twin, with no rounding', async () => {
+    const { root, project, build } = await projectWith(
+      job(`twin: 'select sum(x) as total, k from raw.t group by k'`),
+    );
+    await build();
+    expect(await project.compare()).toMatchObject({
+      ok: true,
+      tables: [{ status: 'equal', rows: 2 }],
+    });
+    write(root, {
+      'models/mr/totals.ts': job(`twin: 'select k, sum(x) + 0.001 as total from raw.t group by k'`),
+    });
+    expect(await project.compare()).toMatchObject({
+      ok: false,
+      tables: [{ missing: { rows: [{ k: 'a', total: '3.251' }] } }],
+    });
+  });
+});

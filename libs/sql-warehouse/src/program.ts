@@ -1,0 +1,71 @@
+/** Models that are made by code. The build sees their inputs, columns and fingerprint, and no more. */
+import { didYouMean, MwError, type Column, type FileSet } from '@mw/partitioned-store';
+import { checksOf } from './check.js';
+import { headerSchema } from './header.js';
+import type { Model } from './model.js';
+import { fingerprintOf } from './statement.js';
+import { readYaml } from './yaml.js';
+
+/** A model that another engine computes. It is loaded only when the graph is needed. */
+export interface ProgramFile {
+  /** `layer.name`. */
+  readonly name: string;
+  readonly file: string;
+  /** Its source, for the lines in messages. */
+  readonly text: string;
+  readonly load: () => Promise<Program>;
+}
+
+/** What the build needs to know of such a model. Its reach on every input is `all`. */
+export interface Program {
+  readonly inputs: readonly string[];
+  readonly columns: readonly Column[];
+  /** Changes when the same inputs could give other rows. */
+  readonly fingerprint: string;
+  /** What it calls that can give another result each time, if anything. */
+  readonly volatile?: string;
+  /** The keys of a SQL model's header. */
+  readonly header?: object;
+  /** SQL that must give the same rows. */
+  readonly twin?: string;
+  /** Computes its rows into files under `scratch`, and returns a `SELECT` of them. */
+  readonly run: (
+    inputs: ReadonlyMap<string, FileSet>,
+    how: { scratch: string; signal?: AbortSignal },
+  ) => Promise<string>;
+}
+
+export async function loadProgram(
+  source: ProgramFile,
+  known: ReadonlySet<string>,
+  timezone: string,
+): Promise<Model> {
+  const { name, file, text } = source;
+  const program = await source.load();
+  const lines = text.split('\n');
+  const lineOf = ([key]: readonly PropertyKey[]) =>
+    Math.max(1, lines.findIndex((line) => line.includes(`${String(key)}:`)) + 1);
+
+  const unknown = program.inputs.find((input) => !known.has(input));
+  if (unknown !== undefined) {
+    throw new MwError('UNKNOWN_TABLE', `no table named ${unknown}`, {
+      file,
+      line: lineOf(['input']),
+      hint: didYouMean(unknown, known),
+    });
+  }
+  let header;
+  try {
+    header = readYaml(JSON.stringify(program.header ?? {}), headerSchema, { file }).value;
+  } catch (cause) {
+    const { problem } = cause as MwError;
+    throw new MwError('BAD_HEADER', problem, { file, line: lineOf(problem.split(/[.:]/)), cause });
+  }
+  const tables = new Map(program.inputs.map((input) => [input, lineOf(['input'])]));
+  return {
+    ...{ name, file, header, lineOf, program, sql: '' },
+    statement: { tables, fingerprint: program.fingerprint, nodes: [] },
+    definition: fingerprintOf(program.fingerprint, timezone),
+    checks: checksOf({ value: header, lineOf }),
+  };
+}
