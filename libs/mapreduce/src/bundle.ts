@@ -145,7 +145,8 @@ async function bundle(path: string, name: string, root: string) {
   const map = JSON.parse(textOf('.map')) as { sources: string[] };
   map.sources = map.sources.map((source) => new URL(source, pathToFileURL(path)).href);
   const mapUrl = `data:application/json;base64,${Buffer.from(JSON.stringify(map)).toString('base64')}`;
-  const code = `${textOf('.mjs')}\n//# sourceMappingURL=${mapUrl}\n`;
+  // In two parts, or tools would take it for the source map of this very file.
+  const code = [textOf('.mjs'), '\n//# source', `MappingURL=${mapUrl}\n`].join('');
   // Where the project and its packages lie is no part of what the job does.
   const own = textOf('.mjs').replace(
     /"file:\/\/[^"]*?\/((?:node_modules\/[^"]*)|[^/"]*)"/g,

@@ -64,7 +64,7 @@ describe('a job under models/', () => {
     expect(await empty.rows('from after.n')).toEqual([[0]]);
     const typed = await projectWith(
       job(
-        `reduce: (k) => [[k, new Date(0)], { doc: { big: 2n ** 63n } }], output: { k: 'text', day: 'date', doc: 'json' }, partition: 'k'`,
+        `reduce: (k) => [[k, new Date(0)], { big: 2n ** 63n }], output: { k: 'text', day: 'date', doc: 'json' }, partition: 'k'`,
       ),
     );
     expect((await typed.build()).computed).toEqual(['a', 'b']);

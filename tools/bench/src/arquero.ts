@@ -9,15 +9,13 @@ const JOBS: Record<string, (events: ColumnTable) => ColumnTable> = {
   country_event_count: (events) =>
     events.groupby('country').rollup({ n: op.count(), sessions: op.distinct('session_id') }),
   revenue_by_category: (events) =>
-    events
-      .groupby('category_name')
-      .rollup({
-        total: op.sum('price'),
-        n: op.count(),
-        mean: op.mean('price'),
-        min: op.min('price'),
-        max: op.max('price'),
-      }),
+    events.groupby('category_name').rollup({
+      total: op.sum('price'),
+      n: op.count(),
+      mean: op.mean('price'),
+      min: op.min('price'),
+      max: op.max('price'),
+    }),
   total_events_by_day: (events) => events.groupby('event_date').count(),
   daily_active_users: (events) =>
     events
@@ -25,14 +23,12 @@ const JOBS: Record<string, (events: ColumnTable) => ColumnTable> = {
       .groupby('event_date')
       .rollup({ n: op.distinct('who') }),
   top_products: (events) =>
-    events
-      .groupby('product_id')
-      .rollup({
-        n: op.count(),
-        sessions: op.distinct('session_id'),
-        mean: op.mean('price'),
-        total: op.sum('price'),
-      }),
+    events.groupby('product_id').rollup({
+      n: op.count(),
+      sessions: op.distinct('session_id'),
+      mean: op.mean('price'),
+      total: op.sum('price'),
+    }),
   session_depth: (events) =>
     events.groupby('session_id').count({ as: 'depth' }).groupby('depth').count(),
 };

@@ -42,6 +42,7 @@ await benchmark(async (dir) => {
     arquero: [],
     scaling: [],
   };
+  const totals = { one: 0, two: 0 };
 
   for (const file of readdirSync(join(dir, 'models/mr')).filter((name) => !name.startsWith('_'))) {
     const job = await loadJob(join(dir, 'models/mr', file));
@@ -80,9 +81,14 @@ await benchmark(async (dir) => {
     ratios.duckdb.push(two.seconds / sql.seconds);
     ratios.arquero.push(two.seconds / frames.seconds);
     ratios.scaling.push(one.seconds / two.seconds);
+    totals.one += one.seconds;
+    totals.two += two.seconds;
   }
   console.log(`\nGeometric means over the ${ratios.duckdb.length} jobs`);
   console.log(`  mw / DuckDB = ${geometricMean(ratios.duckdb)}  (target: at most 5)`);
   console.log(`  mw / arquero = ${geometricMean(ratios.arquero)}  (target: below 1)`);
   console.log(`  1 worker / 2 workers = ${geometricMean(ratios.scaling)}  (target: at least 1.6)`);
+  console.log(
+    `Over all seven together, 1 worker / 2 workers = ${(totals.one / totals.two).toFixed(2)}`,
+  );
 });

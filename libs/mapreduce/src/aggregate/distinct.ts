@@ -16,6 +16,34 @@ class Bag extends Writer {
   limit = FIRST_WEEDING;
   /** No entry is repeated. */
   weeded = true;
+  /** Texts that were added lately. */
+  recent: Set<string> | undefined = undefined;
+}
+
+/**
+ * Repeats tend to come close together, and a small `Set` drops them before they are encoded. All
+ * bags share one allowance, and where it catches little the filter rests for a while.
+ */
+const filter = { bags: [] as Bag[], size: 0, hits: 0, resting: 0 };
+const RECENT_TEXTS = 1 << 16;
+
+function isRecent(bag: Bag, text: string): boolean {
+  if (filter.resting > 0) {
+    filter.resting--;
+    return false;
+  }
+  if (bag.recent?.has(text)) {
+    filter.hits++;
+    return true;
+  }
+  if (!bag.recent) filter.bags.push(bag);
+  (bag.recent ??= new Set()).add(text);
+  // Long texts use the allowance up sooner, which bounds its memory.
+  if ((filter.size += 1 + (text.length >> 6)) < RECENT_TEXTS) return false;
+  for (const each of filter.bags.splice(0)) each.recent = undefined;
+  if (filter.hits < filter.size) filter.resting = RECENT_TEXTS * 32;
+  filter.size = filter.hits = 0;
+  return false;
 }
 
 /** For each slot, a hash and where its entry starts. Every bag shares it. */
@@ -49,13 +77,14 @@ function weed(bag: Bag): Bag {
     else for (let from = start; from < end;) bytes[kept++] = bytes[from++] ?? 0;
   }
   // Weeding that found little is put off for longer.
-  bag.limit = Math.max(FIRST_WEEDING, kept * (kept > before * 0.7 ? 8 : 3));
+  bag.limit = Math.max(FIRST_WEEDING, kept * (kept > before * 0.5 ? 16 : 4));
   [bag.length, bag.entries, bag.weeded] = [kept, entries, true];
   return bag;
 }
 
 function add(bag: Bag, value: Key | undefined): Bag {
   if (value === null || value === undefined) return bag;
+  if (typeof value === 'string' && bag.entries > 16 && isRecent(bag, value)) return bag;
   const start = bag.length;
   bag.byte(0);
   writeKey(bag, value);

@@ -23,7 +23,10 @@ function compare(a: Key, b: Key): number {
 
 function extreme(sign: number): Aggregator<unknown, Key, Key> {
   const add = (best: Key, value: Maybe<Key>) =>
-    value !== null && value !== undefined && (best === null || sign * compare(value, best) > 0)
+    value !== best &&
+    value !== null &&
+    value !== undefined &&
+    (best === null || sign * compare(value, best) > 0)
       ? value
       : best;
   return { create: () => null, add, merge: add, finish: (best) => best };

@@ -20,6 +20,9 @@ export class Combiner {
   #objects = new Map<string, number>();
   #states: unknown[] = [];
   #baseline = memoryInUse();
+  /** Neighbouring rows often share a key. */
+  #lastKey: Key = NaN;
+  #lastSlot = 0;
 
   constructor(
     private readonly fold: Fold,
@@ -29,10 +32,12 @@ export class Combiner {
 
   add(key: Key, value: unknown): void {
     if ((++this.pairs & (PAIRS_PER_CHECK - 1)) === 0) this.#checkMemory();
-    const slot =
-      typeof key === 'object'
-        ? this.#objectSlot(key)
-        : (this.#primitives.get(key) ?? this.#primitiveSlot(key));
+    let slot = this.#lastSlot;
+    if (typeof key === 'object') slot = this.#objectSlot(key);
+    else if (key !== this.#lastKey) {
+      this.#lastSlot = slot = this.#primitives.get(key) ?? this.#primitiveSlot(key);
+      this.#lastKey = key;
+    }
     const states = this.#states;
     states[slot] = this.fold.add(states[slot], value);
   }
@@ -42,6 +47,7 @@ export class Combiner {
     for (const [key, slot] of this.#primitives) this.sorter.add(key, pack(states[slot]));
     for (const [id, slot] of this.#objects) this.sorter.add(keyFromId(id), pack(states[slot]));
     [this.#primitives, this.#objects, this.#states] = [new Map(), new Map(), []];
+    this.#lastKey = NaN;
   }
 
   #primitiveSlot(key: Key): number {

@@ -46,8 +46,10 @@ export function readFlatColumn(
     const header = parquetHeader(reader);
     const packed = chunk.subarray(reader.offset, (reader.offset += header.compressed_page_size));
     const unpack = () => decompressPage(packed, header.uncompressed_page_size, codec, compressors);
-    if (header.dictionary_page_header)
+    if (header.dictionary_page_header) {
       appendPlain(unpack(), 0, header.dictionary_page_header.num_values);
+      if (values.length * 16 < rows) values.forEach((value, n) => (values[n] = intern(value)));
+    }
     const facts = header.data_page_header ?? header.data_page_header_v2;
     if (!facts) continue;
 
@@ -84,6 +86,14 @@ export function readFlatColumn(
       target[n] = levels[n] ? (target[--present] ?? 0) : nullIndex;
   }
   return { values, indices };
+}
+
+/** V8 keeps one copy of a text that has been a property name, and compares those by address. */
+function intern(value: unknown): unknown {
+  if (typeof value !== 'string') return value;
+  const holder = Object.create(null) as Record<string, true>;
+  holder[value] = true;
+  return Object.keys(holder)[0];
 }
 
 /** Whether a page's levels say in one run that it has no NULL, as they mostly do. */
