@@ -35,6 +35,7 @@ export async function open(
 
 /** A path from the command line, as the project names it. */
 export function projectPath({ dir }: Project, path: string): string {
+  if (path.startsWith('s3://')) return path;
   const inside = relative(dir, resolve(path)).replaceAll(sep, '/');
   return isAbsolute(path) && inside.startsWith('../') ? path : inside || '.';
 }

@@ -142,3 +142,10 @@ describe('mistakes', () => {
     expect(stdout).toMatch('\\u001b[2J');
   });
 });
+
+test('the music template builds on its sample, and every saved query has rows', () => {
+  const dir = folder();
+  mw(dir, 'init', '.', '--template', 'sparkify', '--sample');
+  expect(mw(dir, 'build').status).toBe(0);
+  expect(mw(dir, 'query', '--all').stderr).toMatch(/^([1-9]\d* rows?\n){6}$/);
+});

@@ -12,9 +12,19 @@ const CHUNK = 1 << 20;
 export interface FileRef {
   /** As `_file` and messages show it. */
   readonly path: string;
-  /** Where it is on this machine. */
+  /** Where it is on this machine. For a remote file, that is empty until it is fetched. */
   readonly location: string;
+  readonly remote?: {
+    /** Changes when its content does. */
+    readonly stamp: string;
+    /** Downloads it into a folder, and gives its location there. */
+    readonly fetch: (folder: string) => Promise<string>;
+  };
 }
+
+const hasGzipMagic = (bytes: Uint8Array) => bytes[0] === 0x1f && bytes[1] === 0x8b;
+
+export const isUtf8 = (encoding = 'utf8'): boolean => /^utf-?8$/i.test(encoding);
 
 export function isGzip({ location }: FileRef): boolean {
   const magic = Buffer.alloc(2);
@@ -24,7 +34,7 @@ export function isGzip({ location }: FileRef): boolean {
   } finally {
     closeSync(descriptor);
   }
-  return magic[0] === 0x1f && magic[1] === 0x8b;
+  return hasGzipMagic(magic);
 }
 
 export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {
@@ -33,7 +43,7 @@ export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {
     statSync(file.location).size <= CHUNK
       ? [readFileSync(file.location)]
       : createReadStream(file.location, { highWaterMark: CHUNK });
-  const chunks = isGzip(file)
+  const chunks = (Array.isArray(packed) ? packed.some(hasGzipMagic) : isGzip(file))
     ? pipeline(Readable.from(packed), createGunzip({ chunkSize: CHUNK }), () => undefined)
     : packed;
   try {
@@ -50,7 +60,15 @@ export function encodingOf(start: Uint8Array, declared = 'utf-8'): string {
   return getBOMEncoding(start) ?? declared;
 }
 
-export async function* readText(file: FileRef, declared?: string): AsyncGenerator<string> {
+export function readText(file: FileRef, declared?: string): AsyncGenerator<string> {
+  return decodeChunks(readBytes(file), file.path, declared);
+}
+
+export async function* decodeChunks(
+  chunks: AsyncIterable<Buffer>,
+  file: string,
+  declared?: string,
+): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   const decode = (chunk?: Buffer) => {
     decoder ??= new TextDecoder(encodingOf(chunk ?? Buffer.alloc(0), declared), { fatal: true });
@@ -58,12 +76,12 @@ export async function* readText(file: FileRef, declared?: string): AsyncGenerato
       return decoder.decode(chunk, { stream: chunk !== undefined });
     } catch (cause) {
       throw new MwError('BAD_ENCODING', `the file is not ${decoder.encoding.toUpperCase()} text`, {
-        file: file.path,
+        file,
         hint: "Set the source's `encoding` (--encoding for mw add), such as windows-1252.",
         cause,
       });
     }
   };
-  for await (const chunk of readBytes(file)) yield decode(chunk);
+  for await (const chunk of chunks) yield decode(chunk);
   yield decode();
 }

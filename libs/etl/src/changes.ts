@@ -1,16 +1,17 @@
 /** Finds a source's files, and what has happened to them since its last load. */
-import { MwError, placed } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
 import type { FileRef } from './bytes.js';
 import { findFiles } from './discover.js';
 import { reconcile, type Reconciled } from './reconcile.js';
-import { stampOf, surveyFile, type Surveyed } from './survey.js';
+import { stampOf, surveyFiles, type Surveyed } from './survey.js';
 import type { Target } from './target.js';
 
 /** @param reread Read every file's bytes, even where its stamp says that they are as before. */
 export async function findChanges(target: Target, reread: boolean): Promise<Reconciled> {
   const { source, root, signal } = target;
   const { entries = [], copies = [] } = target.state.ledger ?? {};
-  const found = await findFiles(root, source.files, target.warehouse);
+  const found =
+    target.given ?? (await findFiles(root, source, { except: target.warehouse, signal }));
   if (found.length === 0 && !target.state.ledger) {
     throw new MwError('NO_FILES', `no file matches ${source.files.join(' or ')}`, {
       hint: `Put the files there, or mend the source's \`files\`. It is relative to ${root}.`,
@@ -29,15 +30,16 @@ export async function findChanges(target: Target, reread: boolean): Promise<Reco
   const known = new Map(found.map((file) => [file.path, unchanged(file)]));
   const mayHaveGrown = entries.filter((entry) => known.get(entry.path)?.sha256 !== entry.sha256);
 
-  const files: Surveyed[] = [];
-  for (const file of found) {
-    try {
-      files.push(known.get(file.path) ?? (await surveyFile(file, mayHaveGrown, signal)));
-    } catch (error) {
-      signal?.throwIfAborted();
-      throw placed(error, { file: file.path });
-    }
-  }
-  const pathIsContent = source.columns.some(({ sql = '' }) => /\b_file\b/i.test(sql));
-  return reconcile(entries, files, pathIsContent);
+  const scratch = async () => (await target.open()).scratch;
+  const changed = found.filter((file) => !known.get(file.path));
+  for (const file of await surveyFiles(changed, mayHaveGrown, { signal, scratch }))
+    known.set(file.path, file);
+
+  const pathIsContent =
+    target.given !== undefined || source.columns.some(({ sql = '' }) => /\b_file\b/i.test(sql));
+  return reconcile(
+    entries,
+    found.flatMap((file) => known.get(file.path) ?? []),
+    pathIsContent,
+  );
 }

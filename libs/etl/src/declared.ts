@@ -1,5 +1,5 @@
 /** The declared columns, with what DuckDB makes of each one's `sql` and `format`. */
-import { didYouMean, MwError, sortKeys, type Column, type Shape } from '@mw/partitioned-store';
+import { didYouMean, MwError, type Column, type DataType, type Shape } from '@mw/partitioned-store';
 import { identifier, nodesOf, parseSql, SqlError, sqlType } from '@mw/partitioned-store/duckdb';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { parseTemporal } from './casts/temporal.js';
@@ -33,11 +33,14 @@ export class ColumnError extends MwError {
 }
 
 /** The table's shape, given its undeclared columns. */
-export function shapeOf(source: Source, extras: readonly string[]): Shape {
+export function shapeOf(source: Source, extras: ReadonlyMap<string, DataType> = new Map()): Shape {
+  const others = Array.from(extras, ([name, type]) => ({ name, type }));
+  // Sorted, so that the order in which files arrive doesn't show. If they are all there is, as filed.
+  if (source.columns.length > 0) others.sort((a, b) => (a.name < b.name ? -1 : 1));
   return {
     columns: [
       ...source.columns.map(({ name, type }) => ({ name, type: storedType(type) })),
-      ...sortKeys(extras).map((name): Column => ({ name: name ?? '', type: 'string' })),
+      ...others,
       ...LINEAGE,
     ],
     partitionBy: source.partition === undefined ? [] : [source.partition],
@@ -45,7 +48,7 @@ export function shapeOf(source: Source, extras: readonly string[]): Shape {
 }
 
 export async function declareColumns(session: Session, source: Source): Promise<DeclaredColumn[]> {
-  const { columns } = shapeOf(source, []);
+  const { columns } = shapeOf(source);
   const blank = columns.map(({ name, type }) => `null::${sqlType(type)} as ${identifier(name)}`);
   const declared: DeclaredColumn[] = [];
   for (const column of source.columns) {

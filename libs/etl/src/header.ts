@@ -16,11 +16,15 @@ export function knownHeaders(columns: readonly DeclaredColumn[]): Set<string> {
   return new Set(read.flatMap(({ name, aliases = [] }) => [name, ...aliases].map(headerKey)));
 }
 
-/** @param extras The table's undeclared columns so far, so that a respelt header finds its own. */
+/**
+ * @param extras The table's undeclared columns so far, so that a respelt header finds its own.
+ * @param sparse A record may lack any key, so a missing required one is a reject of each row.
+ */
 export function matchHeader(
   header: readonly string[],
   columns: readonly DeclaredColumn[],
   extras: readonly string[],
+  sparse = false,
 ): Mapping {
   const names = distinctNames(header);
   const known = knownHeaders(columns);
@@ -32,9 +36,14 @@ export function matchHeader(
 
   const declared = new Map<string, number>();
   for (const column of columns.filter((each) => each.fromFile)) {
-    const field = findField(column, header, keys);
+    // The fields that paths feed come first, under the names of their columns.
+    const field =
+      sparse && column.path !== undefined
+        ? header.indexOf(column.name)
+        : findField(column, header, keys);
     if (field !== undefined) declared.set(column.name, field);
-    else if (column.required && column.sql === undefined) throw missing(column, header, names);
+    else if (column.required && column.sql === undefined && !sparse)
+      throw missing(column, header, names);
   }
 
   const used = new Set(declared.values());

@@ -1,11 +1,17 @@
 export { csvLines, escapeFormula } from './csv.js';
 export { ColumnError } from './declared.js';
 export { forgetFiles, sourceStatus, type SourceStatus } from './departed.js';
-export { inferSource, type Inference, type InferOptions, type InferredColumn } from './infer.js';
+export {
+  inferSource,
+  type Inference,
+  type InferOptions,
+  type InferredColumn,
+} from './infer/infer.js';
 export { rejectsTableName } from './ledger.js';
 export { LIMITS } from './limits.js';
 export { allowsRejects, loadSource, previewSource } from './load.js';
 export type { Foreseen, LoadOptions, LoadPreview, LoadResult, LoadSummary } from './load.js';
+export { loadRecords, type RecordsOptions } from './records.js';
 export { TooManyRejects, type Reject } from './rejects.js';
 export type { FileOutcome } from './revise.js';
 export { sourceSchema, type ColumnDeclaration, type SourceDeclaration } from './source.js';

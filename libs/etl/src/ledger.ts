@@ -27,6 +27,8 @@ export interface Entry extends ContentId {
   readonly stamp: string;
   readonly rows: number;
   readonly rejected: number;
+  /** Its last line was still being written, so it is read again. */
+  readonly unfinished?: boolean;
   /** Its rows in the rejects table. */
   readonly rejects?: DataFile;
 }

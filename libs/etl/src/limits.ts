@@ -2,14 +2,20 @@ import { MwError } from '@mw/partitioned-store';
 
 /** Far above real use, and low enough that a wrong file is refused quickly. */
 export const LIMITS = {
-  /** Characters in one row, line breaks inside quotes included. */
+  /** Characters in one row or JSON record, line breaks included. */
   rowLength: 8_000_000,
   columns: 2000,
+  /** Levels of lists and objects. */
+  depth: 32,
+  /** Unpacked. A workbook is read whole into memory. */
+  workbookBytes: 250_000_000,
 } as const;
 
 const WORDS: Record<keyof typeof LIMITS, string> = {
-  rowLength: 'characters in a row (is a quote left open?)',
+  rowLength: 'characters in a row (is a quote or bracket left open?)',
   columns: 'columns',
+  depth: 'levels of nesting',
+  workbookBytes: 'bytes in an unpacked workbook. Save it as CSV',
 };
 
 export function overLimit(limit: keyof typeof LIMITS, file: string, line?: number): MwError {

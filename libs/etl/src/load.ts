@@ -53,18 +53,22 @@ const NOTHING = { files: [], computed: [], changed: [] };
 
 /** Brings a source's table up to date with its files, in one commit or none. */
 export function loadSource(options: LoadOptions): Promise<LoadResult> {
-  return withTarget(options, async (target) => {
-    const revision = await prepare(target, options, target);
-    const table = revision ? await commitRevision(target, revision) : target.table;
-    const ledger = revision?.ledger ?? target.state.ledger;
-    if (!table || !ledger) throw new TypeError('a first load always commits');
-    const rejects = await settleRejects(target.rejectsDir, ledger.entries, {
-      create: allowsRejects(target.source),
-      session: async () => (await target.open()).session,
-    });
-    const { files, computed, changed } = revision ?? NOTHING;
-    return { table, rejects, files, computed, changed, overdue: overdue(target.source, ledger) };
+  return withTarget(options, (target) => loadTarget(target, options));
+}
+
+type How = Pick<LoadOptions, 'full' | 'onProgress'>;
+
+export async function loadTarget(target: Target, how: How): Promise<LoadResult> {
+  const revision = await prepare(target, how, target);
+  const table = revision ? await commitRevision(target, revision) : target.table;
+  const ledger = revision?.ledger ?? target.state.ledger;
+  if (!table || !ledger) throw new TypeError('a first load always commits');
+  const rejects = await settleRejects(target.rejectsDir, ledger.entries, {
+    create: allowsRejects(target.source),
+    session: async () => (await target.open()).session,
   });
+  const { files, computed, changed } = revision ?? NOTHING;
+  return { table, rejects, files, computed, changed, overdue: overdue(target.source, ledger) };
 }
 
 /** What {@link loadSource} would do. It reads the changed files, and leaves the warehouse alone. */
@@ -96,7 +100,7 @@ export function previewSource(options: LoadOptions): Promise<LoadPreview> {
 
 async function prepare(
   target: Target,
-  { full = false, onProgress }: LoadOptions,
+  { full = false, onProgress }: How,
   { dir, rejectsDir }: Pick<ReviseOptions, 'dir' | 'rejectsDir'>,
 ): Promise<Revision | undefined> {
   const { ledger, digests } = target.state;
@@ -106,7 +110,7 @@ async function prepare(
   const stamps = new Set(ledger?.copies.map(({ path, stamp }) => `${stamp}:${path}`));
   const untouched = changes.fates.every(({ file, ...fate }) =>
     fate.kind === 'same'
-      ? fate.entry.stamp === file.stamp
+      ? fate.entry.stamp === file.stamp && !fate.entry.unfinished
       : fate.kind === 'copy' && stamps.has(`${file.stamp}:${file.path}`),
   );
   const ours = target.table?.files.every(({ path }) => path in digests);

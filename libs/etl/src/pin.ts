@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { MwError } from '@mw/partitioned-store';
 import { readBytes } from './bytes.js';
-import { stampOf, surveyFile, type Surveyed } from './survey.js';
+import { stampOf, surveyFiles, type Surveyed } from './survey.js';
 import type { Target } from './target.js';
 
 /** Some files moved under a read. Trying again reads private copies of them. */
@@ -19,7 +19,8 @@ export class FilesMoved extends MwError {
 }
 
 const moved = (file: Surveyed) =>
-  !statSync(file.location, { throwIfNoEntry: false }) || stampOf(file) !== file.stamp;
+  !file.remote &&
+  (!statSync(file.location, { throwIfNoEntry: false }) || stampOf(file) !== file.stamp);
 
 /** Runs `read` on the files, and fails with {@link FilesMoved} if one changed meanwhile. */
 export async function pinned(
@@ -27,13 +28,20 @@ export async function pinned(
   target: Target,
   read: (files: readonly Surveyed[]) => Promise<void>,
 ): Promise<void> {
+  // A file whose stamp spared it a survey may still have to be read, as a copy that takes over is.
+  const unread = files.filter((file) => file.opening === undefined);
+  const scratch = async () => (await target.open()).scratch;
+  const late = new Map(
+    (await surveyFiles(unread, [], { signal: target.signal, scratch })).map((file) => [
+      file.path,
+      file,
+    ]),
+  );
   const stable: Surveyed[] = [];
   for (const file of files) {
-    // A copy that has come to hold rows of its own was never read by this load.
-    const known =
-      file.plain === undefined ? { ...file, plain: (await surveyFile(file, [])).plain } : file;
+    const known = { ...file, ...late.get(file.path), stamp: file.stamp };
     stable.push(
-      moved(file) || target.restless.has(file.path) ? await copyOf(known, target) : known,
+      moved(known) || target.restless.has(file.path) ? await copyOf(known, target) : known,
     );
   }
   const check = () => {
@@ -59,5 +67,5 @@ async function copyOf(file: Surveyed, target: Target): Promise<Surveyed> {
   }
   await pipeline(surveyedBytes, createWriteStream(location), { signal: target.signal });
   if (hash.digest('hex') !== file.sha256) throw new FilesMoved([file.path]);
-  return { ...file, location, stamp: stampOf({ ...file, location }) };
+  return { ...file, location, gzip: false, writing: 'now', stamp: stampOf({ ...file, location }) };
 }

@@ -1,14 +1,15 @@
 /** What a changed declaration means for the rows that are already stored. */
 import { createHash } from 'node:crypto';
-import { MwError, type Snapshot } from '@mw/partitioned-store';
+import { MwError, type DataType, type Snapshot } from '@mw/partitioned-store';
 import { LINEAGE } from './declared.js';
 import type { Entry, Ledger } from './ledger.js';
 import type { Source } from './source.js';
-import { isTemporal } from './source-type.js';
+import { declarableType, isTemporal } from './source-type.js';
 
 /** Changes whenever a file could give other rows, which reloads the source. */
 export function readingOf(source: Source, timezone: string): string {
-  const { columns, partition, format, delimiter, encoding, header_row, decimal, nulls } = source;
+  const { columns, partition, format, delimiter, encoding, header_row, decimal, nulls, sheet } =
+    source;
   const declared = columns.map((c) => [
     c.name,
     c.type,
@@ -16,6 +17,7 @@ export function readingOf(source: Source, timezone: string): string {
     c.aliases,
     c.sql,
     c.format,
+    c.path,
   ]);
   const facts = [
     declared,
@@ -26,6 +28,7 @@ export function readingOf(source: Source, timezone: string): string {
     header_row,
     decimal,
     nulls,
+    sheet,
     timezone,
   ];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 32);
@@ -33,20 +36,22 @@ export function readingOf(source: Source, timezone: string): string {
 
 /** For each column, what a stored value depends on. */
 export function meaningsOf(source: Source, timezone: string): Record<string, string> {
-  const zoned = source.columns.some(({ type }) => type === 'timestamp');
+  const zoned = source.columns.some(({ type }) => type.includes('timestamp'));
   return Object.fromEntries(
-    source.columns.map(({ name, type, sql }) => {
+    source.columns.map(({ name, type, sql, path }) => {
       const zone =
-        type === 'timestamp' || (zoned && sql && isTemporal(type)) ? ` in ${timezone}` : '';
-      return [name, `${type}${sql ? ` from ${sql}` : ''}${zone}`];
+        type.includes('timestamp') || (zoned && sql && isTemporal(type)) ? ` in ${timezone}` : '';
+      return [name, `${type}${(sql ?? path) ? ` from ${sql ?? path ?? ''}` : ''}${zone}`];
     }),
   );
 }
 
 /** The columns of a table that no declaration named. */
-export function undeclaredColumns(table: Snapshot, source: Source): string[] {
+export function undeclaredColumns(table: Snapshot, source: Source): [string, DataType][] {
   const declared = new Set([...source.columns, ...LINEAGE].map(({ name }) => name));
-  return table.columns.map(({ name }) => name).filter((name) => !declared.has(name));
+  return table.columns
+    .filter(({ name }) => !declared.has(name))
+    .map(({ name, type }) => [name, type]);
 }
 
 /** Rows whose files have gone can't be read again, so they must already fit the declaration. */
@@ -57,12 +62,13 @@ export function checkDepartedRows(
   departed: readonly Entry[],
 ): void {
   const meanings = meaningsOf(source, timezone);
-  const changes = table.columns.flatMap(({ name }) => {
-    const [was, now] = [ledger.meanings[name] ?? 'text', meanings[name] ?? 'text'];
+  const changes = table.columns.flatMap(({ name, type }) => {
+    const stored = declarableType(type) ?? 'undeclared';
+    const [was, now] = [ledger.meanings[name] ?? stored, meanings[name] ?? stored];
     return was === now ? [] : [`${name} was ${was} and would be ${now}`];
   });
-  for (const { name, sql } of source.columns) {
-    if (sql && !table.columns.some((column) => column.name === name))
+  for (const { name, sql, path } of source.columns) {
+    if ((sql ?? path) && !table.columns.some((column) => column.name === name))
       changes.push(`${name} is new`);
   }
   if (table.partitionBy[0] !== source.partition) changes.push('the partition column differs');

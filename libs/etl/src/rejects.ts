@@ -7,8 +7,9 @@ import { commitWithState, findTable, MwError, readState } from '@mw/partitioned-
 import type { DataFile, Shape, Snapshot } from '@mw/partitioned-store';
 import { digestFiles, fileList, identifier, sqlType, stage } from '@mw/partitioned-store/duckdb';
 import type { Session } from '@mw/partitioned-store/duckdb';
+import type { TextRecord } from './batch.js';
 import { explainCell } from './casts/cast.js';
-import type { TextRecord } from './delimited/records.js';
+
 import type { Entry } from './ledger.js';
 import type { RowRules } from './typed-rows.js';
 
@@ -70,13 +71,17 @@ export async function* describeRejects(
 ): AsyncGenerator<Reject> {
   let [row, left] = [0, problems.size];
   for await (const records of batches) {
-    for (const { line, raw, cells, fault } of records) {
+    for (const { line, raw, cells, fault, field } of records) {
       const problem = problems.get(++row);
       if (problem === undefined) continue;
-      const column = columns[problem];
+      const column =
+        columns[problem] ??
+        columns.find(({ name }) => field !== undefined && mapping.declared.get(name) === field);
       const cell = cells[mapping.declared.get(column?.name ?? '') ?? -1] ?? '';
-      let reason = fault ?? 'it is required, and has no value';
-      if (column && cell !== '' && column.type !== 'text') reason = explainCell(cell, column.type);
+      let reason = 'it is required, and has no value';
+      if (fault) reason = fault;
+      else if (column && cell !== '' && column.type !== 'text')
+        reason = explainCell(cell, column.type);
       else if (column?.sql) reason = `no ${column.type} comes of ${column.sql.trim()}`;
       yield { _file: path, _row: row, line, column_name: column?.name ?? null, reason, raw };
       if (--left === 0) return;

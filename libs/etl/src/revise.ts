@@ -9,7 +9,7 @@ import { pinned } from './pin.js';
 import type { Fate, Reconciled } from './reconcile.js';
 import { checkDepartedRows, meaningsOf, readingOf, undeclaredColumns } from './redeclare.js';
 import { REJECTS_SHAPE } from './rejects.js';
-import type { Surveyed } from './survey.js';
+import { modifiedWithin, type Surveyed } from './survey.js';
 import type { Target } from './target.js';
 
 /** What a load did with one file. */
@@ -21,6 +21,8 @@ export interface FileOutcome {
   /** The rows that the table has from it now. Rows read = rows + rejected. */
   readonly rows: number;
   readonly rejected: number;
+  /** Its last line was still being written, and was left for the next load. */
+  readonly unfinished?: boolean;
 }
 
 export interface ReviseOptions {
@@ -58,7 +60,7 @@ export async function revise(target: Target, changes: Reconciled, options: Revis
   }
 
   const draft = new Draft(session, table, state, options.dir);
-  const extras = new Set(table && !fromScratch ? undeclaredColumns(table, source) : []);
+  const extras = new Map(table && !fromScratch ? undeclaredColumns(table, source) : []);
   const tallies = new Map<string, Tally>();
   const stagedRejects: DataFile[] = [];
   const abandon = async () => {
@@ -70,26 +72,23 @@ export async function revise(target: Target, changes: Reconciled, options: Revis
     const reads = steps.filter((step) => step.read);
     for (const generation of new Set(reads.map((step) => step.address?.generation ?? 0))) {
       const files = reads.filter((step) => step.address?.generation === generation);
-      await pinned(
-        files.map((step) => step.fate.file),
-        target,
-        (stable) =>
-          ingestFiles(
-            {
-              ...{ session, scratch, source, columns, extras },
-              ...{ dir: options.dir, rejectsDir: options.rejectsDir },
-              onStaged: (staged) => draft.add(staged, generation),
-              onTally: (file, tally) => {
-                tallies.set(file.path, tally);
-                if (tally.rejects) stagedRejects.push(tally.rejects);
-                options.onProgress?.({ files: tallies.size, of: reads.length });
-              },
+      await pinned(files.map(fileToRead), target, (stable) =>
+        ingestFiles(
+          {
+            ...{ session, scratch, source, columns, extras },
+            ...{ dir: options.dir, rejectsDir: options.rejectsDir },
+            onStaged: (staged) => draft.add(staged, generation),
+            onTally: (file, tally) => {
+              tallies.set(file.path, tally);
+              if (tally.rejects) stagedRejects.push(tally.rejects);
+              options.onProgress?.({ files: tallies.size, of: reads.length });
             },
-            stable,
-          ),
+          },
+          stable,
+        ),
       );
     }
-    const shape = shapeOf(source, [...extras]);
+    const shape = shapeOf(source, extras);
     for (const { fate, prior } of source.on_change ? [] : steps) {
       if (fate.kind !== 'rewritten' || !prior) continue;
       const lost = await draft.countLost(prior, fate.file.path, shape);
@@ -112,9 +111,9 @@ export async function revise(target: Target, changes: Reconciled, options: Revis
         stagedRejects.push(...staged.files);
         tally = { ...tally, rejects: staged.files[0] };
       }
-      const { rows, rejected, rejects } = tally;
+      const { rows, rejected, rejects, unfinished } = tally;
       const earlier = earlierForms(step).filter((sha256) => copied.has(sha256));
-      const facts = { rows, rejected, rejects, ...(earlier.length > 0 && { earlier }) };
+      const facts = { rows, rejected, rejects, unfinished, ...(earlier.length > 0 && { earlier }) };
       if (step.address) entries.push({ ...identityOf(file), ...step.address, ...facts });
       else copies.push(identityOf(file));
       files.push(...outcomeOf(step, tally, state.ledger));
@@ -172,9 +171,22 @@ function planSteps(
     const { path } = fate.file;
     const generation = prior?.path === path ? prior.generation : (nextGeneration.get(path) ?? 0);
     const carried = fate.kind === 'same' || (fate.kind === 'moved' && !rereadMoves);
-    return { fate, prior, address: { path, generation }, read: reload || !carried };
+    return {
+      fate,
+      prior,
+      address: { path, generation },
+      read: reload || !carried || prior?.unfinished === true,
+    };
   });
   return { steps, retained };
+}
+
+/** How long a log's unfinished last line is waited for, before it counts as a reject. */
+const PATIENCE_MS = 60_000;
+
+function fileToRead({ fate: { kind, file }, prior }: Step): Surveyed {
+  const isLog = kind === 'grown' || prior?.unfinished === true;
+  return isLog && modifiedWithin(file, PATIENCE_MS) ? { ...file, writing: 'lately' } : file;
 }
 
 function earlierForms({ fate, prior }: Step): readonly string[] {
@@ -190,12 +202,19 @@ function editOf({ prior, address, read }: Step): Edit[] {
 
 function outcomeOf(
   { fate, read }: Step,
-  { rows, rejected }: Tally,
+  { rows, rejected, unfinished }: Tally,
   before?: Ledger,
 ): FileOutcome[] {
   const { path, stamp } = fate.file;
   const outcome = (event: FileOutcome['event'], from?: string) => [
-    { path, event, ...(from !== undefined && from !== path && { from }), rows, rejected },
+    {
+      path,
+      event,
+      ...(from !== undefined && from !== path && { from }),
+      rows,
+      rejected,
+      ...(unfinished && { unfinished }),
+    },
   ];
   if ('of' in fate && fate.of !== undefined) {
     const told = before?.copies.some((copy) => copy.path === path && copy.stamp === stamp);

@@ -2,17 +2,20 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
 import { didYouMean, MwError } from '@mw/partitioned-store';
 import * as z from 'zod/mini';
+import { parsePath } from './json/fields.js';
 import { headerKey } from './names.js';
 import { parseType, TYPE_NAMES, type SourceType } from './source-type.js';
 
 /** A column of a source. */
 export interface ColumnDeclaration {
-  /** `text`, `integer`, `decimal(p,s)`, `double`, `boolean`, `date`, `timestamp` or `json`. */
+  /** `text`, `integer`, `decimal(p,s)`, `double`, `boolean`, `date`, `timestamp`, `json`, `T[]` or `struct(a T, b T)`. */
   readonly type: string;
   /** A file must have the column, and a row with no value is a reject. */
   readonly required?: boolean;
   /** Other headers that mean this column. */
   readonly aliases?: readonly string[];
+  /** For JSON: where in each record its value is, such as `user.tags[0]`. */
+  readonly path?: string;
   /** Derives the column from the declared ones, `_file` and `_row`. */
   readonly sql?: string;
   /** For a date or timestamp: a `strptime` pattern, `epoch_s` or `epoch_ms`. */
@@ -22,7 +25,7 @@ export interface ColumnDeclaration {
 
 /** Which files make a table, and how to read them. The keys are those of mw.yaml. */
 export interface SourceDeclaration {
-  /** A file, a folder or a glob, or a list of them. */
+  /** A file, a folder or a glob, on disk or at `s3://`, or a list of them. */
   readonly files: string | readonly string[];
   readonly columns?: Readonly<Record<string, string | ColumnDeclaration>>;
   readonly partition?: string;
@@ -33,7 +36,13 @@ export interface SourceDeclaration {
   readonly on_change?: 'replace' | 'keep';
   /** Fail when no rows have arrived for this long, such as `36h` or `2 days`. */
   readonly fresh_within?: string;
-  readonly format?: 'csv' | 'tsv';
+  /** The default goes by each file's content and name. */
+  readonly format?: 'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet' | 'xlsx';
+  /** Of a workbook. */
+  readonly sheet?: string;
+  /** For S3: the URL of another server than Amazon's, and the bucket's region. */
+  readonly endpoint?: string;
+  readonly region?: string;
   readonly delimiter?: string;
   readonly encoding?: string;
   /** The header's line, counted from 1. */
@@ -92,6 +101,9 @@ const columnSchema = z.pipe(
     required: z.optional(z.boolean()),
     aliases: z.optional(words),
     sql: z.optional(text),
+    path: z.optional(
+      text.check(z.refine((path) => parsePath(path) !== undefined, 'must be like user.tags[0]')),
+    ),
     format: z.optional(text),
     description: z.optional(z.string()),
   }),
@@ -114,7 +126,14 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
     ),
     on_change: z.optional(z.enum(['replace', 'keep'])),
     fresh_within: z.optional(z.string().check(z.regex(DURATION, 'must be like 36h or 2 days'))),
-    format: z.optional(z.enum(['csv', 'tsv'])),
+    format: z.optional(z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx'])),
+    sheet: z.optional(z.pipe(z.union([text, z.number()]), z.transform(String))),
+    endpoint: z.optional(
+      z
+        .string()
+        .check(z.regex(/^https?:\/\/[^@]+$/, 'must be an http or https URL, with no password')),
+    ),
+    region: z.optional(text),
     delimiter: z.optional(
       z.string().check(z.regex(/^([^"\r\n]|\\t)$/, 'must be one character, or \\t for a tab')),
     ),
@@ -149,7 +168,12 @@ function* contradictions({ columns = {}, partition }: SourceDeclaration) {
       owners.set(headerKey(header), name);
     }
   }
-  if (partition !== undefined && !Object.hasOwn(columns, partition)) {
+  // With no columns declared, it is one that a file with types of its own brings.
+  if (
+    partition !== undefined &&
+    Object.keys(columns).length > 0 &&
+    !Object.hasOwn(columns, partition)
+  ) {
     const hint = didYouMean(partition, Object.keys(columns)) ?? '';
     yield [['partition'], `"${partition}" is not a declared column. ${hint}`] as [string[], string];
   }

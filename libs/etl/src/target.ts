@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { findTable, MwError, tableDir, type Snapshot } from '@mw/partitioned-store';
 import { Engine, type EngineOptions, type Session } from '@mw/partitioned-store/duckdb';
+import type { FileRef } from './bytes.js';
 import { readSourceState, rejectsTableName, type SourceState } from './ledger.js';
 import { resolveSource, type Source, type SourceDeclaration } from './source.js';
 
@@ -27,6 +28,8 @@ export interface Target {
   readonly rejectsDir: string;
   readonly table: Snapshot | undefined;
   readonly state: SourceState;
+  /** Set in place of the source's `files`, for records from a program. */
+  readonly given?: readonly FileRef[];
   /** Paths that changed under an earlier attempt to read them. */
   readonly restless: Set<string>;
   /** Opens DuckDB on first use: a load with nothing to do needs none. */

@@ -1,10 +1,12 @@
 /** The SQL that turns text cells into a source's rows, and says which rows are rejects. */
 import { identifier, literal, literals, sqlType } from '@mw/partitioned-store/duckdb';
+import type { Batch, FieldTypes, TextRows } from './batch.js';
+import { nestedCast } from './casts/nested.js';
 import { castText, isOneOf, meansNoValue, strictCast, type Spelling } from './casts/cast.js';
 import { derivationOrder, type DeclaredColumn } from './declared.js';
-import type { TextRows } from './delimited/text-rows.js';
+
 import type { Mapping } from './header.js';
-import { storedType } from './source-type.js';
+import { isNested, storedType } from './source-type.js';
 
 /** Holds NULL for a good row, -1 for a malformed one, or else the first bad column's index. */
 export const PROBLEM = '"mw$problem"';
@@ -17,10 +19,15 @@ export interface RowRules {
   readonly timezone: string;
 }
 
+export function fieldTypes({ header }: Batch, { columns, mapping }: RowRules): FieldTypes {
+  const types = new Map(columns.map(({ name, type }) => [mapping.declared.get(name), type]));
+  return header.map((_, field) => types.get(field));
+}
+
 /** A field's text, with the source's own words for NULL taken out. */
 export function cellText(rows: TextRows, field: number, nulls: readonly string[]): string {
   const cell = rows.cell(field);
-  if (nulls.length === 0) return cell;
+  if (nulls.length === 0 || rows.ready?.has(field)) return cell;
   return `case when not ${isOneOf(cell, nulls)} then ${cell} end`;
 }
 
@@ -39,13 +46,15 @@ export function castSql(
   for (const [index, column] of columns.entries()) {
     const field = mapping.declared.get(column.name);
     if (field === undefined) continue;
-    if (column.type === 'text') {
+    if (column.type === 'text' || rows.ready?.has(field)) {
       keepText(field);
       continue;
     }
     // Casts trim for themselves, and only the cells that need it.
     const text = nulls.length === 0 ? `c${field}` : `(${cellText(rows, field, nulls)})`;
-    const cast = strictCast(text, column.type, spelling(column), timezone);
+    const cast = isNested(column.type)
+      ? nestedCast(text, column.type, timezone)
+      : strictCast(text, column.type, spelling(column), timezone);
     guesses.push(`${cast.guess} as g${field}`);
     values.push(`${cast.value(`g${field}`)} as v${field}`);
     const filled = `v${field} is null and not ${meansNoValue(text)}`;
@@ -107,6 +116,8 @@ function convert(value: string, column: DeclaredColumn, timezone: string): strin
   const { type, gives = '', format } = column;
   const target = sqlType(storedType(type));
   if (gives === target.toUpperCase() && type !== 'json') return value;
+  if (isNested(type))
+    return `case when try_cast(${value} as ${target}) = ${value} then try_cast(${value} as ${target}) end`;
   if (/^(DATE|TIMESTAMP)/.test(gives) && (type === 'date' || type === 'timestamp')) {
     const cast = `try_cast(${value} as ${target})`;
     return type === 'date' ? `case when ${cast} = ${value} then ${cast} end` : cast;

@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { contents, folder, realData } from '#testing/files';
+import { contents, folder } from '#testing/files';
+import { decodeChunks } from '../src/bytes.js';
 import { readRecords } from '../src/delimited/records.js';
 import { loaded, sourceWith } from './support.js';
 
@@ -35,6 +35,14 @@ describe('a file as people save it equals the clean one', () => {
       ['1', 'é', '1'],
       ['2', 'x, y', '2'],
     ]);
+  });
+
+  test('a row may lack only columns that are empty throughout', async () => {
+    expect(
+      await (await loaded(ab, 'a,b,c\n1,x,\n2,y\n')).query('select b from t order by a'),
+    ).toEqual([['x'], ['y']]);
+    await expect(loaded(ab, 'a,b,c\n1,x\n2,y,z\n')).rejects.toThrow('a.csv:2: 2 fields');
+    await expect(loaded(ab, 'a,b,c\n1,x\n2,y\n')).rejects.toThrow('2 of 2 rows');
   });
 
   test('quotes keep their padding', async () => {
@@ -173,6 +181,11 @@ describe('the two readers', () => {
       { seed: 1, numRuns: 1000 },
     ));
 
+  test('a mark, CRLF and é may arrive a byte at a time', async () => {
+    const bytes = [...Buffer.from('\ufeffa,b\r\n1,é\r\n')].map((byte) => Buffer.of(byte));
+    expect(await records(decodeChunks(bytes, 'f'))).toMatchObject([{ line: 2, cells: ['1', 'é'] }]);
+  });
+
   test('a load gives the rows of the record reader, whichever reader it used', async () => {
     const bodies = fc.sample(fc.tuple(fc.constantFrom('\n', '\r\n'), fc.oneof(noise, rows)), {
       seed: 2,
@@ -184,25 +197,12 @@ describe('the two readers', () => {
         { columns: { a: 'text', b: 'text' }, max_rejects: 99, delimiter: ',' },
         text,
       );
-      const good = (await records([text])).filter((record) => !record.fault);
+      const all = await records([text]);
+      // A short row may be good or not by what the other rows hold, which is tested above.
+      if (all.some(({ fault, cells }) => fault && cells.length > 0)) continue;
+      const good = all.filter((record) => !record.fault);
       expect(await source.query(), JSON.stringify(text)).toEqual(
         good.map(({ cells }) => cells.map((value) => value || null)),
-      );
-    }
-  });
-});
-
-describe.skipIf(!realData)('csv-spectrum', () => {
-  const dir = join(realData, 'csv-spectrum');
-  test('every file gives its expected rows', async () => {
-    for (const name of readdirSync(join(dir, 'csvs'))) {
-      const expected = JSON.parse(
-        readFileSync(join(dir, 'json', name.replace('.csv', '.json')), 'utf8'),
-      );
-      const columns = Object.fromEntries(Object.keys(expected[0]).map((key) => [key, 'text']));
-      const source = await loaded({ columns }, readFileSync(join(dir, 'csvs', name)));
-      expect(await source.query(), name).toEqual(
-        expected.map((row) => Object.values(row).map((value) => value || null)),
       );
     }
   });

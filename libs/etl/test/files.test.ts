@@ -176,6 +176,32 @@ describe('a file is', () => {
     expect(await source.query('select id from t order by id')).toEqual([['a'], ['b']]);
   });
 
+  test('a log caught in the middle of a line: that line waits', async () => {
+    const source = await start({ 'app.log': csv('a1') });
+    appendFileSync(source.path('app.log'), `${lines('b1')}2026-03`);
+    expect((await source.load()).files).toMatchObject([{ rows: 2, rejected: 0, unfinished: true }]);
+
+    // A line that is never finished is a reject after all.
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
+    await expect(source.load()).rejects.toThrow('app.log:4: 1 field');
+    clock.mockRestore();
+    appendFileSync(source.path('app.log'), '-01,c\n');
+    await source.load();
+    expect(await source.ids()).toBe('a b c');
+  });
+
+  test('a new log that is being written all the while: whole lines only', async () => {
+    const source = sourceWith(declaration, { 'app.log': `${csv('a1')}2026` });
+    const writer = setInterval(() => appendFileSync(source.path('app.log'), '-03-01,x\n2026'), 5);
+    await source.load().finally(() => clearInterval(writer));
+    appendFileSync(source.path('app.log'), '-03-01,x\n');
+    await source.load();
+    const written = readFileSync(source.path('app.log'), 'utf8').trim().split('\n').length - 1;
+    expect(await source.query('select count(*), max(_row) from t')).toEqual([
+      [`${written}`, `${written}`],
+    ]);
+  });
+
   test('rewritten during the load: nothing is committed', async () => {
     const source = sourceWith(declaration, { 'a.csv': csv('a1') });
     const onProgress = () => source.put({ 'a.csv': csv('z1') });
@@ -198,6 +224,21 @@ describe('a source', () => {
     expect(await source.query()).toEqual([['2026-03-01T03:00:00Z']]);
     rmSync(source.path('a.csv'));
     await expect(source.load()).rejects.toThrow('1 rows are from files that have gone: data/a.csv');
+  });
+
+  test('is reloaded when its columns change, and keeps the rows of gone files or refuses', async () => {
+    const source = await start({ 'a.csv': csv('a1'), 'b.csv': 'dt,id,n\n2026-03-01,b,007' });
+    const columns = { ...declaration.columns, n: 'integer' };
+    await source.load({ columns });
+    rmSync(source.path('a.csv'));
+    await source.load({ columns: { ...columns, more: 'date' } });
+    expect(await source.query('select id, n, more from t order by id')).toEqual([
+      ['a', null, null],
+      ['b', '7', null],
+    ]);
+    await expect(
+      source.load({ columns: { ...columns, more: 'date', id: 'integer' } }),
+    ).rejects.toThrow('id was text and would be integer');
   });
 
   test('is overdue when no rows have arrived for fresh_within', async () => {

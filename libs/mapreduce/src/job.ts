@@ -125,7 +125,7 @@ export function defineJob<
 >(
   job: JobSettings & PlainStage<Row, K, V, OutKey, OutValue> & Pick<Job, 'next'>,
 ): Job<Row, OutKey, OutValue>;
-export function defineJob(job: Job): Job {
+export function defineJob(job: JobSettings): JobSettings {
   return job;
 }
 
@@ -139,5 +139,6 @@ export function chain<Row, MiddleKey extends Key, MiddleValue, K extends Key, V>
     next: job.next ? append(job.next) : second,
   });
   const { output, twin, description, partition, grain, checks } = { ...first, ...second };
-  return { ...append(first), output, twin, description, partition, grain, checks };
+  const settings: JobSettings = { output, twin, description, partition, grain, checks };
+  return { ...append(first), ...settings };
 }

@@ -79,9 +79,13 @@ function reasonOf(files: readonly FileOutcome[]): string | undefined {
 }
 
 function notesOf(files: readonly FileOutcome[], rejectsName: string): string[] {
-  const notes = files.flatMap(({ path, event, from = '', rows, rejected }) => {
+  const notes = files.flatMap(({ path, event, from = '', rows, rejected, unfinished }) => {
     if (event === 'copy') return `${path} is a copy of ${from}, and adds nothing`;
-    if (rejected === 0 || event === 'renamed') return [];
+    if (rejected === 0 || event === 'renamed') {
+      return unfinished
+        ? `${path}: its last line is still being written, and is left for the next build`
+        : [];
+    }
     return `${path}: ${rejected} of ${rows + rejected} rows rejected; see ${rejectsName}`;
   });
   const hidden = notes.length - NOTES_SHOWN;

@@ -3,3 +3,4 @@ export type { FactCounts } from './ads/dirt.js';
 export { generateAds, type AdsManifest, type AdsOptions } from './ads/generate.js';
 export { generateClickstream, type ClickstreamOptions } from './clickstream.js';
 export { writeSample } from './sample.js';
+export { generateSparkify, type SparkifyOptions } from './sparkify.js';

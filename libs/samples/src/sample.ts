@@ -1,9 +1,11 @@
 import { generateAds } from './ads/generate.js';
 import { generateClickstream } from './clickstream.js';
+import { generateSparkify } from './sparkify.js';
 
 const GENERATORS = new Map<string, (options: { output: string }) => Promise<unknown>>([
   ['ads', generateAds],
   ['clickstream', generateClickstream],
+  ['sparkify', generateSparkify],
 ]);
 
 /** Writes the default sample data of a template into a folder. */

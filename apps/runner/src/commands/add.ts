@@ -16,7 +16,15 @@ interface Flags
     ProjectFlags,
     Pick<
       SourceDeclaration,
-      'partition' | 'format' | 'delimiter' | 'encoding' | 'decimal' | 'nulls'
+      | 'partition'
+      | 'format'
+      | 'delimiter'
+      | 'encoding'
+      | 'decimal'
+      | 'nulls'
+      | 'sheet'
+      | 'endpoint'
+      | 'region'
     > {
   readonly table: string;
   readonly headerRow?: number;
@@ -34,11 +42,19 @@ export function addCommand(program: Command): void {
   )
     .argument(
       '<files...>',
-      'files, folders or globs; quote a glob, so that it matches later files too',
+      'files, folders, globs or s3:// URLs; quote a glob, so that it matches later files too',
     )
     .requiredOption('-t, --table <layer.name>', 'the table to load them into')
     .option('--partition <column>', 'partition by this column; a timestamp stands for its day')
-    .addOption(new Option('--format <format>', 'the kind of file').choices(['csv', 'tsv']))
+    .addOption(
+      new Option(
+        '--format <format>',
+        "the kind of file (default: by each one's content and name)",
+      ).choices(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx']),
+    )
+    .option('--sheet <name>', "a workbook's sheet")
+    .option('--endpoint <url>', "for s3://, another server than Amazon's")
+    .option('--region <name>', "for s3://, the bucket's region")
     .option('--delimiter <char>', 'the separator, with \\t for a tab (default: found in each file)')
     .option(
       '--encoding <name>',
@@ -63,10 +79,33 @@ export function addCommand(program: Command): void {
     .option('--fresh-within <time>', 'fail when no rows have arrived for this long, such as 36h')
     .action(async (paths: string[], flags: Flags) => {
       const { project, signal } = await open(flags);
-      const { table, partition, format, delimiter, encoding, decimal, nulls } = flags;
+      const {
+        table,
+        partition,
+        format,
+        delimiter,
+        encoding,
+        decimal,
+        nulls,
+        sheet,
+        endpoint,
+        region,
+      } = flags;
       const files = paths.map((path) => projectPath(project, path));
       const inferred = await project.add({
-        ...{ table, partition, format, delimiter, encoding, decimal, nulls, signal },
+        ...{
+          table,
+          partition,
+          format,
+          delimiter,
+          encoding,
+          decimal,
+          nulls,
+          sheet,
+          endpoint,
+          region,
+          signal,
+        },
         files: files.length === 1 ? files.join('') : files,
         formats: flags.dateFormat,
         header_row: flags.headerRow,

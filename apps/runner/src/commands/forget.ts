@@ -10,6 +10,7 @@ export function forgetCommand(program: Command): void {
       const { project, signal } = await open(flags);
       // A path that leads out of the project from here is taken as a value of `_file`.
       const files = paths.map((path) => {
+        if (path.startsWith('s3://')) return path;
         const inside = relative(project.dir, resolve(path)).replaceAll(sep, '/');
         return inside.startsWith('../')
           ? relative(project.dir, resolve(project.dir, path)).replaceAll(sep, '/')

@@ -12,7 +12,9 @@ export function statusLine(text: () => string): { clear: () => void; stop: () =>
     process.stderr.write(`\r\x1b[K${status.slice(0, (process.stderr.columns || 80) - 1)}`);
   };
   const timer = live ? setInterval(draw, 100) : undefined;
-  const clear = () => void (live && process.stderr.write('\r\x1b[K'));
+  const clear = () => {
+    if (live) process.stderr.write('\r\x1b[K');
+  };
   const stop = () => {
     clearInterval(timer);
     clear();

@@ -1,6 +1,6 @@
 /** Strict casts from text, in SQL. A text that does not hold exactly such a value gives NULL. */
 import { literals } from '@mw/partitioned-store/duckdb';
-import type { SourceType } from '../source-type.js';
+import { isNested, type SourceType } from '../source-type.js';
 import { parseNumber, quickNumber, type DecimalMark } from './number.js';
 import { parseTemporal } from './temporal.js';
 
@@ -77,6 +77,7 @@ export function castText(...args: Parameters<typeof strictCast>): string {
 
 /** Why a cell is not of its column's type, and the key that would settle it, if one would. */
 export function explainCell(cell: string, type: SourceType): string {
+  if (isNested(type)) return `a value in it does not fit ${type}`;
   const shown = JSON.stringify(cell.length > 60 ? `${cell.slice(0, 60)}…` : cell);
   const text = cell.trim();
   const problem = `${shown} is not ${type === 'integer' ? 'an' : 'a'} ${type}`;

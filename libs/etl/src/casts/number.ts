@@ -47,7 +47,8 @@ export function quickNumber(text: string, type: SourceType, mark: DecimalMark) {
     guess: `try_cast(${pointed} as ${sqlType(storedType(type))})`,
     holds: (guess: string) => {
       if (type === 'double') return `isfinite(${guess}) and not contains(${text}, '_')`;
-      if (type === 'integer') return `${guess}::varchar = ${text}`;
+      // pandas writes a whole number with `.0` in any column that has a gap.
+      if (type === 'integer') return `${guess}::varchar = ${text} or ${guess} || '.0' = ${text}`;
       return `starts_with(${guess}::varchar, ${pointed})`;
     },
   };

@@ -1,5 +1,6 @@
 /** Works out from a whole file how it writes numbers and dates. One telling value settles it. */
 import type { Session } from '@mw/partitioned-store/duckdb';
+import type { Batch } from '../batch.js';
 import type { Spelling } from './cast.js';
 import { provesMark, type DecimalMark } from './number.js';
 import { fitsFormats, outline, readingOf } from './temporal.js';
@@ -7,29 +8,46 @@ import { fitsFormats, outline, readingOf } from './temporal.js';
 /** A column has few outlines. Past this many it holds something other than dates. */
 const MAX_OUTLINES = 200;
 
+type Mark = '.' | ',';
+
 /**
  * The decimal mark of each query's texts (a column named `text`). A column that proves no mark
- * takes the one that its neighbours agree on, or else `declared`.
+ * takes `declared`, or else the one that its neighbours agree on.
  */
 export async function learnMarks(
   session: Session,
   columns: readonly string[],
   declared: DecimalMark,
+  { nativeNumbers, delimiter }: Pick<Batch, 'nativeNumbers' | 'delimiter'>,
 ): Promise<DecimalMark[]> {
-  const proven: ('.' | ',')[][] = [];
+  const seen: Record<string, boolean | null>[] = [];
   for (const texts of columns) {
-    const { point, comma } = await session.row<{ point: boolean | null; comma: boolean | null }>(
-      `select bool_or(${provesMark('text', '.')}) as point, bool_or(${provesMark('text', ',')}) as comma
-       from (select distinct text from (${texts}) where contains(text, '.') or contains(text, ','))`,
+    const marked = `contains(text, '.') or contains(text, ',')`;
+    seen.push(
+      await session.row<Record<'point' | 'comma' | 'dots' | 'grouped', boolean | null>>(
+        `select bool_or(if(${marked}, ${provesMark('text', '.')}, false)) as point,
+           bool_or(if(${marked}, ${provesMark('text', ',')}, false)) as comma,
+           bool_or(regexp_full_match(text, '-?\\d*\\.\\d*([eE].*)?')) as dots,
+           bool_or(regexp_full_match(text, '-?\\d{1,3},\\d{3}')) and bool_or(regexp_full_match(text, '-?\\d{1,3}'))
+             and not bool_or(regexp_full_match(text, '-?\\d{4,}')) as grouped
+         from (select distinct text from (${texts}))`,
+      ),
     );
-    proven.push([...(point ? ['.' as const] : []), ...(comma ? [',' as const] : [])]);
   }
-  const sole = (marks: readonly ('.' | ',')[]) =>
-    new Set(marks).size === 1 ? marks[0] : undefined;
-  const shared = sole(proven.flat());
-  return proven.map((marks) =>
-    marks.length === 0 ? (declared ?? shared) : (sole(marks) ?? declared),
-  );
+  const proven = seen.map(({ point, comma }): Mark[] => [
+    ...(point ? ['.' as const] : []),
+    ...(comma ? [',' as const] : []),
+  ]);
+  const sole = (marks: readonly Mark[]) => (new Set(marks).size === 1 ? marks[0] : undefined);
+  // Where commas separate the fields, and come in just the numbers past 999, they mark thousands.
+  const counting =
+    delimiter === ',' && seen.some(({ grouped }) => grouped) && !seen.some(({ comma }) => comma);
+  const shared = sole(proven.flat()) ?? (counting ? '.' : undefined);
+  return proven.map((marks, n) => {
+    const mark = marks.length === 0 ? (declared ?? shared) : (sole(marks) ?? declared);
+    // A format's own `1.234` has a point, whatever the texts beside it have.
+    return nativeNumbers && mark === ',' && seen[n]?.dots ? undefined : mark;
+  });
 }
 
 /** What a column's dates show of their spelling. */

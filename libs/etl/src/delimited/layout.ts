@@ -47,19 +47,56 @@ export async function readLayout(
     .map((delimiter) => rowsOf(head, delimiter, start))
     .sort((a, b) => regularity(b) - regularity(a));
 
-  const fixed = declared.header_row !== undefined;
+  return chooseHeader(file, readings, declared.header_row, known);
+}
+
+/** The header among the rows of a spreadsheet, or undefined if it has none. */
+export function layoutOfSheet(
+  file: FileRef,
+  rows: readonly (readonly string[])[],
+  headerRow: number | undefined,
+  known: ReadonlySet<string>,
+): Layout | undefined {
+  const skipped =
+    headerRow === undefined
+      ? Math.max(
+          0,
+          rows.findIndex((cells) => cells.some((cell) => cell !== '')),
+        )
+      : headerRow - 1;
+  const head = rows.slice(skipped, skipped + HEAD_ROWS);
+  return chooseHeader(file, [candidatesOf(head, '\t', skipped, () => 1)], headerRow, known);
+}
+
+/** @param readings The first rows under each separator, the likeliest first. */
+function chooseHeader(
+  file: FileRef,
+  readings: readonly Candidate[][],
+  headerRow: number | undefined,
+  known: ReadonlySet<string>,
+) {
+  const fixed = headerRow !== undefined;
   const [likeliest = []] = readings;
   const guess = fixed ? likeliest[0] : guessHeader(likeliest);
   if (!guess) {
     if (!fixed) return undefined;
-    throw new MwError('NO_HEADER', `no header at line ${skipped + 1}`, { file: file.path });
+    throw new MwError('NO_HEADER', `no header at line ${headerRow}`, { file: file.path });
   }
   const candidates = readings.flatMap((rows) => (fixed ? rows.slice(0, 1) : rows));
   const { delimiter, header, headerLine } =
     known.size === 0 ? guess : bestMatch(file, guess, candidates, known);
   if (header.length > LIMITS.columns) throw overLimit('columns', file.path, headerLine);
+  if (!fixed && known.size === 0 && guess.filled.every(isValue)) {
+    throw new MwError('NO_HEADER', 'the first row holds values, not the names of columns', {
+      file: file.path,
+      line: headerLine,
+      hint: `Add a header, or if this is one, say so with --header-row ${headerLine}.`,
+    });
+  }
   return { delimiter, header, headerLine };
 }
+
+const isValue = (cell: string) => /^[-+\d\s.,:/]+$/.test(cell);
 
 /** The first lines, past any that are blank at the top. */
 async function readHead(file: FileRef, encoding: string | undefined, count: number) {
@@ -94,10 +131,19 @@ function rowsOf(head: string, delimiter: string, linesBefore: number): Candidate
     '"',
   );
   const { data } = Papa.parse<string[]>(tight, { delimiter, newline: '\n' });
+  return candidatesOf(data, delimiter, linesBefore, (cells) => cells.join('').split('\n').length);
+}
+
+function candidatesOf(
+  data: readonly (readonly string[])[],
+  delimiter: string,
+  linesBefore: number,
+  linesIn: (cells: readonly string[]) => number,
+): Candidate[] {
   const rows: Candidate[] = [];
   let [line, afterGap] = [linesBefore, false];
   for (const cells of data) {
-    line += cells.join('').split('\n').length;
+    line += linesIn(cells);
     const header = cells.map((cell) => cell.trim());
     const filled = header.filter((cell) => cell !== '');
     if (filled.length > 0) rows.push({ delimiter, header, headerLine: line, filled, afterGap });
@@ -131,7 +177,7 @@ function guessHeader(rows: readonly Candidate[]): Candidate | undefined {
   let widestAbove = 0;
   for (const row of rows) {
     const { filled, header, afterGap } = row;
-    const names = header.length === width && filled.every((cell) => !/^[-+\d\s.,:/]+$/.test(cell));
+    const names = header.length === width && !filled.some(isValue);
     const standsOut = filled.length >= 2 * widestAbove || (afterGap && filled.length > widestAbove);
     if (widestAbove > 0 && names && standsOut) return row;
     widestAbove = Math.max(widestAbove, filled.length);

@@ -3,18 +3,9 @@
  * nor papaparse tells: each row's line and raw text, and which cells had quotes to keep their
  * padding. It also takes mixed line ends, and a malformed row costs only itself.
  */
+import type { TextRecord } from '../batch.js';
 import { LIMITS, overLimit } from '../limits.js';
 import type { Layout } from './layout.js';
-
-export interface TextRecord {
-  /** Where the row starts, as an editor counts. */
-  readonly line: number;
-  readonly raw: string;
-  /** One for each header. */
-  readonly cells: readonly string[];
-  /** Why the row can't be read. */
-  readonly fault?: string;
-}
 
 interface Scanned {
   readonly cells: string[];
@@ -63,7 +54,7 @@ export async function* readRecords(
   yield drain(true);
 }
 
-/** Empty cells past the last named column may be there or not. */
+/** Empty cells past the last named column may be there or not. A short row keeps its cells. */
 function fitter({ header }: Layout) {
   const named = header.findLastIndex((name) => name !== '') + 1;
   return ({ cells, fault }: Scanned) => {
@@ -71,7 +62,10 @@ function fitter({ header }: Layout) {
     if (cells.length === header.length) return { cells };
     if (cells.length < named || cells.slice(header.length).some((cell) => cell !== '')) {
       const fields = `${cells.length} field${cells.length === 1 ? '' : 's'}`;
-      return { cells: [], fault: `${fields}, where the header has ${named}` };
+      return {
+        cells: cells.length < named ? cells : [],
+        fault: `${fields}, where the header has ${named}`,
+      };
     }
     return { cells: header.map((_, field) => cells[field] ?? '') };
   };

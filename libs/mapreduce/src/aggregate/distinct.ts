@@ -55,7 +55,8 @@ function weed(bag: Bag): Bag {
   if (slots.length < size * 2) slots = new Int32Array(size * 2);
   const [table, bytes, before] = [slots.fill(0, 0, size * 2), bag.bytes, bag.length];
   let [kept, entries] = [0, 0];
-  for (let start = 0, end = 0; start < before; start = end) {
+  for (let end = 0; end < before;) {
+    const start = end;
     const short = bytes[start] ?? 0;
     end = start + (short === LONG ? bytes.readUInt32LE(start + 1) : short);
     const hash = hashBytes(bytes, start, end);

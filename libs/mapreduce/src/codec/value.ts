@@ -26,7 +26,7 @@ export function writeValue(out: Writer, value: unknown, depth = 0): void {
   } else writeObject(out, value, depth + 1);
 }
 
-function writeObject(out: Writer, value: NonNullable<unknown>, depth: number): void {
+function writeObject(out: Writer, value: unknown, depth: number): void {
   if (depth > MAX_DEPTH)
     throw new TypeError(`a value holds itself, or is nested over ${MAX_DEPTH} deep`);
   const list = (tag: number, items: readonly unknown[]) => {

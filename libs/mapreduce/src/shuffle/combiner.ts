@@ -46,7 +46,9 @@ export class Combiner {
     const [{ pack }, states] = [this.fold, this.#states];
     for (const [key, slot] of this.#primitives) this.sorter.add(key, pack(states[slot]));
     for (const [id, slot] of this.#objects) this.sorter.add(keyFromId(id), pack(states[slot]));
-    [this.#primitives, this.#objects, this.#states] = [new Map(), new Map(), []];
+    this.#primitives = new Map();
+    this.#objects = new Map();
+    this.#states = [];
     this.#lastKey = NaN;
   }
 

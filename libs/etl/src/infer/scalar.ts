@@ -1,10 +1,10 @@
 /** Chooses a column's type from all of its values. A type is chosen only if it loses nothing. */
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { castText, meansNoValue } from './casts/cast.js';
-import { plainNumber, type DecimalMark } from './casts/number.js';
-import { learnFormats } from './casts/spelling.js';
-import type { SourceType } from './source-type.js';
+import { castText, meansNoValue } from '../casts/cast.js';
+import { plainNumber, type DecimalMark } from '../casts/number.js';
+import { learnFormats } from '../casts/spelling.js';
+import type { SourceType } from '../source-type.js';
 
 /** One column of one file. */
 export interface Sample {

@@ -1,0 +1,50 @@
+/** Tells each file's format, and hands it to the reader of that. */
+import { MwError } from '@mw/partitioned-store';
+import type { Batch, Reading } from './batch.js';
+import { delimitedBatches } from './delimited/batches.js';
+import { jsonBatches } from './json/batches.js';
+import type { Source } from './source.js';
+import type { Surveyed } from './survey.js';
+import { parquetBatches } from './typed/parquet.js';
+import { workbookBatches } from './typed/workbook.js';
+
+const READERS = {
+  delimited: delimitedBatches,
+  json: jsonBatches,
+  parquet: parquetBatches,
+  xlsx: workbookBatches,
+};
+
+type Kind = keyof typeof READERS;
+
+/** What a file's first bytes say outranks what it is declared or named as. */
+function kindOf({ path, opening = '' }: Surveyed, format: Source['format']): Kind {
+  if (opening.startsWith('PAR1\x15')) return 'parquet';
+  if (opening.startsWith('PK\x03\x04')) return 'xlsx';
+  if (opening.startsWith('\xd0\xcf\x11\xe0')) {
+    throw new MwError('BAD_FILE', 'this is an old .xls workbook, or one with a password', {
+      file: path,
+      hint: 'Save it as .xlsx or CSV.',
+    });
+  }
+  const named = format ?? /\.(\w+?)(\.gz)?$/i.exec(path)?.[1]?.toLowerCase() ?? '';
+  if (named === 'parquet' || named === 'xlsx') return named;
+  if (named === 'csv' || named === 'tsv') return 'delimited';
+  const looksLikeJson = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/.test(opening);
+  return looksLikeJson || /^(json|jsonl|ndjson)$/.test(named) ? 'json' : 'delimited';
+}
+
+/** Batches come one at a time, since a workbook's is held in memory. Empty files are in none. */
+export async function* batchesOf(
+  files: readonly Surveyed[],
+  reading: Reading,
+): AsyncGenerator<Batch> {
+  const filled = files.filter(({ size }) => size > 0);
+  const kinds = filled.map((file) => kindOf(file, reading.source.format));
+  for (const kind of new Set(kinds)) {
+    yield* READERS[kind](
+      filled.filter((_, index) => kinds[index] === kind),
+      reading,
+    );
+  }
+}

@@ -1,0 +1,61 @@
+/** A column's type from its evidence, down through lists and objects. */
+import { MwError, typeName } from '@mw/partitioned-store';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { declarableType, isTemporal, listOf, structOf, type SourceType } from '../source-type.js';
+import { MAX_FIELDS, type Evidence, type FoundColumn } from './evidence.js';
+import { inferType, type Inferred } from './scalar.js';
+
+/** A file's own type that no declaration can name gives none, and stays undeclared. */
+export async function inferColumn(
+  session: Session,
+  column: FoundColumn,
+  format: string | undefined,
+): Promise<Inferred | undefined> {
+  const { name, types, samples } = column;
+  const [first] = types;
+  if (!first || format !== undefined) return infer(session, name, column, format, false);
+  if (samples.length > 0 || types.some((type) => typeName(type) !== typeName(first))) {
+    return { type: 'text', note: 'its files give it different types' };
+  }
+  const type = declarableType(first);
+  return type && { type };
+}
+
+async function infer(
+  session: Session,
+  name: string,
+  evidence: Evidence,
+  format: string | undefined,
+  nested: boolean,
+): Promise<Inferred> {
+  const { kinds, fields, item, samples } = evidence;
+  const inner = async (each: Evidence | undefined): Promise<SourceType> =>
+    each ? (await infer(session, name, each, undefined, true)).type : 'text';
+  if (kinds.has('object') || kinds.has('array')) {
+    if (kinds.size > 1 || samples.length > 0)
+      return { type: 'json', note: 'its values have different shapes' };
+    if (kinds.has('array')) return { type: listOf(await inner(item)) };
+    const names = [...fields.keys()];
+    const usable = names.length > 0 && names.length <= MAX_FIELDS && !names.includes('');
+    if (!usable || new Set(names.map((each) => each.toLowerCase())).size < names.length) {
+      return { type: 'json', note: 'its keys make no struct' };
+    }
+    const typed: [string, SourceType][] = [];
+    for (const [field, each] of fields) typed.push([field, await inner(each)]);
+    return { type: structOf(typed) };
+  }
+  if (samples.length === 0) return { type: 'text', format };
+
+  // JSON tells text from numbers itself, so "0870" and "42" alike stay text.
+  const onlyText = kinds.size === 1 && kinds.has('string');
+  const inferred = await inferType(session, name, samples, format).catch(
+    (error: unknown): Inferred => {
+      const open = error instanceof MwError && error.code === 'AMBIGUOUS';
+      if (open && nested) return { type: 'text' };
+      throw error;
+    },
+  );
+  // A place inside a list or struct can have no format.
+  const fits = isTemporal(inferred.type) ? !(nested && inferred.format) : !onlyText;
+  return fits ? inferred : { type: 'text' };
+}

@@ -1,0 +1,78 @@
+/** Lists and structs, from JSON. Their shape is checked here, and their leaves are cast in SQL. */
+import type { FieldTypes, TextRecord } from '../batch.js';
+import { headerKey } from '../names.js';
+import { isNested, partsOf, type SourceType } from '../source-type.js';
+import { isCompound, membersOf, partsOfJson, syntaxProblem, TooDeep, unquote } from './tokens.js';
+
+/** A value does not have the shape of its type. */
+export class Misfit extends Error {}
+
+const shown = (token: string) => (token.length > 60 ? `${token.slice(0, 60)}…` : token);
+
+/** A value as the cell of a column of `type`. Without a type, it is kept as text. */
+export function cellOf(token: string, type: SourceType | undefined): string {
+  if (token === 'null') return '';
+  if (type === 'json') return token;
+  if (type !== undefined && isNested(type))
+    return token === '""' ? '' : withTextLeaves(token, type);
+  if (type !== undefined && isCompound(token))
+    throw new Misfit(`${shown(token)} is a list or object, not ${type}`);
+  const text = unquote(token);
+  if (token.includes('\\u') && /\p{Cs}/u.test(text))
+    throw new Misfit(`${shown(token)} has half of a surrogate pair`);
+  return text;
+}
+
+/** The same JSON with every leaf as a string, so that DuckDB reads no number as a double. */
+function withTextLeaves(token: string, type: SourceType): string {
+  const parts = partsOf(type);
+  if (token === 'null') return token;
+  if ('scalar' in parts) return JSON.stringify(cellOf(token, type) || null);
+  if (!token.startsWith('item' in parts ? '[' : '{'))
+    throw new Misfit(`${shown(token)} is not ${'item' in parts ? 'a list' : 'an object'}`);
+  if ('item' in parts)
+    return `[${partsOfJson(token)
+      .map((item) => withTextLeaves(item, parts.item))
+      .join()}]`;
+
+  const filled = new Set<number>();
+  const members = membersOf(token).flatMap(([name, value]) => {
+    let index = parts.fields.findIndex(([field]) => field === name);
+    if (index < 0)
+      index = parts.fields.findIndex(([field]) => headerKey(field) === headerKey(name));
+    const field = parts.fields[index];
+    if (!field && value === 'null') return [];
+    if (!field)
+      throw new Misfit(
+        `its struct has no field ${JSON.stringify(name)}: add that, or make the column json`,
+      );
+    if (filled.has(index)) throw new Misfit(`the field ${field[0]} is given twice`);
+    filled.add(index);
+    return `"f${index}":${withTextLeaves(value, field[1])}`;
+  });
+  return `{${members.join()}}`;
+}
+
+/** For a format whose cells are text: reads the cells of nested columns as JSON. */
+export async function* withNestedCells(
+  batches: AsyncIterable<readonly TextRecord[]> | Iterable<readonly TextRecord[]>,
+  types: FieldTypes,
+): AsyncGenerator<readonly TextRecord[]> {
+  const fields = types.flatMap((type, field) => (isNested(type) ? field : []));
+  const convert = (record: TextRecord): TextRecord => {
+    const cells = [...record.cells];
+    for (const field of record.fault ? [] : fields) {
+      const text = cells[field]?.trim() ?? '';
+      try {
+        const problem = text && syntaxProblem(text);
+        if (problem) throw new Misfit(problem);
+        cells[field] = text && cellOf(text, types[field]);
+      } catch (error) {
+        if (!(error instanceof Misfit || error instanceof TooDeep)) throw error;
+        return { ...record, field, fault: error.message || 'it is nested too deeply' };
+      }
+    }
+    return { ...record, cells };
+  };
+  for await (const records of batches) yield fields.length === 0 ? records : records.map(convert);
+}
