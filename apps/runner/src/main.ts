@@ -14,6 +14,9 @@ import { printError, tell } from './print/terminal.js';
 /** Errors that the arguments alone explain. */
 const WRONG_USAGE = ['BAD_OPTION', 'BAD_RANGE', 'BAD_SELECTION', 'UNKNOWN_TEMPLATE'];
 
+// The AWS SDK would add a notice about its future versions to every build from S3.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 const manifest = new URL('../package.json', import.meta.url);
 const program = new Command('mw')
   .description('An analytics warehouse: files and plain SQL in, checked Delta Lake tables out.')

@@ -9,11 +9,16 @@ export {
 } from './infer/infer.js';
 export { rejectsTableName } from './ledger.js';
 export { LIMITS } from './limits.js';
-export { allowsRejects, loadSource, previewSource } from './load.js';
+export { loadSource, previewSource } from './load.js';
 export type { Foreseen, LoadOptions, LoadPreview, LoadResult, LoadSummary } from './load.js';
 export { loadRecords, type RecordsOptions } from './records.js';
 export { TooManyRejects, type Reject } from './rejects.js';
 export type { FileOutcome } from './revise.js';
-export { sourceSchema, type ColumnDeclaration, type SourceDeclaration } from './source.js';
+export {
+  allowsRejects,
+  sourceSchema,
+  type ColumnDeclaration,
+  type SourceDeclaration,
+} from './source.js';
 export type { SourceOptions } from './target.js';
 export { parseType, storedType, type SourceType } from './source-type.js';

@@ -9,7 +9,7 @@ import { FilesMoved } from './pin.js';
 import { readingOf } from './redeclare.js';
 import { isSettled, REJECTS_SHAPE, settleRejects } from './rejects.js';
 import { revise, type FileOutcome, type ReviseOptions, type Revision } from './revise.js';
-import { durationMs, rejectLimit, type Source } from './source.js';
+import { allowsRejects, durationMs, type Source } from './source.js';
 import { withTarget, type SourceOptions, type Target } from './target.js';
 
 /** How to load. */
@@ -136,11 +136,6 @@ async function commitRevision({ table, dir, signal }: Target, revision: Revision
     if (error instanceof MwError || error === signal?.reason) await revision.abandon();
     throw error;
   }
-}
-
-/** Whether a source has a rejects table, even while it has no rejects. */
-export function allowsRejects(source: Pick<Source, 'max_rejects'>): boolean {
-  return rejectLimit(source, Number.MAX_SAFE_INTEGER) > 0;
 }
 
 export function overdue(

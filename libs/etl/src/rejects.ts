@@ -11,7 +11,7 @@ import type { TextRecord } from './batch.js';
 import { explainCell } from './casts/cast.js';
 
 import type { Entry } from './ledger.js';
-import type { RowRules } from './typed-rows.js';
+import { TOTALS, type RowRules } from './typed-rows.js';
 
 /** A row that was not loaded. */
 export interface Reject {
@@ -80,6 +80,7 @@ export async function* describeRejects(
       const cell = cells[mapping.declared.get(column?.name ?? '') ?? -1] ?? '';
       let reason = 'it is required, and has no value';
       if (fault) reason = fault;
+      else if (problem === TOTALS) reason = 'this row is the total of the others';
       else if (column && cell !== '' && column.type !== 'text')
         reason = explainCell(cell, column.type);
       else if (column?.sql) reason = `no ${column.type} comes of ${column.sql.trim()}`;

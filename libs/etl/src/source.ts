@@ -18,7 +18,7 @@ export interface ColumnDeclaration {
   readonly path?: string;
   /** Derives the column from the declared ones, `_file` and `_row`. */
   readonly sql?: string;
-  /** For a date or timestamp: a `strptime` pattern, `epoch_s` or `epoch_ms`. */
+  /** For a date or timestamp: a `strptime` pattern, `epoch_s`, `epoch_ms` or `excel`. */
   readonly format?: string;
   readonly description?: string;
 }
@@ -208,4 +208,9 @@ export function rejectLimit(
   return typeof limit === 'number'
     ? limit
     : Math.floor((rowsRead * parseFloat(limit)) / 100 + 1e-9);
+}
+
+/** Whether a source has a rejects table, even while it has no rejects. */
+export function allowsRejects(source: Pick<Source, 'max_rejects'>): boolean {
+  return rejectLimit(source, Number.MAX_SAFE_INTEGER) > 0;
 }

@@ -13,6 +13,7 @@ import type { Ingest, Span } from './ingest.js';
 import { describeRejects, stageRejects, TooManyRejects, type Reject } from './rejects.js';
 import { rejectLimit } from './source.js';
 import { modifiedWithin, type Surveyed } from './survey.js';
+import { rejectTotals } from './totals.js';
 import { fieldTypes, finishSql, PROBLEM, type RowRules } from './typed-rows.js';
 
 const REJECTS_SHOWN = 10;
@@ -27,6 +28,7 @@ export async function stageSpans(
 ): Promise<void> {
   const { session } = job;
   const rules = await settleExtras(job, allRules, batch);
+  if (batch.headerLine !== undefined) await rejectTotals(session, rules, spans.values());
   const files = batch.files.map((file) => ({
     path: file.path,
     firstRowId: spans.get(file)?.firstRowId ?? 0n,

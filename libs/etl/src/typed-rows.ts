@@ -8,9 +8,10 @@ import { derivationOrder, type DeclaredColumn } from './declared.js';
 import type { Mapping } from './header.js';
 import { isNested, storedType } from './source-type.js';
 
-/** Holds NULL for a good row, -1 for a malformed one, or else the first bad column's index. */
+/** Holds NULL for a good row, a negative code for one that is wrong as a whole, or else the first bad column's index. */
 export const PROBLEM = '"mw$problem"';
-export const MALFORMED = -1;
+const MALFORMED = -1;
+export const TOTALS = -2;
 
 export interface RowRules {
   readonly columns: readonly DeclaredColumn[];

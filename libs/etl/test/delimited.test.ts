@@ -133,6 +133,15 @@ describe('rejects', () => {
     ]);
   });
 
+  test('a last row is a reject if it is the total, and data if only its label says so', async () => {
+    await expect(loaded(ab, 'b,a\nx,1\ny,2\nTotal,3')).rejects.toThrow(
+      'a.csv:4: this row is the total',
+    );
+    expect(
+      await (await loaded(ab, 'b,a\nShell,1\nEni,2\nTotal,9')).query('select count(*) from t'),
+    ).toEqual([['3']]);
+  });
+
   test('one fraction after 30,000 integers', async () => {
     const source = sourceWith(numbers, { 'a.csv': `a\n${'1\n'.repeat(30_000)}1.7\n` });
     await expect(source.load()).rejects.toThrow(

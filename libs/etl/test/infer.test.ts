@@ -14,7 +14,10 @@ describe('inference', () => {
     [['1', '-2', 'NA'], 'integer'],
     [[...Array(30_000).fill('1'), '1.7'], 'decimal(18,2)'],
     [['123456789012345.678'], 'decimal(38,3)'],
-    [['1.5e-7', '2'], 'double'],
+    [['1.5e-7', '2'], 'decimal(18,8)'],
+    [['1.5e-70', '2'], 'double'],
+    [['12.0', '7'], 'integer'],
+    [['(3.00)', '2.50-'], 'decimal(18,2)'],
     [['True', 'false'], 'boolean'],
     [['2026-03-01'], 'date'],
     [['2026-03-01', '2026-03-01T10:00:00Z'], 'timestamp'],
@@ -70,6 +73,26 @@ describe('inference', () => {
     ]);
     await expect(add('a;n\nx;1,234')).rejects.toThrow(/column n[^]*--decimal/);
     expect((await add('a;n\nx;1,234', { decimal: '.' })).rows).toEqual([['x', '1234']]);
+  });
+
+  test.each([
+    ['name,n\nx,1\ny,2\nTotal,3', 'looks like a sum'],
+    ['name,n\n,kg\nx,1\ny,2', 'row of units'],
+  ])('%j has a row that is no data', async (csv, message) => {
+    await expect(add(csv)).rejects.toThrow(message);
+    expect((await add(csv, { max_rejects: 1 })).rows).toEqual([
+      ['x', '1'],
+      ['y', '2'],
+    ]);
+  });
+
+  test("a spreadsheet's day numbers are dates on request", async () => {
+    const { rows } = await add(
+      'day,at\n46082,46082.4166666667',
+      {},
+      { formats: { day: 'excel', at: 'excel' } },
+    );
+    expect(rows).toEqual([['2026-03-01', '2026-03-01T10:00:00Z']]);
   });
 
   test('a timestamp partitions by its day', async () => {

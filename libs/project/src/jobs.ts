@@ -5,7 +5,13 @@ import { parseType, storedType } from '@mw/etl';
 import type { Input, LoadedJob, OutputColumn, RunOptions, RunResult } from '@mw/mapreduce';
 import { checkShape, didYouMean, MwError, tableNameProblem } from '@mw/partitioned-store';
 import { fileList, identifier, scanSql, sqlType } from '@mw/partitioned-store/duckdb';
-import { openEdition, readSqlFiles, type Program, type ProgramFile } from '@mw/sql-warehouse';
+import {
+  openEdition,
+  readSqlFiles,
+  type Program,
+  type ProgramFile,
+  type SqlFile,
+} from '@mw/sql-warehouse';
 import type { Workspace } from './workspace.js';
 
 /** How to run a job in a project. Without `input`, it reads the table that the job names. */
@@ -19,15 +25,19 @@ const engine = () => import('@mw/mapreduce');
 /** Each job already uses every core, so they take turns. */
 let lastRun: Promise<unknown> = Promise.resolve();
 
-/** A file or folder whose name starts with `_` is for other files to import, and no model. */
+/** A file is no model if its name or folder starts with `_`, or if it only serves another's import. */
 export async function jobModels(workspace: Workspace): Promise<ProgramFile[]> {
   const { root } = workspace;
   const files = await readSqlFiles(join(root, 'models'), root, 'ts');
+  const imports = files.flatMap(({ text }) => [
+    ...text.matchAll(/['"]\.[^'"\n]*?([^/'"\n]+?)(?:\.[jt]s)?['"]/g),
+  ]);
+  const imported = new Set(imports.map(([, stem]) => stem));
+  const isHelper = ({ name, text }: SqlFile) =>
+    /(^|\.)_|\.(d|test|spec)$/.test(name) ||
+    (imported.has(name.replace(/.*\./, '')) && !/\boutput\s*[:,]/.test(text));
   return files
-    .filter(
-      ({ name, text }) =>
-        !/(^|\.)_|\.(d|test|spec)$/.test(name) && /\bexport\b[^;]*\bdefault\b/.test(text),
-    )
+    .filter((file) => !isHelper(file))
     .map(({ name, text, file = name }) => ({
       ...{ name, text, file },
       load: async () => programOf(workspace, await (await engine()).loadJob(file, root)),

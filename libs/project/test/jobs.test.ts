@@ -52,6 +52,18 @@ describe('a job under models/', () => {
     expect((await project.runJob('totals')).pairs.map(String)).toEqual(['all,4.25']);
   });
 
+  test('is told from a helper, and must be exported', async () => {
+    const { root, project } = await projectWith(job('').replace('_helper.js', 'keys.js'));
+    write(root, {
+      'models/mr/keys.ts': 'export const keyOf = () => "k";',
+      'models/mr/forgot.ts': 'export const job = {};',
+    });
+    const failed = (await project.build()).tables.filter(({ error }) => error);
+    expect(failed).toMatchObject([
+      { name: 'mr.forgot', reason: expect.stringMatching('default export') },
+    ]);
+  });
+
   test('is never fresh if it reads the clock', async () => {
     const { build } = await projectWith(job('params: { now: Date.now() },'));
     await build();

@@ -86,6 +86,8 @@ export function explainCell(cell: string, type: SourceType): string {
       return `${problem}, or could be two: give the column a format, such as "%d/%m/%Y"`;
     }
     if (/^\d{10}(\d{3})?$/.test(text)) return `${problem}: set the format epoch_s or epoch_ms`;
+    if (/^\d{5}(\.\d+)?$/.test(text))
+      return `${problem}: for a spreadsheet's day number, set the format excel`;
     if (type === 'date' && /\d:\d\d/.test(text)) return `${problem}: it has a time of day`;
     if (type === 'timestamp' && /^\d{4}-\d\d-\d\d[T ][\d:]+$/.test(text)) {
       return `${problem}: there is no such time in the project's time zone`;

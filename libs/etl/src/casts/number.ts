@@ -7,20 +7,28 @@ export type DecimalMark = '.' | ',' | undefined;
 
 const SPACES = " '\u00a0\u202f\u2019";
 
+/** East Asian keyboards have digits and signs of their own. */
+export const halfWidth = (text: string): string =>
+  `translate(${text}, '０１２３４５６７８９．，－', '0123456789.,-')`;
+
 /** A number in any spelling that `mark` allows, as `-1234.5` or `1.2e3`, or else NULL. */
-export function plainNumber(text: string, mark: DecimalMark): string {
+export function plainNumber(written: string, mark: DecimalMark): string {
+  const text = halfWidth(written);
   const point = mark === ',' ? ',' : '\\.';
   const group = SPACES + (mark === ',' ? '.' : mark === '.' ? ',' : '');
   const whole = `(\\d+|[1-9]\\d{0,2}([${group}]\\d{3})+)`;
-  const shape = `[+\\-\u2212]?(${whole}(${point}\\d*)?|${point}\\d+)([eE][+-]?\\d{1,3})?`;
+  const size = `(${whole}(${point}\\d*)?|${point}\\d+)`;
+  const signed = `[+\\-\u2212]?${size}([eE][+-]?\\d{1,3})?`;
   // `translate` drops the characters that it has no replacement for.
-  const from = `\u2212${mark === ',' ? ',' : '.'}${group}`;
-  return `case when regexp_full_match(${text}, ${literal(shape)})
-    then translate(${text}, ${literal(from)}, '-.') end`;
+  const plain = (ending: string) =>
+    `translate(${text}, ${literal(`\u2212${mark === ',' ? ',' : '.'}${group}${ending}`)}, '-.')`;
+  // Accountants write a negative number in brackets, or with its sign behind it.
+  return `case when regexp_full_match(${text}, ${literal(signed)}) then ${plain('')}
+    when regexp_full_match(${text}, ${literal(`\\(${size}\\)|${size}-`)}) then '-' || ${plain('()-')} end`;
 }
 
 /** How many decimal places a plain number needs. Zero or less means that it is whole. */
-function placesNeeded(plain: string): string {
+export function placesNeeded(plain: string): string {
   const digits = `regexp_extract(${plain}, '^[^eE]*')`;
   return `strlen(split_part(${digits}, '.', 2))
     - coalesce(try_cast(regexp_extract(${plain}, '[eE](.*)', 1) as integer), 0)

@@ -20,7 +20,7 @@ function asDate(local: string): string {
   return `list_transform([${local}], lambda t: case when t = t::date then t::date end)[1]`;
 }
 
-/** Reads ISO 8601, and what `formats` describe: `strptime` patterns, `epoch_s` or `epoch_ms`. */
+/** Reads ISO 8601, and what `formats` describe: `strptime` patterns, `epoch_s`, `epoch_ms` or `excel`. */
 export function parseTemporal(
   text: string,
   type: 'date' | 'timestamp',
@@ -37,6 +37,11 @@ export function parseTemporal(
       const instant = `make_timestamptz((${text}::decimal(24, 6) * ${micros})::bigint)`;
       const shape = `-?\\d{1,${17 - places}}(\\.\\d{1,${places}})?`;
       return `case when ${matches(text, shape)} then ${fromInstant(instant)} end`;
+    }
+    if (format === 'excel') {
+      // Days since the end of 1899. The fraction is a time, to the millisecond.
+      const local = `(timestamp '1899-12-30' + to_milliseconds(round(${text}::double * 86400000)))`;
+      return `case when ${matches(text, '\\d{3,6}(\\.\\d+)?')} then ${fromLocal(local)} end`;
     }
     const offsets = format.endsWith('%z') ? `regexp_replace(${text}, '(Z|UTC|GMT)$', '+00')` : text;
     const parsed = `try_strptime(${offsets}, ${literal(format)})`;

@@ -57,5 +57,10 @@ async function infer(
   );
   // A place inside a list or struct can have no format.
   const fits = isTemporal(inferred.type) ? !(nested && inferred.format) : !onlyText;
-  return fits ? inferred : { type: 'text' };
+  if (fits) return inferred;
+  const note =
+    inferred.type === 'text'
+      ? inferred.note
+      : `in quotes, so text; it could be declared ${inferred.type}`;
+  return { type: 'text', note };
 }

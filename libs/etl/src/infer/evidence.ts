@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { MwError, type DataType } from '@mw/partitioned-store';
+import type { DataType } from '@mw/partitioned-store';
 import Papa from 'papaparse';
 import type { Batch, Reading, TextRows } from '../batch.js';
 import { learnMarks } from '../casts/spelling.js';
@@ -14,6 +14,7 @@ import { distinctNames, headerKey } from '../names.js';
 import type { Surveyed } from '../survey.js';
 import { cellText } from '../typed-rows.js';
 import { fillTable } from '../work-table.js';
+import { setAsideMargins } from './margins.js';
 import type { Sample } from './scalar.js';
 
 /** Past this many keys, an object is data and no struct. */
@@ -81,7 +82,7 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
   const counts = await session.row<{ rows: number; faults: number }>(
     'select count(*)::double as rows, count(*) filter (fault)::double as faults from cells',
   );
-  if (!types) await refuseTotals(batch, reading);
+  if (!types) await setAsideMargins(batch, reading);
 
   const texts: string[] = [];
   for (const field of header.keys()) {
@@ -111,25 +112,6 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
       });
   }
   return counts;
-}
-
-/** A row of totals would be loaded as data, and be counted twice in every sum. */
-async function refuseTotals({ header, files }: Batch, { session }: Reading): Promise<void> {
-  const first = `coalesce(${header.map((_, field) => `c${field}`).join(', ')})`;
-  const [total] = await session.rows<{ file: number; label: string }>(
-    `select file, arg_max(${first}, rowid) as label from cells group by file
-     having count(*) > 2 and count(*) filter (${first} ilike '%total%') <= 1
-       and regexp_full_match(label, '(?i)(grand )?(totals?|sum):?')`,
-  );
-  if (!total || header.length < 2) return;
-  throw new MwError(
-    'AMBIGUOUS',
-    `the last row starts with "${total.label}", and looks like a sum of the others`,
-    {
-      file: files[total.file]?.path,
-      hint: 'Remove that row, or declare the source in mw.yaml by hand.',
-    },
-  );
 }
 
 async function gatherJson(given: Batch, { session, scratch }: Reading, columnAt: ColumnAt) {

@@ -2,7 +2,7 @@
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { castText, meansNoValue } from '../casts/cast.js';
-import { plainNumber, type DecimalMark } from '../casts/number.js';
+import { halfWidth, placesNeeded, plainNumber, type DecimalMark } from '../casts/number.js';
 import { learnFormats } from '../casts/spelling.js';
 import type { SourceType } from '../source-type.js';
 
@@ -17,7 +17,7 @@ export interface Sample {
 export interface Inferred {
   readonly type: SourceType;
   readonly format?: string;
-  /** Why a column that looks like something else is text. */
+  /** What a person should know of the choice. */
   readonly note?: string;
 }
 
@@ -26,7 +26,7 @@ const SPARE_DIGITS = 4;
 const MIN_SCALE = 2;
 
 const valuesOf = (texts: string) =>
-  `select trim(text) as text from (${texts}) where not ${meansNoValue('text')}`;
+  `select ${halfWidth('trim(text)')} as text from (${texts}) where not ${meansNoValue('text')}`;
 
 export async function inferType(
   session: Session,
@@ -37,7 +37,7 @@ export async function inferType(
   const all = samples.map(({ texts }) => valuesOf(texts)).join(' union all ');
   const kinds = await session.row<{ flags: boolean | null; numbers: boolean; digits: boolean }>(
     `select bool_and(lower(text) in ('true', 'false', 'yes', 'no')) as flags,
-       bool_and(regexp_full_match(text, '[+\\-\u2212]?[\\d.,][\\d.,'' \u00a0\u202f\u2019]*([eE][+-]?\\d+)?')) as numbers,
+       bool_and(regexp_full_match(text, '[(+\\-\u2212]?[\\d.,][\\d.,'' \u00a0\u202f\u2019]*([eE][+-]?\\d+|[)-])?')) as numbers,
        bool_and(regexp_matches(text, '\\d')) as digits
      from (${all})`,
   );
@@ -49,7 +49,8 @@ export async function inferType(
     throw new MwError('BAD_FORMAT', `some values of ${name} do not fit the format ${format}`);
   }
   return (
-    (kinds.numbers ? await inferNumber(session, name, samples) : undefined) ?? { type: 'text' }
+    (kinds.numbers ? await inferNumber(session, name, samples) : undefined) ??
+    nearlyNumbers(session, all)
   );
 }
 
@@ -64,14 +65,19 @@ async function inferNumber(session: Session, name: string, samples: readonly Sam
     whole: number;
     places: number;
     exponent: boolean;
+    needed: number;
+    largest: number;
+    smallest: number;
     fits: boolean;
   }>(
     `select min(text) filter (n is null and not regexp_full_match(text, '[+-]?[1-9]\\d{0,2},\\d{3}')) as odd,
        min(text) filter (n is null) as open,
-       min(text) filter (regexp_matches(text, '^(0\\d|\\+\\d+$|\\d+( \\d{3})+$|\\d+[eE]\\d+$)')) as code,
+       min(text) filter (regexp_matches(text, '^(0\\d|\\+\\d+$|\\(\\d+\\)$|\\d+-$|\\d+( \\d{3})+$|\\d+[eE]\\d+$)')) as code,
        max(strlen(regexp_extract(n, '\\d*', 0)) + strlen(regexp_extract(n, '^[+-](\\d*)', 1)))::integer as whole,
        max(strlen(regexp_extract(n, '\\.(\\d*)', 1)))::integer as places,
        bool_or(regexp_matches(n, '[eE]')) as exponent,
+       max(${placesNeeded('n')})::integer as needed,
+       max(abs(try_cast(n as double))) as largest, min(try_cast(n as double)) as smallest,
        bool_and(try_cast(n as bigint) is not null) as fits
      from (${plain.join(' union all ')})`,
   );
@@ -88,16 +94,38 @@ async function inferNumber(session: Session, name: string, samples: readonly Sam
       },
     );
   }
-  if (facts.exponent)
-    return facts.whole + facts.places <= 17
-      ? { type: 'double' as const }
-      : text('too many digits for a double');
-  if (facts.places === 0)
-    return facts.fits ? { type: 'integer' as const } : text('too long for 64 bits');
-  const scale = Math.max(facts.places, MIN_SCALE);
-  if (facts.whole + scale > 38) return text('over 38 digits');
-  const precision = facts.whole + scale + SPARE_DIGITS <= 18 ? 18 : 38;
-  return { type: `decimal(${precision},${scale})` } satisfies Inferred;
+  const places = facts.exponent ? Math.max(0, facts.needed) : facts.places;
+  const whole = facts.exponent
+    ? Math.max(1, Math.floor(Math.log10(facts.largest)) + 1)
+    : facts.whole;
+  if (facts.exponent && (whole > 18 || places > 18)) {
+    const exact = facts.whole + facts.places <= 17 && Number.isFinite(facts.largest);
+    return exact ? { type: 'double' as const } : text('too many digits for a double');
+  }
+  const serials =
+    /(^|_)(date|day|dt|at|time)$/.test(name) && facts.smallest > 25_000 && facts.largest < 60_000;
+  const note = serials
+    ? `if these are a spreadsheet's dates, add --date-format ${name}=excel`
+    : undefined;
+  // pandas writes whole numbers as 12.0. Two places, as in 12.00, are more likely money.
+  if (places === 0 || (places === 1 && facts.needed <= 0)) {
+    return facts.fits ? { type: 'integer' as const, note } : text('too long for 64 bits');
+  }
+  const scale = Math.max(places, MIN_SCALE);
+  if (whole + scale > 38) return text('over 38 digits');
+  const precision = whole + scale + SPARE_DIGITS <= 18 ? 18 : 38;
+  return { type: `decimal(${precision},${scale})`, note } satisfies Inferred;
+}
+
+/** Says why a column of what look like numbers stays text. */
+async function nearlyNumbers(session: Session, texts: string): Promise<Inferred> {
+  const amount = `regexp_full_match(text, '[\\p{Sc}%(+-]* ?\\d[\\d., ]*[\\p{Sc}%)]*')`;
+  const { share, odd } = await session.row<{ share: number; odd: string | null }>(
+    `select avg(${amount}::int) as share, min(text) filter (not regexp_full_match(text, '[+-]?[\\d.,]+')) as odd from (${texts})`,
+  );
+  return share > 0.5 && odd !== null
+    ? { type: 'text', note: `${odd.slice(0, 30)} is not a plain number` }
+    : { type: 'text' };
 }
 
 async function inferTemporal(session: Session, name: string, texts: string, declared?: string) {
@@ -128,7 +156,8 @@ async function inferTemporal(session: Session, name: string, texts: string, decl
     );
     if (dated) throw refuse(sample, open);
   }
-  const type = timed || /%[HI]|^epoch/.test(declared ?? '') ? 'timestamp' : 'date';
+  const fractional = declared === 'excel' && (await misfits('date', formats));
+  const type = timed || fractional || /%[HI]|^epoch/.test(declared ?? '') ? 'timestamp' : 'date';
   if (!(await misfits(type, [])) && declared === undefined) return { type } as const;
   if (formats.length === 0 || (await misfits(type, formats))) return undefined;
   return { type, format: formats[0] } as const;
