@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { placed, type FileSet } from '@mw/partitioned-store';
-import { SqlError, type Engine } from '@mw/partitioned-store/duckdb';
+import type { Engine } from '@mw/partitioned-store/duckdb';
 import type { Binding } from './bind.js';
 import type { Model } from './model.js';
 import type { Scope } from './scope.js';
@@ -37,14 +37,7 @@ export async function compute(
     return await engine.session((session) => runTask(session, task), signal);
   } catch (error) {
     signal?.throwIfAborted();
-    if (program) throw placed(error, { file: model.file });
-    // Offsets are in the statement that wraps the model's, so they would mislead.
-    throw locate(
-      error instanceof SqlError
-        ? new SqlError({ ...error.facts, position: undefined }, error)
-        : error,
-      model,
-    );
+    throw program ? placed(error, { file: model.file }) : locate(error, model);
   } finally {
     if (scratch) await rm(scratch, { recursive: true, force: true });
   }

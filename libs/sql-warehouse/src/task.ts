@@ -11,6 +11,7 @@ import {
   digestFiles,
   identifier,
   literal,
+  SqlError,
   stage,
   type Session,
 } from '@mw/partitioned-store/duckdb';
@@ -53,13 +54,13 @@ export function taskFor(
   return { sql, shape, scope, inputs: Object.fromEntries(inputs), dir };
 }
 
-/** Runs a task in a session of its own. */
+/** Runs a task in a session of its own. The offset of a `SqlError` is one in the task's SQL. */
 export async function runTask(
   session: Session,
   { sql, shape, scope, inputs, dir }: Task,
 ): Promise<TaskResult> {
   for (const [name, files] of Object.entries(inputs)) await session.expose(name, files);
-  await session.define('view', 'mw$model', sql);
+  const start = await session.define('view', 'mw$model', sql);
 
   const [partition = ''] = shape.partitionBy;
   const column = identifier(partition);
@@ -71,7 +72,14 @@ export async function runTask(
     tests.push(`if(${column} <> ${column}::date, error(${literal(problem)}), true)`);
   }
   const rows = `select ${castList(shape.columns)} from "mw$model" where (${tests.join(') and (')})`;
-  const staged = await stage(session, rows, { dir, partitionBy: shape.partitionBy });
+  const staged = await stage(session, rows, { dir, partitionBy: shape.partitionBy }).catch(
+    (error: unknown) => {
+      if (!(error instanceof SqlError)) throw error;
+      const offset = (error.offset ?? -1) - start;
+      const inside = offset >= 0 && offset < Buffer.byteLength(sql);
+      throw new SqlError({ ...error.facts, position: inside ? String(offset) : undefined }, error);
+    },
+  );
   try {
     return { staged, digests: await digestFiles(session, staged) };
   } catch (error) {

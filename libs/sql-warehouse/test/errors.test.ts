@@ -18,6 +18,10 @@ describe('a bad model gives one message, with its line', () => {
     ['select 1\n\nfrm x y', 'a.m.sql:3: syntax error'],
     ['select\n  lenght(id) from raw.events', /a.m.sql:2: .*lenght[^]*length/],
     ['select id::int as n from raw.events', "a.m.sql:1: Could not convert string 'e1'"],
+    [
+      daily("select dt, 'é' as e,\n  1 as x,\n  id::int as n\nfrom raw.events"),
+      "a.m.sql:7: Could not convert string 'e1'",
+    ],
     ['select 1 as x; select 2 as x', 'one SELECT statement'],
     ['drop table raw.events', 'one SELECT statement'],
     ['', 'one SELECT statement'],

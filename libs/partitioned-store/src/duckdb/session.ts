@@ -117,11 +117,16 @@ export class Session {
     await this.define('view', name, scanSql(table));
   }
 
-  /** Creates or replaces the view or table `name`, and its layer. */
-  async define(kind: 'view' | 'table', name: string, sql: string): Promise<void> {
+  /**
+   * Creates or replaces the view or table `name`, and its layer.
+   * @returns The offset of `sql` in the statement. A view's later errors count from the same start.
+   */
+  async define(kind: 'view' | 'table', name: string, sql: string): Promise<number> {
     const layer = name.split('.').slice(0, -1);
     const schema = layer.map((part) => `create schema if not exists ${identifier(part)};`).join('');
-    await this.run(`${schema}create or replace ${kind} ${tableIdentifier(name)} as ${sql}`);
+    const opening = `${schema}create or replace ${kind} ${tableIdentifier(name)} as `;
+    await this.run(opening + sql);
+    return Buffer.byteLength(opening);
   }
 
   async close(): Promise<void> {
