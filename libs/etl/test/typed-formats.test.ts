@@ -160,7 +160,7 @@ describe('a workbook', () => {
     await expect(load(bytes.subarray(0, -100))).rejects.toThrow('not a whole .xlsx workbook');
 
     // The entry's unpacked size, in the archive's directory.
-    const huge = Buffer.from(bytes);
+    const huge = Buffer.from(zipSync(unzipSync(bytes), { level: 0 }));
     huge.writeUInt32LE(300_000_000, huge.lastIndexOf('xl/styles.xml') - 22);
     await expect(load(huge)).rejects.toThrow('limit of 250,000,000 bytes');
   });
