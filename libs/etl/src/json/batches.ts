@@ -118,13 +118,18 @@ async function sampledBatch(
 
 /** Each value arrives as JSON that DuckDB wrote again, so it fails where the first spelling matters. */
 function directRows(read: string, header: readonly string[], types: FieldTypes): TextRows {
-  const cells = header.map((key, field) => `${identifier(key)} ->> '$' as c${field}`);
+  const isText = (field: number) => (types[field] ?? 'text') === 'text';
+  const cells = header.map((key, field) => {
+    const value = identifier(key);
+    const parsed = `${value} ->> '$'`;
+    // A number is its own text, and need not be parsed again.
+    const lazily = `if(prefix(${value}, '"'), ${parsed}, nullif(${value}::varchar, 'null'))`;
+    return `${isText(field) ? parsed : lazily} as c${field}`;
+  });
   const respelt = header.flatMap((key, field) => {
     const value = identifier(key);
     const unchanged = `regexp_full_match(${value}, '-?[1-9]\\d*|0|true|false|null')`;
-    return (types[field] ?? 'text') === 'text'
-      ? `(not prefix(${value}, '"') and not ${unchanged})`
-      : [];
+    return isText(field) ? `(not prefix(${value}, '"') and not ${unchanged})` : [];
   });
   const fault = `if(${[...respelt, 'false'].join(' or ')}, error('a fraction, list or object as text'), false)`;
   return {
