@@ -41,6 +41,7 @@ export function castSql(
   const guesses = ['*'];
   const values = ['*'];
   const problems = [`when fault then ${MALFORMED}`];
+  const whole = ['not fault'];
   const kept = ['file'];
   const keepText = (field: number) => kept.push(`${cellText(rows, field, nulls)} as v${field}`);
 
@@ -58,12 +59,15 @@ export function castSql(
       : strictCast(text, column.type, spelling(column), timezone);
     guesses.push(`${cast.guess} as g${field}`);
     values.push(`${cast.value(`g${field}`)} as v${field}`);
+    whole.push(`v${field} is not null`);
     const filled = `v${field} is null and not ${meansNoValue(text)}`;
     problems.push(`when ${filled} then ${index}`);
     kept.push(`v${field}`);
   }
   for (const { field } of mapping.extras) keepText(field);
 
+  // Most rows have every value, and one test settles those.
+  problems.unshift(`when ${whole.join(' and ')} then null`);
   return `select ${kept.join(', ')}, (case ${problems.join(' ')} end)::smallint as ${PROBLEM}
     from (select ${values.join(', ')} from (select ${guesses.join(', ')} from (${rows.sql})))`;
 }

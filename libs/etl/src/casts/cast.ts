@@ -40,10 +40,13 @@ export function strictCast(
 ): Cast {
   const trimmed = `trim(${text})`;
   const only = (guess: string): Cast => ({ guess, value: (column) => column });
-  const checked = (guess: string, holds: (guess: string) => string, otherwise: string): Cast => ({
+  const checked = (guess: string, holds: (guess: string) => string[], otherwise: string): Cast => ({
     guess,
-    value: (column) =>
-      `case when ${holds(column)} then ${column} when ${text} is not null then ${otherwise} end`,
+    // Each test has its own branch, because DuckDB would reorder those of an `OR`.
+    value: (column) => {
+      const quick = holds(column).map((test) => `when ${test} then ${column}`);
+      return `case ${quick.join(' ')} when ${text} is not null then ${otherwise} end`;
+    },
   });
   switch (type) {
     case 'text':
@@ -59,7 +62,7 @@ export function strictCast(
     case 'date': {
       const parse = parseTemporal(trimmed, type, formats, timezone);
       if (formats.length > 0) return only(parse);
-      const holds = (guess: string) => `strlen(${text}) = 10 and ${guess}::varchar = ${text}`;
+      const holds = (guess: string) => [`strlen(${text}) = 10 and ${guess}::varchar = ${text}`];
       return checked(`try_cast(${text} as date)`, holds, parse);
     }
     default: {

@@ -48,16 +48,17 @@ export function parseNumber(text: string, type: SourceType, mark: DecimalMark): 
     lambda n: case when ${fits} then try_cast(${exact} as ${target}) end)[1]`;
 }
 
-/** DuckDB's cast, and a cheap test that it lost nothing: the value prints as the text did. */
+/** DuckDB's cast, and cheap tests, any of which shows that it lost nothing: the value prints as the text did. */
 export function quickNumber(text: string, type: SourceType, mark: DecimalMark) {
   const pointed = mark === ',' ? `translate(${text}, ',.', '.!')` : text;
   return {
     guess: `try_cast(${pointed} as ${sqlType(storedType(type))})`,
     holds: (guess: string) => {
-      if (type === 'double') return `isfinite(${guess}) and not contains(${text}, '_')`;
+      if (type === 'double') return [`isfinite(${guess}) and not contains(${text}, '_')`];
       // pandas writes a whole number with `.0` in any column that has a gap.
-      if (type === 'integer') return `${guess}::varchar = ${text} or ${guess} || '.0' = ${text}`;
-      return `starts_with(${guess}::varchar, ${pointed})`;
+      if (type === 'integer')
+        return [`strlen(${text}) = 1`, `${guess}::varchar = ${text}`, `${guess} || '.0' = ${text}`];
+      return [`starts_with(${guess}::varchar, ${pointed})`];
     },
   };
 }

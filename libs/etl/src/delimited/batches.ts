@@ -91,7 +91,7 @@ function directRows(
   return {
     cell: spaced ? trimmed : (field) => `c${field}`,
     sql: `select file_index::integer as file, false as fault, * from ${read}
-      where coalesce(c0 >= '!', false) or coalesce(${filled.join(', ')}) is not null`,
+      where if(c0 >= '!', true, coalesce(${filled.join(', ')}) is not null)`,
   };
 }
 
