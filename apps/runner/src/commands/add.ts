@@ -79,33 +79,19 @@ export function addCommand(program: Command): void {
     .option('--fresh-within <time>', 'fail when no rows have arrived for this long, such as 36h')
     .action(async (paths: string[], flags: Flags) => {
       const { project, signal } = await open(flags);
-      const {
-        table,
-        partition,
-        format,
-        delimiter,
-        encoding,
-        decimal,
-        nulls,
-        sheet,
-        endpoint,
-        region,
-      } = flags;
       const files = paths.map((path) => projectPath(project, path));
       const inferred = await project.add({
-        ...{
-          table,
-          partition,
-          format,
-          delimiter,
-          encoding,
-          decimal,
-          nulls,
-          sheet,
-          endpoint,
-          region,
-          signal,
-        },
+        table: flags.table,
+        partition: flags.partition,
+        format: flags.format,
+        delimiter: flags.delimiter,
+        encoding: flags.encoding,
+        decimal: flags.decimal,
+        nulls: flags.nulls,
+        sheet: flags.sheet,
+        endpoint: flags.endpoint,
+        region: flags.region,
+        signal,
         files: files.length === 1 ? files.join('') : files,
         formats: flags.dateFormat,
         header_row: flags.headerRow,
@@ -131,7 +117,7 @@ export function addCommand(program: Command): void {
           ? ''
           : `, partitioned by ${inferred.source.partition}`;
       print(
-        `Added ${table} to mw.yaml${by}, from ${counted(inferred.rows, 'row')} in ${counted(inferred.files, 'file')}. mw build loads it.`,
+        `Added ${flags.table} to mw.yaml${by}, from ${counted(inferred.rows, 'row')} in ${counted(inferred.files, 'file')}. mw build loads it.`,
       );
       if (inferred.malformed > 0)
         tell(
