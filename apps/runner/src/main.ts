@@ -2,17 +2,21 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { addCommand } from './commands/add.js';
 import { buildCommand, planCommand } from './commands/build.js';
+import { exportCommand } from './commands/export.js';
 import { forgetCommand } from './commands/forget.js';
 import { generateCommand } from './commands/generate.js';
 import { initCommand } from './commands/init.js';
 import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.js';
 import { mrCommand } from './commands/mr.js';
 import { queryCommand } from './commands/query.js';
+import * as upkeep from './commands/upkeep.js';
 import { interruption } from './context.js';
 import { printError, tell } from './print/terminal.js';
 
 /** Errors that the arguments alone explain. */
 const WRONG_USAGE = ['BAD_OPTION', 'BAD_RANGE', 'BAD_SELECTION', 'UNKNOWN_TEMPLATE'];
+
+const DEBUG_FLAG = ['--debug', 'show the stack of an error'] as const;
 
 // The AWS SDK would add a notice about its future versions to every build from S3.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
@@ -21,7 +25,9 @@ const manifest = new URL('../package.json', import.meta.url);
 const program = new Command('mw')
   .description('An analytics warehouse: files and plain SQL in, checked Delta Lake tables out.')
   .version((JSON.parse(readFileSync(manifest, 'utf8')) as { version: string }).version)
-  .option('--debug', 'show the stack of an error')
+  .option(...DEBUG_FLAG)
+  // After a command's name, --version is that command's own flag.
+  .enablePositionalOptions()
   .showHelpAfterError('Add --help to see what it takes.')
   .exitOverride()
   .addHelpText(
@@ -43,12 +49,21 @@ for (const define of [
   checkCommand,
   verifyCommand,
   tablesCommand,
+  exportCommand,
   forgetCommand,
+  upkeep.historyCommand,
+  upkeep.restoreCommand,
+  upkeep.dropCommand,
+  upkeep.compactCommand,
+  upkeep.vacuumCommand,
   generateCommand,
   mrCommand,
 ]) {
   define(program);
 }
+const withSubcommands = (command: Command): Command[] =>
+  command.commands.flatMap((each) => [each, ...withSubcommands(each)]);
+for (const command of withSubcommands(program)) command.option(...DEBUG_FLAG);
 
 // A reader such as `head` may leave early. That is no failure, and no reason to stop a build.
 for (const stream of [process.stdout, process.stderr]) {

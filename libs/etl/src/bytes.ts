@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import { MwError, systemCode } from '@mw/partitioned-store';
+import { MwError, systemCode, type DataFile, type Snapshot } from '@mw/partitioned-store';
 
 const CHUNK = 1 << 20;
 
@@ -14,6 +14,8 @@ export interface FileRef {
   readonly path: string;
   /** Where it is on this machine. For a remote file, that is empty until it is fetched. */
   readonly location: string;
+  /** Set for a data file of a Delta table, whose log has its types and partition values. */
+  readonly delta?: { readonly path: string; readonly table: Snapshot; readonly file: DataFile };
   readonly remote?: {
     /** Changes when its content does. */
     readonly stamp: string;

@@ -2,17 +2,23 @@
 import { MwError } from '@mw/partitioned-store';
 import type { FileRef } from './bytes.js';
 import { findFiles } from './discover.js';
+import type { Entry } from './ledger.js';
 import { reconcile, type Reconciled } from './reconcile.js';
 import { stampOf, surveyFiles, type Surveyed } from './survey.js';
 import type { Target } from './target.js';
 
+export interface Changes extends Reconciled {
+  /** Entries whose files a Delta table has removed. Unlike those of departed ones, their rows go. */
+  readonly withdrawn: readonly Entry[];
+}
+
 /** @param reread Read every file's bytes, even where its stamp says that they are as before. */
-export async function findChanges(target: Target, reread: boolean): Promise<Reconciled> {
-  const { source, root, signal } = target;
+export async function findChanges(target: Target, reread: boolean): Promise<Changes> {
+  const { source, root, tables, signal } = target;
   const { entries = [], copies = [] } = target.state.ledger ?? {};
   const found =
-    target.given ?? (await findFiles(root, source, { except: target.warehouse, signal }));
-  if (found.length === 0 && !target.state.ledger) {
+    target.given ?? (await findFiles(root, source, { except: target.warehouse, tables, signal }));
+  if (found.length + tables.length === 0 && !target.state.ledger) {
     throw new MwError('NO_FILES', `no file matches ${source.files.join(' or ')}`, {
       hint: `Put the files there, or mend the source's \`files\`. It is relative to ${root}.`,
     });
@@ -35,11 +41,20 @@ export async function findChanges(target: Target, reread: boolean): Promise<Reco
   for (const file of await surveyFiles(changed, mayHaveGrown, { signal, scratch }))
     known.set(file.path, file);
 
+  // Two files of a Delta table may have the same bytes, and then both count.
   const pathIsContent =
-    target.given !== undefined || source.columns.some(({ sql = '' }) => /\b_file\b/i.test(sql));
-  return reconcile(
-    entries,
-    found.flatMap((file) => known.get(file.path) ?? []),
-    pathIsContent,
-  );
+    target.given !== undefined ||
+    tables.length > 0 ||
+    source.columns.some(({ sql = '' }) => /\b_file\b/i.test(sql));
+  const surveyed = found.flatMap((file) => known.get(file.path) ?? []);
+  const { fates, departed } = reconcile(entries, surveyed, pathIsContent);
+  // Tables are known by their ids too, so that one that has moved does not double its rows.
+  const followed = new Set(tables.flatMap(({ path, table }) => [path, table.metadata.id]));
+  const isWithdrawn = ({ delta }: Entry) =>
+    delta && (followed.has(delta.path) || followed.has(delta.id));
+  return {
+    fates,
+    departed: departed.filter((entry) => !isWithdrawn(entry)),
+    withdrawn: departed.filter(isWithdrawn),
+  };
 }

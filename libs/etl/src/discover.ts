@@ -3,6 +3,7 @@ import { relative, resolve, sep } from 'node:path';
 import { glob } from 'tinyglobby';
 import type { FileRef } from './bytes.js';
 import type { Source } from './source.js';
+import { deltaFiles, isDeltaInput, type DeltaInput } from './typed/delta.js';
 
 /** Files that tools leave beside data: Hadoop's marker, Office's lock, Windows' thumbnails. */
 const LITTER = /(^|\/)(_SUCCESS|~\$[^/]*|Thumbs\.db|desktop\.ini)$/;
@@ -14,12 +15,17 @@ const LITTER = /(^|\/)(_SUCCESS|~\$[^/]*|Thumbs\.db|desktop\.ini)$/;
  */
 export async function findFiles(
   root: string,
-  { files: patterns, endpoint, region }: Pick<Source, 'files' | 'endpoint' | 'region'>,
-  { except, signal }: { except?: string; signal?: AbortSignal },
+  { files: patterns, format, endpoint, region }: Source,
+  {
+    except,
+    tables,
+    signal,
+  }: { except?: string; tables: readonly DeltaInput[]; signal?: AbortSignal },
 ): Promise<FileRef[]> {
   const found = new Set<string>();
   const remote = new Map<string, FileRef>();
   for (const pattern of patterns) {
+    if (isDeltaInput(root, pattern, format)) continue;
     if (pattern.startsWith('s3://')) {
       const { listObjects } = await import('./s3.js');
       for (const object of await listObjects(pattern, { endpoint, region, signal })) {
@@ -41,5 +47,7 @@ export async function findFiles(
   const local = [...found]
     .filter((location) => except === undefined || !location.startsWith(resolve(except) + sep))
     .map((location) => ({ location, path: relative(root, location).replaceAll(sep, '/') }));
-  return [...local, ...remote.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  return [...local, ...remote.values(), ...tables.flatMap(deltaFiles)].sort((a, b) =>
+    a.path < b.path ? -1 : 1,
+  );
 }

@@ -2,6 +2,7 @@
 import {
   contentOf,
   changedPartitions,
+  damageTo,
   discard,
   MwError,
   partitionKey,
@@ -126,6 +127,8 @@ export class Draft {
       const [removed, added] = [of(this.#removed), of(this.#added.keys())];
       const content = (files: DataFile[]) => contentOf({ ...table, files }, digests);
       const changed = new Set(changedPartitions(content(removed), content(added)));
+      for (const file of removed)
+        if (damageTo(table.dir, file)) changed.add(partitionKey(table, file));
       const same = (file: DataFile) => !changed.has(partitionKey(table, file));
       for (const file of removed.filter(same)) this.#removed.delete(file);
       for (const file of added.filter(same)) this.#added.delete(file);

@@ -5,11 +5,13 @@ import { delimitedBatches } from './delimited/batches.js';
 import { jsonBatches } from './json/batches.js';
 import type { Source } from './source.js';
 import type { Surveyed } from './survey.js';
+import { deltaBatches } from './typed/delta.js';
 import { parquetBatches } from './typed/parquet.js';
 import { workbookBatches } from './typed/workbook.js';
 
 const READERS = {
   delimited: delimitedBatches,
+  delta: deltaBatches,
   json: jsonBatches,
   parquet: parquetBatches,
   xlsx: workbookBatches,
@@ -18,7 +20,8 @@ const READERS = {
 type Kind = keyof typeof READERS;
 
 /** What a file's first bytes say outranks what it is declared or named as. */
-function kindOf({ path, opening = '' }: Surveyed, format: Source['format']): Kind {
+function kindOf({ path, delta, opening = '' }: Surveyed, format: Source['format']): Kind {
+  if (delta) return 'delta';
   if (opening.startsWith('PAR1\x15')) return 'parquet';
   if (opening.startsWith('PK\x03\x04')) return 'xlsx';
   if (opening.startsWith('\xd0\xcf\x11\xe0')) {

@@ -16,9 +16,11 @@ export { TooManyRejects, type Reject } from './rejects.js';
 export type { FileOutcome } from './revise.js';
 export {
   allowsRejects,
+  durationMs,
   sourceSchema,
   type ColumnDeclaration,
   type SourceDeclaration,
 } from './source.js';
 export type { SourceOptions } from './target.js';
 export { parseType, storedType, type SourceType } from './source-type.js';
+export { isSourceTable, rejectFiles, standsAlone, syncRejects } from './upkeep.js';

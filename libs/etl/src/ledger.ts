@@ -21,6 +21,8 @@ export interface Entry extends ContentId {
   readonly generation: number;
   /** Hashes of its content before it grew, while some copy still has that content. */
   readonly earlier?: readonly string[];
+  /** The Delta table that it is a data file of. */
+  readonly delta?: { readonly path: string; readonly id: string };
   /** Another file has taken its path. */
   readonly displaced?: boolean;
   /** The file's size, times and inode when it was read. While they hold, it is not read again. */

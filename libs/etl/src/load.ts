@@ -6,7 +6,6 @@ import { digestFiles } from '@mw/partitioned-store/duckdb';
 import { findChanges } from './changes.js';
 import type { Ledger } from './ledger.js';
 import { FilesMoved } from './pin.js';
-import { readingOf } from './redeclare.js';
 import { isSettled, REJECTS_SHAPE, settleRejects } from './rejects.js';
 import { revise, type FileOutcome, type ReviseOptions, type Revision } from './revise.js';
 import { allowsRejects, durationMs, type Source } from './source.js';
@@ -104,7 +103,7 @@ async function prepare(
   { dir, rejectsDir }: Pick<ReviseOptions, 'dir' | 'rejectsDir'>,
 ): Promise<Revision | undefined> {
   const { ledger, digests } = target.state;
-  const reload = full || ledger?.reading !== readingOf(target.source, target.timezone);
+  const reload = full || ledger?.reading !== target.reading;
   const changes = await findChanges(target, reload);
 
   const stamps = new Set(ledger?.copies.map(({ path, stamp }) => `${stamp}:${path}`));
@@ -114,7 +113,7 @@ async function prepare(
       : fate.kind === 'copy' && stamps.has(`${file.stamp}:${file.path}`),
   );
   const ours = target.table?.files.every(({ path }) => path in digests);
-  if (!reload && untouched && ours) return undefined;
+  if (!reload && untouched && ours && changes.withdrawn.length === 0) return undefined;
 
   const attempt = () => revise(target, changes, { reload, dir, rejectsDir, onProgress });
   try {

@@ -1,13 +1,19 @@
 /** What a changed declaration means for the rows that are already stored. */
 import { createHash } from 'node:crypto';
-import { MwError, type DataType, type Snapshot } from '@mw/partitioned-store';
+import {
+  MwError,
+  shapeText,
+  type DataType,
+  type Shape,
+  type Snapshot,
+} from '@mw/partitioned-store';
 import { LINEAGE } from './declared.js';
 import type { Entry, Ledger } from './ledger.js';
 import type { Source } from './source.js';
 import { declarableType, isTemporal } from './source-type.js';
 
 /** Changes whenever a file could give other rows, which reloads the source. */
-export function readingOf(source: Source, timezone: string): string {
+export function readingOf(source: Source, timezone: string, tables: readonly Shape[]): string {
   const { columns, partition, format, delimiter, encoding, header_row, decimal, nulls, sheet } =
     source;
   const declared = columns.map((c) => [
@@ -30,6 +36,7 @@ export function readingOf(source: Source, timezone: string): string {
     nulls,
     sheet,
     timezone,
+    ...tables.map(shapeText),
   ];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 32);
 }

@@ -1,21 +1,25 @@
 /** Turns what happened to a source's files into the next version of its table, uncommitted. */
 import { discard, MwError, type DataFile } from '@mw/partitioned-store';
 import { literal, scanSql, stage } from '@mw/partitioned-store/duckdb';
+import type { Changes } from './changes.js';
 import { declareColumns, shapeOf } from './declared.js';
 import { Draft, mixedPaths, type Address, type Edit } from './draft.js';
+import { matchHeader } from './header.js';
 import { ingestFiles, type Tally } from './ingest.js';
 import type { Copy, Entry, Ledger } from './ledger.js';
 import { pinned } from './pin.js';
 import type { Fate, Reconciled } from './reconcile.js';
-import { checkDepartedRows, meaningsOf, readingOf, undeclaredColumns } from './redeclare.js';
+import { checkDepartedRows, meaningsOf, undeclaredColumns } from './redeclare.js';
 import { REJECTS_SHAPE } from './rejects.js';
 import { modifiedWithin, type Surveyed } from './survey.js';
 import type { Target } from './target.js';
+import { deltaFields } from './typed/delta.js';
 
 /** What a load did with one file. */
 export interface FileOutcome {
   readonly path: string;
-  readonly event: 'new' | 'grown' | 'rewritten' | 'reloaded' | 'renamed' | 'copy';
+  /** Only a Delta table's file can be `removed`. */
+  readonly event: 'new' | 'grown' | 'rewritten' | 'reloaded' | 'renamed' | 'copy' | 'removed';
   /** The file's old path, or the file that it is a copy of. */
   readonly from?: string;
   /** The rows that the table has from it now. Rows read = rows + rejected. */
@@ -46,7 +50,7 @@ interface Step {
 
 export type Revision = Awaited<ReturnType<typeof revise>>;
 
-export async function revise(target: Target, changes: Reconciled, options: ReviseOptions) {
+export async function revise(target: Target, changes: Changes, options: ReviseOptions) {
   const { source, table, state, timezone } = target;
   const { session, scratch } = await target.open();
   const columns = await declareColumns(session, source);
@@ -88,6 +92,15 @@ export async function revise(target: Target, changes: Reconciled, options: Revis
         ),
       );
     }
+    // A table with no rows has columns all the same.
+    for (const { table: empty } of target.tables.filter(
+      (input) => input.table.files.length === 0,
+    )) {
+      const fields = await deltaFields(session, empty);
+      const header = fields.map(({ name }) => name);
+      for (const { name, field } of matchHeader(header, columns, [...extras.keys()]).extras)
+        extras.set(name, extras.get(name) ?? fields[field]?.type ?? 'string');
+    }
     const shape = shapeOf(source, extras);
     for (const { fate, prior } of source.on_change ? [] : steps) {
       if (fate.kind !== 'rewritten' || !prior) continue;
@@ -95,7 +108,8 @@ export async function revise(target: Target, changes: Reconciled, options: Revis
       if (lost > prior.rows / 2) throw needsOnChange(prior, lost);
     }
     if (fromScratch) draft.removeAll();
-    else await draft.edit(steps.flatMap(editOf));
+    else
+      await draft.edit([...steps.flatMap(editOf), ...changes.withdrawn.map((from) => ({ from }))]);
 
     const entries = [...retained];
     const copies: Copy[] = [];
@@ -114,15 +128,18 @@ export async function revise(target: Target, changes: Reconciled, options: Revis
       const { rows, rejected, rejects, unfinished } = tally;
       const earlier = earlierForms(step).filter((sha256) => copied.has(sha256));
       const facts = { rows, rejected, rejects, unfinished, ...(earlier.length > 0 && { earlier }) };
-      if (step.address) entries.push({ ...identityOf(file), ...step.address, ...facts });
+      const delta = file.delta && { path: file.delta.path, id: file.delta.table.metadata.id };
+      if (step.address) entries.push({ ...identityOf(file), ...step.address, ...facts, delta });
       else copies.push(identityOf(file));
       files.push(...outcomeOf(step, tally, state.ledger));
     }
 
+    for (const { path } of changes.withdrawn) files.push({ path, event: 'removed', ...NO_ROWS });
+
     const { generations, ...result } = await draft.finish(shape);
     const arrived = files.some(({ event, rows }) => rows > 0 && ARRIVALS.includes(event));
     const ledger: Ledger = {
-      reading: readingOf(source, timezone),
+      reading: target.reading,
       meanings: meaningsOf(source, timezone),
       ...{ entries, copies, generations },
       mixed: fromScratch ? [] : mixedPaths(table, state),

@@ -37,7 +37,7 @@ export interface SourceDeclaration {
   /** Fail when no rows have arrived for this long, such as `36h` or `2 days`. */
   readonly fresh_within?: string;
   /** The default goes by each file's content and name. */
-  readonly format?: 'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet' | 'xlsx';
+  readonly format?: 'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet' | 'xlsx' | 'delta';
   /** Of a workbook. */
   readonly sheet?: string;
   /** For S3: the URL of another server than Amazon's, and the bucket's region. */
@@ -65,6 +65,7 @@ export interface Source extends Omit<SourceDeclaration, 'files' | 'columns'> {
 const UNIT_MS: Record<string, number> = { s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const DURATION = /^(\d+) ?(s|seconds?|m|minutes?|h|hours?|d|days?|w|weeks?)$/;
 
+/** A period such as `36h` or `2 days` in milliseconds, or NaN for any other text. */
 export function durationMs(text: string): number {
   const [, count, unit = ''] = DURATION.exec(text) ?? [];
   return Number(count) * (UNIT_MS[unit.charAt(0)] ?? NaN);
@@ -126,7 +127,7 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
     ),
     on_change: z.optional(z.enum(['replace', 'keep'])),
     fresh_within: z.optional(z.string().check(z.regex(DURATION, 'must be like 36h or 2 days'))),
-    format: z.optional(z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx'])),
+    format: z.optional(z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta'])),
     sheet: z.optional(z.pipe(z.union([text, z.number()]), z.transform(String))),
     endpoint: z.optional(
       z

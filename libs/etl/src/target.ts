@@ -4,7 +4,9 @@ import { findTable, MwError, tableDir, type Snapshot } from '@mw/partitioned-sto
 import { Engine, type EngineOptions, type Session } from '@mw/partitioned-store/duckdb';
 import type { FileRef } from './bytes.js';
 import { readSourceState, rejectsTableName, type SourceState } from './ledger.js';
+import { readingOf } from './redeclare.js';
 import { resolveSource, type Source, type SourceDeclaration } from './source.js';
+import { openDeltaInputs, type DeltaInput } from './typed/delta.js';
 
 /** Names a source and says where its files and its table are. */
 export interface SourceOptions extends Omit<EngineOptions, 'confineTo'> {
@@ -28,6 +30,10 @@ export interface Target {
   readonly rejectsDir: string;
   readonly table: Snapshot | undefined;
   readonly state: SourceState;
+  /** The Delta tables among its `files`. */
+  readonly tables: readonly DeltaInput[];
+  /** Differs from the ledger's when every file must be read again. */
+  readonly reading: string;
   /** Set in place of the source's `files`, for records from a program. */
   readonly given?: readonly FileRef[];
   /** Paths that changed under an earlier attempt to read them. */
@@ -48,12 +54,19 @@ export async function withTarget<T>(
     throw new MwError('NOT_OURS', 'a table that mw did not make is in the way', { file: dir });
   }
 
+  const [source, root] = [resolveSource(options.source), resolve(options.root ?? '.')];
+  const tables = await openDeltaInputs(root, source);
+  const reading = readingOf(
+    source,
+    timezone,
+    tables.map((input) => input.table),
+  );
+
   let engine: Engine | undefined;
   let session: Session | undefined;
   try {
     return await work({
-      source: resolveSource(options.source),
-      root: resolve(options.root ?? '.'),
+      ...{ source, root, tables, reading },
       rejectsDir: tableDir(warehouse, rejectsTableName(options.table)),
       ...{ warehouse, timezone, signal, dir, table, state },
       restless: new Set(),

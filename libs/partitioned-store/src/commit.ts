@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { rm, rmdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
+import { follow } from './conflict.js';
+import { checkFile } from './data-file.js';
 import { sync } from './durable.js';
 import { MwError } from './errors.js';
-import { readEntry, writeEntry, type Action } from './log.js';
-import { prune, type PartitionFilter } from './partitions.js';
-import { checkWritable, OUR_PROTOCOL } from './protocol.js';
-import { checkShape, encodeSchema, sameShape, typeName, type Shape } from './schema.js';
-import { advance, type DataFile, type FileSet, type Snapshot } from './snapshot.js';
+import { checkEvolution } from './evolution.js';
+import { addAction, hasEntry, listLog, removeAction, writeEntry } from './log.js';
+import type { Action, Metadata } from './log.js';
+import { checkWritable, protocolFor } from './protocol.js';
+import { checkShape, encodeSchema, sameShape, type Shape } from './schema.js';
+import { advance, type DataFile, type Snapshot } from './snapshot.js';
 
 /** Everything that one commit does. */
 export interface Change {
@@ -15,80 +17,70 @@ export interface Change {
   readonly shape: Shape;
   readonly add?: readonly DataFile[];
   readonly remove?: readonly DataFile[];
+  /** False if the added files hold exactly the rows of the removed ones. */
+  readonly dataChange?: boolean;
   /** Recorded with the commit, and found again in `Snapshot.transactions`. */
   readonly transaction?: { readonly appId: string; readonly version: number };
-  /** A word for the table's history. */
+  /** A word for the table's history, and what it was given. */
   readonly operation?: string;
+  readonly parameters?: Readonly<Record<string, string>>;
+  /**
+   * Which files the change was worked out from. If given, it follows commits of other writers that
+   * added or removed no such file. If not, any other commit is a conflict.
+   */
+  readonly dependsOn?: (file: DataFile) => boolean;
+  /** Says that another writer has already made this very change. */
+  readonly isDone?: (table: Snapshot) => boolean;
+  /** The earlier version whose files the table returns to. They fit its shape, whatever that is. */
+  readonly restores?: Snapshot;
 }
 
-/** Creates an empty table. Fails with `CONFLICT` if `dir` already holds one. */
-export function createTable(dir: string, shape: Shape): Promise<Snapshot> {
-  return commit(dir, { shape, operation: 'CREATE TABLE' });
-}
-
-/** Adds staged files. It read nothing, so it follows other writers' commits instead of failing. */
-export async function append(table: Snapshot, staged: FileSet): Promise<Snapshot> {
-  for (let base = table; ;) {
-    try {
-      return await commit(base, { shape: staged, add: staged.files });
-    } catch (error) {
-      if (!(error instanceof MwError) || error.code !== 'CONFLICT') throw error;
-      const winner = readEntry(base.dir, base.version + 1);
-      if (winner.some((action) => action.metaData ?? action.protocol)) throw error;
-      base = advance(base.dir, base, base.version + 1, winner);
-    }
-  }
-}
-
-/** Swaps the partitions that pass `filter` for staged files, which must all pass it too. */
-export async function replacePartitions(
-  table: Snapshot,
-  filter: PartitionFilter,
-  staged: FileSet,
-): Promise<Snapshot> {
-  const inside = new Set(prune(staged, filter).files);
-  const stray = staged.files.find((file) => !inside.has(file));
-  if (stray) {
-    const problem = `rows of ${JSON.stringify(stray.partition)} are outside the partitions to replace`;
-    throw new MwError('OUTSIDE_PARTITIONS', problem, { file: table.dir });
-  }
-  return commit(table, { shape: staged, add: staged.files, remove: prune(table, filter).files });
-}
+const CHECKPOINT_INTERVAL = 100;
 
 /**
  * Makes `change` the version after `base`, or version 0 when `base` is a folder. The data files
- * are on disk before the log names them. If another writer has committed since `base`, it fails
- * with `CONFLICT` and changes nothing.
+ * are on disk before the log names them. If it fails with an `MwError`, nothing was changed.
  */
-export async function commit(base: Snapshot | string, change: Change): Promise<Snapshot> {
-  const [dir, before] = typeof base === 'string' ? [resolve(base), undefined] : [base.dir, base];
+export async function commit(base: Snapshot | string, given: Change): Promise<Snapshot> {
+  const dir = typeof base === 'string' ? resolve(base) : base.dir;
+  let [before, change] = [typeof base === 'string' ? undefined : base, given];
   checkShape(change.shape);
-  if (before) {
-    checkWritable(dir, before.protocol, before.metadata);
-    checkEvolution(before, change);
-  }
-  const paths = (change.add ?? []).map((file) => join(dir, file.path));
+  if (change.transaction && !Number.isSafeInteger(change.transaction.version))
+    throw new MwError('BAD_OPTION', "a transaction's version must be a whole number");
+  for (const file of change.add ?? []) checkFile(dir, file);
+  const paths = (change.add ?? []).map((file) => resolve(dir, file.path));
   await sync([...paths, ...foldersOf(dir, paths)]);
 
-  const version = before ? before.version + 1 : 0;
-  const actions = actionsOf(before, change);
-  if (!(await writeEntry(dir, version, actions))) {
-    throw new MwError('CONFLICT', `another writer committed version ${version} first`, {
-      file: dir,
-      hint: 'Nothing was changed. Try again when it has finished.',
-    });
+  for (;;) {
+    if (before) checkAllowed(before, change);
+    const version = before ? before.version + 1 : 0;
+    const actions = actionsOf(before, change);
+    // Where others have cleaned up the start of a log, an entry put there would never be read.
+    const isOpen = before ? hasEntry(dir, before.version) : !(await listLog(dir));
+    if (isOpen && (await writeEntry(dir, version, actions)))
+      return checkpointIfDue(advance(dir, before, version, actions));
+    if (!before)
+      throw new MwError('CONFLICT', 'another writer has made a table here first', { file: dir });
+    ({ table: before, change } = follow(before, change));
+    if (change.isDone?.(before)) return before;
   }
-  return advance(dir, before, version, actions);
 }
 
-/** Deletes staged files that no commit names. */
-export async function discard({ dir, files }: Pick<FileSet, 'dir' | 'files'>): Promise<void> {
-  for (const file of files) {
-    const path = join(dir, file.path);
-    await rm(path, { force: true });
-    // Fails, rightly, while the partition has other files.
-    await rmdir(dirname(path)).catch(() => undefined);
+function checkAllowed(table: Snapshot, change: Change): void {
+  const { remove = [], dataChange = true, restores } = change;
+  checkWritable(table, { removesRows: dataChange && remove.length > 0 });
+  if (!restores) checkEvolution(table, change.shape, remove);
+}
+
+async function checkpointIfDue(table: Snapshot): Promise<Snapshot> {
+  const interval = Number(table.metadata.configuration['delta.checkpointInterval']);
+  if (table.version === 0 || table.version % (interval || CHECKPOINT_INTERVAL) !== 0) return table;
+  try {
+    await (await import('./checkpoint.js')).writeCheckpoint(table);
+  } catch {
+    // The commit has landed. Without its checkpoint, the table only opens more slowly.
   }
+  return table;
 }
 
 function foldersOf(dir: string, paths: readonly string[]): Set<string> {
@@ -99,53 +91,30 @@ function foldersOf(dir: string, paths: readonly string[]): Set<string> {
   return folders;
 }
 
-/** Files that stay must still read as they were written. */
-function checkEvolution(before: Snapshot, { shape, remove = [] }: Change): void {
-  const removed = new Set(remove.map((file) => file.path));
-  if (before.files.every((file) => removed.has(file.path))) return;
-  const refuse = (problem: string) =>
-    new MwError('SCHEMA_MISMATCH', problem, {
-      file: before.dir,
-      hint: 'Cast the new rows to the stored columns, or replace every file in the same commit.',
-    });
-  if (before.partitionBy.join() !== shape.partitionBy.join()) {
-    throw refuse(`the table is partitioned by [${before.partitionBy.join(', ')}]`);
-  }
-  for (const { name, type } of before.columns) {
-    const next = shape.columns.find((column) => column.name === name);
-    if (!next) throw refuse(`the new rows lack the column ${name}`);
-    if (typeName(next.type) !== typeName(type)) {
-      throw refuse(`${name} is stored as ${typeName(type)}, not ${typeName(next.type)}`);
-    }
-  }
-}
-
 function actionsOf(before: Snapshot | undefined, change: Change): Action[] {
-  const { shape, add = [], remove = [], transaction, operation = 'WRITE' } = change;
+  const { shape, add = [], remove = [], dataChange = true, transaction } = change;
+  const { operation = 'WRITE', parameters: operationParameters = {} } = change;
   const now = Date.now();
-  const encode = (path: string) => path.split('/').map(encodeSegment).join('/');
-  const actions: Action[] = [{ commitInfo: { timestamp: now, operation, engineInfo: 'mw' } }];
-  if (!before) actions.push({ protocol: OUR_PROTOCOL });
-  if (!before || !sameShape(before, shape)) {
-    const identity = before?.metadata ?? {
-      id: randomUUID(),
-      format: { provider: 'parquet', options: {} },
-      configuration: {},
-      createdTime: now,
-    };
-    const schemaString = encodeSchema(shape.columns);
-    actions.push({ metaData: { ...identity, schemaString, partitionColumns: shape.partitionBy } });
-  }
-  if (transaction) actions.push({ txn: transaction });
-  for (const { path, partition: partitionValues, size } of remove) {
-    const file = { path: encode(path), partitionValues, size, dataChange: true };
-    actions.push({ remove: { ...file, deletionTimestamp: now, extendedFileMetadata: true } });
-  }
-  for (const { path, partition: partitionValues, size, stats } of add) {
-    const file = { path: encode(path), partitionValues, size, dataChange: true };
-    actions.push({ add: { ...file, modificationTime: now, stats } });
-  }
-  return actions;
+  const protocol = protocolFor(shape, before?.protocol);
+  return [
+    { commitInfo: { timestamp: now, operation, operationParameters, engineInfo: 'mw' } },
+    ...(protocol === before?.protocol ? [] : [{ protocol }]),
+    ...(before && sameShape(before, shape) ? [] : [{ metaData: metadataOf(before, shape, now) }]),
+    ...(transaction ? [{ txn: { appId: transaction.appId, version: transaction.version } }] : []),
+    ...remove.map((file) => removeAction(file, now, dataChange)),
+    ...add.map((file) => addAction({ modified: now, ...file }, dataChange)),
+  ];
 }
 
-const encodeSegment = (name: string) => encodeURIComponent(name).replaceAll('%3D', '=');
+function metadataOf(before: Snapshot | undefined, shape: Shape, now: number): Metadata {
+  const identity = before?.metadata ?? {
+    id: randomUUID(),
+    format: { provider: 'parquet', options: {} },
+    configuration: {},
+    createdTime: now,
+  };
+  // Another writer's comments outlive our change.
+  const noted = new Map(before?.columns.map(({ name, metadata }) => [name, metadata]));
+  const columns = shape.columns.map((each) => ({ metadata: noted.get(each.name), ...each }));
+  return { ...identity, schemaString: encodeSchema(columns), partitionColumns: shape.partitionBy };
+}

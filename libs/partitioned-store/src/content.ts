@@ -21,7 +21,7 @@ export function contentOf(table: FileSet, digests: FileDigests): Content {
     if (digest.startsWith('0:')) continue;
     const key = partitionKey(table, file);
     const soFar = content.get(key);
-    content.set(key, soFar === undefined ? digest : addDigests(soFar, digest));
+    content.set(key, soFar === undefined ? digest : addDigests([soFar, digest]));
   }
   return content;
 }
@@ -37,7 +37,8 @@ export function rowsIn(content: Content): number {
   return [...content.values()].reduce((rows, digest) => rows + parseInt(digest, 10), 0);
 }
 
-function addDigests(...digests: string[]): string {
+/** The digest of the rows of several files together. */
+export function addDigests(digests: readonly string[]): string {
   let [rows, sum] = [0n, 0n];
   for (const digest of digests) {
     const colon = digest.indexOf(':');

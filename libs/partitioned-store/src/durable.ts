@@ -1,20 +1,34 @@
 /** Writes that survive a power cut, and that readers see whole or not at all. */
-import { randomUUID } from 'node:crypto';
 import { link, mkdir, open, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
-import { systemCode } from './errors.js';
+import { MwError, systemCode } from './errors.js';
+import { uniqueName } from './writer.js';
+
+/** The system's error for a failed write, such as on a full disk, does not say which file. */
+export function writeFailure(file: string, cause: unknown): MwError {
+  return new MwError('IO', `cannot write this file: ${(cause as Error).message}`, { file, cause });
+}
+
+/** A name for a file that takes its real one when it is whole. */
+export function draftPath(folder: string): string {
+  return join(folder, `.${uniqueName()}.tmp`);
+}
+
+async function flush(path: string): Promise<void> {
+  const handle = await open(path, 'r');
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
 
 /** Flushes files or folders to disk. Overlapping the calls lets the file system batch them. */
 export async function sync(paths: Iterable<string>): Promise<void> {
-  await pLimit(16).map(paths, async (path) => {
-    const handle = await open(path, 'r');
-    try {
-      await handle.sync();
-    } finally {
-      await handle.close();
-    }
-  });
+  await pLimit(16).map(paths, (path) =>
+    flush(path).catch((cause: unknown) => Promise.reject(writeFailure(path, cause))),
+  );
 }
 
 /** Makes a folder and its parents, and flushes the entry of each new one. */
@@ -35,7 +49,7 @@ export async function makeFolder(folder: string): Promise<void> {
 export async function createOnce(path: string, content: string): Promise<boolean> {
   const folder = dirname(path);
   await makeFolder(folder);
-  const draft = join(folder, `.${randomUUID()}.tmp`);
+  const draft = draftPath(folder);
   try {
     const handle = await open(draft, 'wx');
     try {
@@ -47,17 +61,18 @@ export async function createOnce(path: string, content: string): Promise<boolean
     await link(draft, path);
   } catch (error) {
     if (systemCode(error) === 'EEXIST') return false;
-    throw error;
+    throw writeFailure(path, error);
   } finally {
     await rm(draft, { force: true });
   }
-  await sync([folder]);
+  // The file exists by now, so a failure here is no `MwError`, which would say that nothing changed.
+  await flush(folder);
   return true;
 }
 
 /** The name of entry `number` in a numbered series, such as a table's log. */
-export function numberedName(number: number): string {
-  return `${String(number).padStart(20, '0')}.json`;
+export function numberedName(number: number, ending = 'json'): string {
+  return `${String(number).padStart(20, '0')}.${ending}`;
 }
 
 /** The highest number in a folder of numbered entries, if it has any. */

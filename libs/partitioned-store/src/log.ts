@@ -1,8 +1,11 @@
 /** The Delta transaction log: numbered files of actions, one JSON object a line. */
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createOnce, newestNumber, numberedName } from './durable.js';
+import { fileURLToPath } from 'node:url';
+import { createOnce, listFolder, numberedName } from './durable.js';
 import { MwError, systemCode } from './errors.js';
+import type { DataFile } from './snapshot.js';
+import { setField } from './values.js';
 
 /** A file's value for each partition column, as Delta logs it. */
 export type PartitionValues = Readonly<Record<string, string | null>>;
@@ -10,8 +13,8 @@ export type PartitionValues = Readonly<Record<string, string | null>>;
 export interface Protocol {
   readonly minReaderVersion: number;
   readonly minWriterVersion: number;
-  readonly readerFeatures?: readonly string[];
-  readonly writerFeatures?: readonly string[];
+  readonly readerFeatures?: readonly string[] | null;
+  readonly writerFeatures?: readonly string[] | null;
 }
 
 export interface Metadata {
@@ -31,20 +34,33 @@ export interface Add {
   readonly modificationTime: number;
   readonly dataChange: boolean;
   readonly stats?: string | null;
+  readonly tags?: PartitionValues | null;
 }
 
 export interface Remove {
   readonly path: string;
-  readonly deletionTimestamp: number;
+  readonly deletionTimestamp?: number | null;
   readonly dataChange: boolean;
   readonly extendedFileMetadata?: boolean;
   readonly partitionValues?: PartitionValues;
   readonly size?: number;
 }
 
+/** The protocol lets this hold anything, so no key is sure to be there. */
+export interface CommitInfo {
+  readonly timestamp?: number;
+  readonly inCommitTimestamp?: number;
+  readonly operation?: string;
+  readonly operationParameters?: Readonly<Record<string, unknown>>;
+  readonly engineInfo?: string;
+  readonly clientVersion?: string;
+  /** Ours: the lines of the entry, so that one cut at the end of a line is noticed. */
+  readonly actionCount?: number;
+}
+
 /** One line of a log entry. It has exactly one of these keys. */
 export interface Action {
-  readonly commitInfo?: object;
+  readonly commitInfo?: CommitInfo;
   readonly protocol?: Protocol;
   readonly metaData?: Metadata;
   readonly add?: Add;
@@ -52,32 +68,149 @@ export interface Action {
   readonly txn?: { readonly appId: string; readonly version: number };
 }
 
-const logFolder = (dir: string) => join(dir, '_delta_log');
+/** What a log's folder holds. */
+export interface Listing {
+  /** The first version that has an entry, and the last that has an entry or a checkpoint. */
+  readonly oldest: number;
+  readonly newest: number;
+  /** The complete ones, newest first. */
+  readonly checkpoints: readonly { readonly version: number; readonly files: readonly string[] }[];
+}
+
+export const logFolder = (dir: string): string => join(dir, '_delta_log');
+export const entryPath = (dir: string, version: number): string =>
+  join(logFolder(dir), numberedName(version));
+export const hasEntry = (dir: string, version: number): boolean =>
+  existsSync(entryPath(dir, version));
+
+/**
+ * Undefined if there is no table. `_last_checkpoint` would spare the listing, but only a listing
+ * shows the entries beyond one that is missing.
+ */
+export async function listLog(dir: string): Promise<Listing | undefined> {
+  let [first, last] = ['~', ''];
+  const parts = new Map<string, string[]>();
+  for (const name of await listFolder(logFolder(dir))) {
+    if (name.length === 25 && /^\d{20}\.json$/.test(name)) {
+      if (name < first) first = name;
+      if (name > last) last = name;
+      continue;
+    }
+    const [, version, of = 1] =
+      /^(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet$/.exec(name) ?? [];
+    const key = `${version ?? ''}/${Number(of)}`;
+    if (version) parts.set(key, [...(parts.get(key) ?? []), join(logFolder(dir), name)]);
+  }
+  const checkpoints = [...parts]
+    .filter(([key, files]) => key.endsWith(`/${files.length}`))
+    .map(([key, files]) => ({ version: parseInt(key, 10), files }))
+    .sort((a, b) => b.version - a.version);
+  const newest = Math.max(last ? parseInt(last, 10) : -1, checkpoints[0]?.version ?? -1);
+  return newest < 0
+    ? undefined
+    : { oldest: last ? parseInt(first, 10) : newest + 1, newest, checkpoints };
+}
+
+export async function needLog(dir: string): Promise<Listing> {
+  const log = await listLog(dir);
+  if (!log) throw new MwError('NO_TABLE', 'no Delta table here', { file: dir });
+  return log;
+}
 
 /** The newest version of the table in `dir`, if there is a table. */
-export function newestVersion(dir: string): Promise<number | undefined> {
-  return newestNumber(logFolder(dir));
+export async function newestVersion(dir: string): Promise<number | undefined> {
+  return (await listLog(dir))?.newest;
+}
+
+export function badEntry(file: string, fault: string, cause?: unknown): MwError {
+  const hint = 'Restore it from a backup.';
+  return new MwError('BAD_LOG', `this entry of the table's log is ${fault}`, { file, hint, cause });
 }
 
 /** Reads synchronously: entries are many and tiny, and the thread pool would triple the time. */
 export function readEntry(dir: string, version: number): Action[] {
-  const file = join(logFolder(dir), numberedName(version));
+  const file = entryPath(dir, version);
+  let actions;
   try {
-    const lines = readFileSync(file, 'utf8').trim().split('\n');
-    return lines.map((line) => JSON.parse(line) as Action);
+    const lines = readFileSync(file, 'utf8')
+      .split('\n')
+      .filter((line) => line.trim() !== '');
+    actions = lines.map((line) => JSON.parse(line) as unknown);
   } catch (cause) {
     if (systemCode(cause) !== 'ENOENT' && !(cause instanceof SyntaxError)) throw cause;
-    const fault = cause instanceof SyntaxError ? 'damaged' : 'missing';
-    throw new MwError('BAD_LOG', `this entry of the table's log is ${fault}`, {
-      file,
-      hint: 'Restore it from a backup.',
-      cause,
-    });
+    throw badEntry(file, cause instanceof SyntaxError ? 'damaged' : 'missing', cause);
   }
+  if (actions.length === 0 || !actions.every(isAction)) throw badEntry(file, 'damaged');
+  if ((actions[0]?.commitInfo?.actionCount ?? actions.length) !== actions.length)
+    throw badEntry(file, 'cut short');
+  return actions;
+}
+
+function isAction(line: unknown): line is Action {
+  if (typeof line !== 'object' || line === null) return false;
+  const { add, remove } = line as { add?: Partial<Add>; remove?: Partial<Remove> };
+  if (add) return typeof add.path === 'string' && typeof add.size === 'number';
+  return !remove || typeof remove.path === 'string';
 }
 
 /** Writes one version, or returns false if another writer got there first. */
 export function writeEntry(dir: string, version: number, actions: Action[]): Promise<boolean> {
-  const text = actions.map((action) => `${JSON.stringify(action)}\n`).join('');
-  return createOnce(join(logFolder(dir), numberedName(version)), text);
+  const lines = actions.map(({ commitInfo, ...action }) =>
+    JSON.stringify(
+      commitInfo ? { commitInfo: { ...commitInfo, actionCount: actions.length } } : action,
+    ),
+  );
+  return createOnce(entryPath(dir, version), `${lines.join('\n')}\n`);
+}
+
+const PLAIN_PATH = /^[\w=./-]*$/;
+
+/** Where a logged file is: relative to the table's folder, or else absolute. */
+export function pathOf({ path }: { readonly path: string }): string {
+  if (PLAIN_PATH.test(path)) return path;
+  if (path.startsWith('file:')) return fileURLToPath(path);
+  if (/^[a-z][a-z0-9+.-]*:\//i.test(path))
+    throw new MwError('UNSUPPORTED_FEATURE', 'this data file is not on a local disk', {
+      file: path,
+    });
+  // Some writers leave a lone % as it is.
+  return path.replace(/(%[0-9a-f]{2})+/gi, (codes) =>
+    Buffer.from(codes.replaceAll('%', ''), 'hex').toString(),
+  );
+}
+
+export function fileOf(add: Add): DataFile {
+  const partition = {};
+  // In the log, an empty partition value is NULL.
+  for (const name in add.partitionValues)
+    setField(partition, name, add.partitionValues[name] || null);
+  const { path: uri, size, stats, modificationTime: modified, tags } = add;
+  return {
+    path: pathOf(add),
+    partition,
+    size,
+    stats: stats || undefined,
+    uri,
+    modified,
+    tags: tags ?? undefined,
+  };
+}
+
+const uriOf = ({ uri, path }: DataFile) =>
+  uri ?? encodeURIComponent(path).replaceAll('%3D', '=').replaceAll('%2F', '/');
+
+export function addAction(file: DataFile, dataChange: boolean): Action {
+  const { partition: partitionValues, size, modified: modificationTime = 0, stats, tags } = file;
+  return {
+    add: { path: uriOf(file), partitionValues, size, dataChange, modificationTime, stats, tags },
+  };
+}
+
+export function removeAction(
+  file: DataFile,
+  deletionTimestamp: number,
+  dataChange: boolean,
+): Action {
+  const facts = { extendedFileMetadata: true, partitionValues: file.partition, size: file.size };
+  return { remove: { path: uriOf(file), deletionTimestamp, dataChange, ...facts } };
 }

@@ -1,19 +1,28 @@
-import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
 import { didYouMean, MwError } from './errors.js';
-import type { PartitionValues } from './log.js';
-import type { Shape } from './schema.js';
+import type { Operand } from './filter.js';
+import { parseLogged, parserOf, unfit, valueOf, type Scalar } from './scalar.js';
+import { columnNamed, type PrimitiveType, type Shape } from './schema.js';
 import type { DataFile, FileSet } from './snapshot.js';
 
 /** A partition value as Delta logs it: `2026-03-01`, `42`, `true`, any text, or NULL. */
 export type PartitionKey = string | null;
 
-/** For each partition column named, the value, the values or a test of the values to keep. */
+/**
+ * For each partition column named, the value or values to keep, as they are written or logged, or
+ * else a test of the logged ones.
+ */
 export type PartitionFilter = Readonly<
-  Record<string, PartitionKey | readonly PartitionKey[] | ((value: PartitionKey) => boolean)>
+  Record<string, Operand | null | readonly (Operand | null)[] | ((value: PartitionKey) => boolean)>
 >;
 
 /** The same table with only the files of the partitions that pass `filter`. Reads no data. */
 export function prune(table: FileSet, filter: PartitionFilter): FileSet {
+  const { dir, columns, partitionBy } = table;
+  return { dir, columns, partitionBy, files: table.files.filter(partitionTest(table, filter)) };
+}
+
+export function partitionTest(table: FileSet, filter: PartitionFilter) {
   const tests = Object.entries(filter).map(([column, wanted]) => {
     if (!table.partitionBy.includes(column)) {
       throw new MwError('NOT_PARTITIONED', `${column} is not a partition column`, {
@@ -21,13 +30,41 @@ export function prune(table: FileSet, filter: PartitionFilter): FileSet {
         hint: didYouMean(column, table.partitionBy),
       });
     }
-    const values = new Set(typeof wanted === 'function' ? [] : [wanted].flat());
-    const test = typeof wanted === 'function' ? wanted : (key: PartitionKey) => values.has(key);
-    return (file: DataFile) => test(file.partition[column] ?? null);
+    if (typeof wanted === 'function')
+      return (file: DataFile) => wanted(file.partition[column] ?? null);
+    // Writers spell one value in several ways, such as 1.0 and 1, so it is scalars that are compared.
+    const type = columnNamed(table, column).type as PrimitiveType;
+    const scalars = [wanted].flat().map((value) => {
+      if (value === null) return null;
+      const scalar = typeof value === 'string' ? parseLogged(type, value) : parserOf(type)(value);
+      if (scalar === undefined) throw unfit('BAD_FILTER', `the filter on ${column}`, type, value);
+      return scalar;
+    });
+    const values = new Set(scalars);
+    return (file: DataFile) => values.has(partitionScalar(table, file, column, type));
   });
-  const { dir, columns, partitionBy } = table;
-  const files = table.files.filter((file) => tests.every((test) => test(file)));
-  return { dir, columns, partitionBy, files };
+  return (file: DataFile): boolean => tests.every((test) => test(file));
+}
+
+/** A file's value of a partition column. */
+export function partitionScalar(
+  { dir }: FileSet,
+  { path, partition }: DataFile,
+  column: string,
+  type: PrimitiveType,
+): Scalar | null {
+  const text = partition[column] ?? null;
+  const scalar = text === null ? null : parseLogged(type, text);
+  if (scalar !== undefined) return scalar;
+  const problem = `the log gives it ${column} = ${JSON.stringify(text)}, which is no ${type}`;
+  throw new MwError('BAD_LOG', problem, { file: resolve(dir, path) });
+}
+
+/** How the log spells a partition value. */
+export function loggedText(type: PrimitiveType, scalar: Scalar): string {
+  const text =
+    Object.is(scalar, -0) && /float|double/.test(type) ? '-0.0' : String(valueOf(type, scalar));
+  return type === 'timestamp_ntz' ? text.replace('T', ' ') : text;
 }
 
 /** A file's value of the first partition column. All files of an unpartitioned table have NULL. */
@@ -35,27 +72,21 @@ export function partitionKey({ partitionBy: [column] }: Shape, file: DataFile): 
   return column === undefined ? null : (file.partition[column] ?? null);
 }
 
+/** A table's files, in a list for each partition. */
+export function filesByPartition({ partitionBy, files }: FileSet): DataFile[][] {
+  const groups = new Map<string, DataFile[]>();
+  for (const file of files) {
+    const key = JSON.stringify(partitionBy.map((column) => file.partition[column] ?? null));
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push(file);
+  }
+  return [...groups.values()];
+}
+
 /** Sorts keys as text, with NULL last. */
 export function sortKeys(keys: Iterable<PartitionKey>): PartitionKey[] {
   const unique = new Set(keys);
   const hadNull = unique.delete(null);
   return [...[...unique].sort(), ...(hadNull ? [null] : [])];
-}
-
-/**
- * A fresh path for a data file, in Hive-style folders. The folders are for people: readers take
- * partition values from the log, so two values may share one and a long name may be cut.
- */
-export function newDataPath(partition: PartitionValues): string {
-  const folders = Object.entries(partition).map(([column, value]) => {
-    const text = value === null ? '__HIVE_DEFAULT_PARTITION__' : escapeName(value);
-    return `${escapeName(column)}=${text}`;
-  });
-  return [...folders, `part-${randomUUID()}.parquet`].join('/');
-}
-
-function escapeName(text: string): string {
-  const hex = (char: string) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
-  const escaped = encodeURIComponent(text).replace(/[!'()*~]|\.$/g, hex);
-  return escaped.length <= 120 ? escaped : escaped.slice(0, 120).replace(/%.?$/, '');
 }

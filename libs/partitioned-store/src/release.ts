@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { createOnce, newestNumber, numberedName } from './durable.js';
 import { MwError } from './errors.js';
+import { millisecondsOf } from './history.js';
 import { FORMAT, readStored } from './state.js';
 
 /** What a release says. */
@@ -20,15 +21,56 @@ export interface Release extends Required<ReleaseContent> {
   readonly publishedAt: string;
 }
 
-const releaseFolder = (warehouse: string) => join(warehouse, '_releases');
+export const RELEASE_FOLDER = '_releases';
+
+const releaseFolder = (warehouse: string) => join(warehouse, RELEASE_FOLDER);
 
 /** The newest release, if there has been one. */
 export async function latestRelease(warehouse: string): Promise<Release | undefined> {
-  const folder = releaseFolder(warehouse);
-  const number = await newestNumber(folder);
-  if (number === undefined) return undefined;
-  const { tables, failed, publishedAt } = readStored(join(folder, numberedName(number))) as Release;
+  const number = await newestNumber(releaseFolder(warehouse));
+  return number === undefined ? undefined : readRelease(warehouse, number);
+}
+
+function readRelease(warehouse: string, number: number): Release {
+  const file = join(releaseFolder(warehouse), numberedName(number));
+  const { tables, failed, publishedAt } = readStored(file) as Release;
   return { number, publishedAt, tables, failed };
+}
+
+/** Every release that readers have seen since the time `ms`, newest first. */
+export async function releasesSince(warehouse: string, ms: number): Promise<Release[]> {
+  const releases = [];
+  for (let number = (await newestNumber(releaseFolder(warehouse))) ?? 0; number > 0; number--) {
+    const release = readRelease(warehouse, number);
+    releases.push(release);
+    if (Date.parse(release.publishedAt) <= ms) break;
+  }
+  return releases;
+}
+
+/** The release that readers saw at a time, given as a Date or as ISO 8601 text with a zone. */
+export async function releaseAt(warehouse: string, time: Date | string): Promise<Release> {
+  const ms = millisecondsOf(time);
+  const release = (await releasesSince(warehouse, ms)).at(-1);
+  if (release && Date.parse(release.publishedAt) <= ms) return release;
+  throw new MwError('NO_VERSION', `nothing was published by ${new Date(ms).toISOString()}`, {
+    hint: release && `The first release was at ${release.publishedAt}.`,
+  });
+}
+
+/** Publishes what `amend` makes of the newest release, again if another writer gets in between. */
+export async function amendRelease(
+  warehouse: string,
+  amend: (release: Required<ReleaseContent>) => ReleaseContent,
+): Promise<Release> {
+  for (;;) {
+    const base = await latestRelease(warehouse);
+    try {
+      return await publishRelease(warehouse, base, amend(base ?? { tables: {}, failed: [] }));
+    } catch (error) {
+      if (!(error instanceof MwError) || error.code !== 'CONFLICT') throw error;
+    }
+  }
 }
 
 /**

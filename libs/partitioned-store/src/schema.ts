@@ -1,31 +1,33 @@
-import { MwError } from './errors.js';
+import { didYouMean, MwError } from './errors.js';
+
+const PLAIN_TYPES = [
+  ...['string', 'long', 'integer', 'short', 'byte', 'float', 'double', 'boolean', 'binary'],
+  ...['date', 'timestamp', 'timestamp_ntz'],
+] as const;
 
 /** A Delta type without parts. */
-export type PrimitiveType =
-  | 'string'
-  | 'long'
-  | 'integer'
-  | 'short'
-  | 'byte'
-  | 'float'
-  | 'double'
-  | 'boolean'
-  | 'binary'
-  | 'date'
-  | 'timestamp'
-  | `decimal(${number},${number})`;
+export type PrimitiveType = (typeof PLAIN_TYPES)[number] | `decimal(${number},${number})`;
 
-/** A Delta type. Every value may be NULL. */
+/** A Delta type. A value may be NULL, unless it is a map's key or its flag is false. */
 export type DataType =
   | PrimitiveType
-  | { readonly type: 'array'; readonly elementType: DataType }
-  | { readonly type: 'map'; readonly keyType: DataType; readonly valueType: DataType }
+  | { readonly type: 'array'; readonly elementType: DataType; readonly containsNull?: boolean }
+  | {
+      readonly type: 'map';
+      readonly keyType: DataType;
+      readonly valueType: DataType;
+      readonly valueContainsNull?: boolean;
+    }
   | { readonly type: 'struct'; readonly fields: readonly Column[] };
 
 /** A column of a table, or a field of a struct. */
 export interface Column {
   readonly name: string;
   readonly type: DataType;
+  /** The default is true. */
+  readonly nullable?: boolean;
+  /** What other writers have noted of it, such as a comment. */
+  readonly metadata?: Readonly<Record<string, unknown>>;
 }
 
 /** A table's columns, and which of them split it into partitions. */
@@ -34,20 +36,32 @@ export interface Shape {
   readonly partitionBy: readonly string[];
 }
 
-const PARTITION_TYPES: readonly DataType[] = [
-  'string',
-  'long',
-  'integer',
-  'short',
-  'byte',
-  'boolean',
-  'date',
-];
-
 /** Refuses a shape that other Delta readers would refuse, or that we could not write. */
 export function checkShape({ columns, partitionBy }: Shape): void {
+  checkType({ type: 'struct', fields: columns });
+  for (const [index, name] of partitionBy.entries()) {
+    const type = columns.find((column) => column.name === name)?.type;
+    if (type === undefined) {
+      throw new MwError('BAD_SCHEMA', `the partition column ${name} is not among the columns`);
+    }
+    if (partitionBy.indexOf(name) < index)
+      throw new MwError('BAD_SCHEMA', `the partition column ${name} is given twice`);
+    // Writers disagree on how bytes are spelt in the log.
+    if (typeof type !== 'string' || type === 'binary')
+      throw new MwError('BAD_SCHEMA', `the partition column ${name} is a ${typeName(type)}`);
+  }
+}
+
+function checkType(type: DataType): void {
+  if (typeof type === 'string') {
+    if (!(PLAIN_TYPES as readonly string[]).includes(type)) decimalParts(type);
+    return;
+  }
+  partsOf(type).forEach(checkType);
+  if (type.type !== 'struct') return;
+  if (type.fields.length === 0) throw new MwError('BAD_SCHEMA', 'a table or struct has no column');
   const seen = new Set<string>();
-  for (const { name } of columns) {
+  for (const { name } of type.fields) {
     if (seen.has(name.toLowerCase())) {
       throw new MwError('BAD_SCHEMA', `two columns are named ${name}`, {
         hint: 'Give each column its own name. Letter case does not tell names apart.',
@@ -55,17 +69,36 @@ export function checkShape({ columns, partitionBy }: Shape): void {
     }
     seen.add(name.toLowerCase());
   }
-  for (const name of partitionBy) {
-    const type = columns.find((column) => column.name === name)?.type;
-    if (type === undefined) {
-      throw new MwError('BAD_SCHEMA', `the partition column ${name} is not among the columns`);
-    }
-    if (!PARTITION_TYPES.includes(type)) {
-      throw new MwError('BAD_SCHEMA', `the partition column ${name} is a ${typeName(type)}`, {
-        hint: 'Partition by a date, text, integer or boolean. For days, cast it with ::date.',
-      });
-    }
-  }
+}
+
+/** Any type that is not one of the plain ones must be a decimal. */
+export function decimalParts(type: string): { precision: number; scale: number } {
+  const [, precision = NaN, scale = NaN] =
+    /^decimal\((\d+), ?(\d+)\)$/.exec(type)?.map(Number) ?? [];
+  if (precision >= 1 && precision <= 38 && scale <= precision) return { precision, scale };
+  throw new MwError('UNSUPPORTED_TYPE', `${type} is not a Delta type that can be read or written`, {
+    hint: didYouMean(type, PLAIN_TYPES) ?? `Those are ${PLAIN_TYPES.join(', ')} and decimal(p,s).`,
+  });
+}
+
+function partsOf(type: Exclude<DataType, string>): readonly DataType[] {
+  if (type.type === 'array') return [type.elementType];
+  return type.type === 'map' ? [type.keyType, type.valueType] : type.fields.map((f) => f.type);
+}
+
+/** The primitive types within a type. */
+export function leavesOf(type: DataType): PrimitiveType[] {
+  return typeof type === 'string' ? [type] : partsOf(type).flatMap(leavesOf);
+}
+
+/** The column of this name, or an error that suggests one. */
+export function columnNamed({ columns }: Pick<Shape, 'columns'>, name: string): Column {
+  const column = columns.find((each) => each.name === name);
+  if (column) return column;
+  const names = columns.map((each) => each.name);
+  throw new MwError('UNKNOWN_COLUMN', `the table has no column ${name}`, {
+    hint: didYouMean(name, names),
+  });
 }
 
 /** Whether two shapes have the same columns, in the same order, and the same partitioning. */
@@ -75,7 +108,12 @@ export function sameShape(a: Shape, b: Shape): boolean {
 
 /** A text that is equal exactly for equal shapes. */
 export function shapeText({ columns, partitionBy }: Shape): string {
-  return JSON.stringify([columns.map(({ name, type }) => [name, typeName(type)]), partitionBy]);
+  return JSON.stringify([columns.map((column) => [column.name, columnType(column)]), partitionBy]);
+}
+
+/** Like {@link typeName}, with the column's own `not null`. */
+export function columnType({ type, nullable }: Omit<Column, 'name'>): string {
+  return typeName(type) + (nullable === false ? ' not null' : '');
 }
 
 /** A type as people read it, such as `array<long>`. */
@@ -83,11 +121,13 @@ export function typeName(type: DataType): string {
   if (typeof type === 'string') return type;
   switch (type.type) {
     case 'array':
-      return `array<${typeName(type.elementType)}>`;
-    case 'map':
-      return `map<${typeName(type.keyType)}, ${typeName(type.valueType)}>`;
+      return `array<${columnType({ type: type.elementType, nullable: type.containsNull })}>`;
+    case 'map': {
+      const value = columnType({ type: type.valueType, nullable: type.valueContainsNull });
+      return `map<${typeName(type.keyType)}, ${value}>`;
+    }
     case 'struct':
-      return `struct<${type.fields.map((f) => `${f.name}: ${typeName(f.type)}`).join(', ')}>`;
+      return `struct<${type.fields.map((f) => `${f.name}: ${columnType(f)}`).join(', ')}>`;
   }
 }
 
@@ -96,32 +136,35 @@ export function encodeSchema(columns: readonly Column[]): string {
   return JSON.stringify(encodeType({ type: 'struct', fields: columns }));
 }
 
-/** The columns in a `schemaString`. */
+/** The columns in a `schemaString`, without the flags that only say the default. */
 export function decodeSchema(text: string): readonly Column[] {
-  const { fields } = JSON.parse(text) as { fields: readonly Column[] };
-  return fields.map(({ name, type }) => ({ name, type }));
+  const isDefault = (key: string, value: unknown) =>
+    key === 'metadata'
+      ? JSON.stringify(value) === '{}'
+      : value === true && ['nullable', 'containsNull', 'valueContainsNull'].includes(key);
+  const schema: unknown = JSON.parse(text, (key, value: unknown) =>
+    isDefault(key, value) ? undefined : value,
+  );
+  return (schema as { fields: readonly Column[] }).fields;
 }
 
 function encodeType(type: DataType): unknown {
   if (typeof type === 'string') return type;
   switch (type.type) {
-    case 'array':
-      return { type: 'array', elementType: encodeType(type.elementType), containsNull: true };
-    case 'map':
-      return {
-        type: 'map',
-        keyType: encodeType(type.keyType),
-        valueType: encodeType(type.valueType),
-        valueContainsNull: true,
-      };
+    case 'array': {
+      const { elementType, containsNull = true } = type;
+      return { type: 'array', elementType: encodeType(elementType), containsNull };
+    }
+    case 'map': {
+      const { keyType, valueType, valueContainsNull = true } = type;
+      const parts = { keyType: encodeType(keyType), valueType: encodeType(valueType) };
+      return { type: 'map', ...parts, valueContainsNull };
+    }
     case 'struct':
       return {
         type: 'struct',
-        fields: type.fields.map((field) => ({
-          name: field.name,
-          type: encodeType(field.type),
-          nullable: true,
-          metadata: {},
+        fields: type.fields.map(({ name, type: inner, nullable = true, metadata = {} }) => ({
+          ...{ name, type: encodeType(inner), nullable, metadata },
         })),
       };
   }

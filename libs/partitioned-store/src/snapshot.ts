@@ -1,18 +1,24 @@
 import { resolve } from 'node:path';
 import { MwError } from './errors.js';
-import { newestVersion, readEntry } from './log.js';
-import type { Action, Add, Metadata, PartitionValues, Protocol } from './log.js';
+import { versionAt } from './history.js';
+import { fileOf, listLog, needLog, pathOf, readEntry } from './log.js';
+import type { Action, Listing, Metadata, PartitionValues, Protocol, Remove } from './log.js';
 import { checkReadable } from './protocol.js';
 import { decodeSchema, type Shape } from './schema.js';
 
 /** One Parquet file of a table. */
 export interface DataFile {
-  /** Relative to the table's folder. */
+  /** Relative to the table's folder. Another writer's may be absolute. */
   readonly path: string;
   readonly partition: PartitionValues;
   readonly size: number;
   /** Delta's statistics, as JSON text: a parse would round 64-bit bounds. */
   readonly stats?: string;
+  /** The path as the log spells it. Other readers match a removal to this very text. */
+  readonly uri?: string;
+  /** In milliseconds since 1970. */
+  readonly modified?: number;
+  readonly tags?: PartitionValues;
 }
 
 /** Rows that can be read: a shape, and the files under `dir` that hold them. */
@@ -28,42 +34,53 @@ export interface Snapshot extends FileSet {
   readonly transactions: ReadonlyMap<string, number>;
   readonly protocol: Protocol;
   readonly metadata: Metadata;
+  /** Removed files. Checkpoints pass the recent ones on, for other writers' vacuums. */
+  readonly tombstones: readonly Remove[];
+}
+
+/** A version of a table: by its number, or the one that was newest at a time. */
+export interface At {
+  readonly version?: number;
+  /** A Date, or ISO 8601 text with a zone. */
+  readonly time?: Date | string;
 }
 
 /** The table in `dir` at its newest version, or undefined if there is none. */
 export async function findTable(dir: string): Promise<Snapshot | undefined> {
-  const version = await newestVersion(dir);
-  return version === undefined ? undefined : replay(dir, version);
+  const log = await listLog(dir);
+  return log && replay(resolve(dir), log, log.newest);
 }
 
-/** The table in `dir`, at `version` or else its newest. */
-export async function openTable(dir: string, at: { version?: number } = {}): Promise<Snapshot> {
-  const newest = await newestVersion(dir);
-  if (newest === undefined) throw new MwError('NO_TABLE', 'no Delta table here', { file: dir });
-  const { version = newest } = at;
-  if (!Number.isInteger(version) || version < 0 || version > newest) {
-    const problem = `no version ${version}: the table has 0 to ${newest}`;
+/** The table in `dir`, at its newest version unless `at` names another. */
+export async function openTable(dir: string, at: At = {}): Promise<Snapshot> {
+  const log = await needLog(dir);
+  if (at.version !== undefined && at.time !== undefined)
+    throw new MwError('BAD_OPTION', 'give a version or a time, not both');
+  const version = at.version ?? (at.time === undefined ? log.newest : versionAt(dir, log, at.time));
+  if (!Number.isInteger(version) || version < 0 || version > log.newest) {
+    const problem = `no version ${version}: the table has 0 to ${log.newest}`;
     throw new MwError('NO_VERSION', problem, { file: dir });
   }
-  return replay(dir, version);
+  return replay(resolve(dir), log, version);
 }
 
-/** The number of rows in some files, or undefined if one of them has no statistics. */
-export function countRows(files: readonly DataFile[]): number | undefined {
-  let total = 0;
-  for (const { stats = '{}' } of files) {
-    const { numRecords } = JSON.parse(stats) as { numRecords?: number };
-    if (numRecords === undefined) return undefined;
-    total += numRecords;
+/** A checkpoint only sums up entries, so a damaged one is an error only if those have gone. */
+export async function replay(dir: string, log: Listing, version: number): Promise<Snapshot> {
+  function* actions(checkpointed: readonly Action[], from: number) {
+    yield* checkpointed;
+    for (let each = from; each <= version; each++) yield* readEntry(dir, each);
   }
-  return total;
-}
-
-function replay(dir: string, version: number): Snapshot {
-  function* actions() {
-    for (let each = 0; each <= version; each++) yield* readEntry(dir, each);
+  for (const checkpoint of log.checkpoints) {
+    if (checkpoint.version > version) continue;
+    const { readCheckpoint } = await import('./checkpoint.js');
+    const summed = await readCheckpoint(checkpoint.files).catch((error: unknown) => {
+      const earlier = log.checkpoints.at(-1)?.version ?? 0;
+      if (log.oldest > 0 && !(earlier < checkpoint.version && log.oldest <= earlier + 1))
+        throw error;
+    });
+    if (summed) return advance(dir, undefined, version, actions(summed, checkpoint.version + 1));
   }
-  return advance(resolve(dir), undefined, version, actions());
+  return advance(dir, undefined, version, actions([], 0));
 }
 
 /** The snapshot that `actions` make of `base`. */
@@ -74,37 +91,38 @@ export function advance(
   actions: Iterable<Action>,
 ): Snapshot {
   let { protocol, metadata } = base ?? {};
-  const files = new Map(base?.files.map((file) => [file.path, file]));
   const transactions = new Map(base?.transactions);
+  const [added, removed] = [new Map<string, DataFile>(), new Map<string, Remove>()];
   for (const action of actions) {
+    if (action.add) {
+      const file = fileOf(action.add);
+      added.set(file.path, file);
+      removed.delete(file.path);
+    } else if (action.remove) {
+      const path = pathOf(action.remove);
+      added.delete(path);
+      removed.set(path, action.remove);
+    } else if (action.txn) transactions.set(action.txn.appId, action.txn.version);
     protocol = action.protocol ?? protocol;
     metadata = action.metaData ?? metadata;
-    if (action.txn) transactions.set(action.txn.appId, action.txn.version);
-    if (action.remove) files.delete(decodeURIComponent(action.remove.path));
-    if (action.add) {
-      const file = addedFile(action.add);
-      files.set(file.path, file);
-    }
   }
   if (!protocol || !metadata) {
     throw new MwError('BAD_LOG', "the table's log has no protocol or no schema", { file: dir });
   }
-  checkReadable(dir, protocol);
+  metadata = { ...metadata, configuration: { ...metadata.configuration } };
+  checkReadable({ dir, protocol, metadata });
+  const untouched = (path: string) => !added.has(path) && !removed.has(path);
   return {
     dir,
     version,
     columns: decodeSchema(metadata.schemaString),
     partitionBy: metadata.partitionColumns,
-    files: [...files.values()],
+    files: (base?.files ?? []).filter(({ path }) => untouched(path)).concat([...added.values()]),
     transactions,
     protocol,
     metadata,
+    tombstones: (base?.tombstones ?? [])
+      .filter((tombstone) => untouched(pathOf(tombstone)))
+      .concat([...removed.values()]),
   };
-}
-
-function addedFile({ path, partitionValues, size, stats }: Add): DataFile {
-  // In the log, an empty partition value is NULL.
-  const values = Object.entries(partitionValues).map(([name, value]) => [name, value || null]);
-  const partition = Object.fromEntries(values) as PartitionValues;
-  return { path: decodeURIComponent(path), partition, size, stats: stats ?? undefined };
 }

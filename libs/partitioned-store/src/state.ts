@@ -11,12 +11,14 @@ import { createOnce } from './durable.js';
 import { MwError } from './errors.js';
 import type { Snapshot } from './snapshot.js';
 
-const APP_ID = 'mw';
+export const APP_ID = 'mw';
 
 /** The version of what we store beside the Delta log: build state and releases. */
 export const FORMAT = 1;
 
-const statePath = (dir: string, id: number) => join(dir, '_mw', `${id}.json`);
+export const STATE_FOLDER = '_mw';
+
+export const statePath = (dir: string, id: number): string => join(dir, STATE_FOLDER, `${id}.json`);
 
 /** What every table's state holds. Whatever builds the table adds keys of its own. */
 export interface BuildState {

@@ -2,7 +2,9 @@
 import { join } from 'node:path';
 import { listFolder } from './durable.js';
 import { MwError } from './errors.js';
-import { newestVersion } from './log.js';
+import { timeOf } from './history.js';
+import { badEntry, entryPath, newestVersion } from './log.js';
+import type { Release } from './release.js';
 
 const TABLE_NAME = /^[a-z][a-z0-9_]*\.[a-z0-9][a-z0-9_]*$/;
 
@@ -25,17 +27,40 @@ export function tableDir(warehouse: string, name: string): string {
   return join(warehouse, ...name.split('.'));
 }
 
+/** The name of every table's folder. A first build that crashed leaves one with no log. */
+export async function tableFolders(warehouse: string): Promise<string[]> {
+  const names = [];
+  for (const layer of (await listFolder(warehouse)).sort()) {
+    if (layer.startsWith('_')) continue;
+    for (const table of (await listFolder(join(warehouse, layer))).sort())
+      names.push(`${layer}.${table}`);
+  }
+  return names.filter((name) => !tableNameProblem(name));
+}
+
 /** The newest committed version of every table, released or not. */
 export async function newestVersions(warehouse: string): Promise<Record<string, number>> {
   const versions: Record<string, number> = {};
-  for (const layer of (await listFolder(warehouse)).sort()) {
-    if (layer.startsWith('_')) continue;
-    for (const table of (await listFolder(join(warehouse, layer))).sort()) {
-      const name = `${layer}.${table}`;
-      if (tableNameProblem(name)) continue;
-      const version = await newestVersion(tableDir(warehouse, name));
-      if (version !== undefined) versions[name] = version;
-    }
+  for (const name of await tableFolders(warehouse)) {
+    const version = await newestVersion(tableDir(warehouse, name));
+    if (version !== undefined) versions[name] = version;
   }
   return versions;
+}
+
+/**
+ * A log that has lost its last entries looks whole, but a release shows that it is not. A table
+ * that was deleted and made again since the release is no such case.
+ * @param versions From {@link newestVersions}, called after the release was read.
+ */
+export function checkLogsReach(
+  warehouse: string,
+  release: Release | undefined,
+  versions: Readonly<Record<string, number>>,
+): void {
+  for (const [name, released] of Object.entries(release?.tables ?? {})) {
+    const [dir, newest] = [tableDir(warehouse, name), versions[name] ?? released];
+    if (newest < released && timeOf(dir, newest) <= Date.parse(release?.publishedAt ?? ''))
+      throw badEntry(entryPath(dir, newest + 1), 'missing');
+  }
 }

@@ -56,7 +56,7 @@ describe('values', () => {
     );
     expect(files[0].stats).toBe(
       '{"numRecords":2,' +
-        '"minValues":{"n":1,"price":123.45,"d":1.0,"s":"a","at":"2026-01-01T00:00:00.000Z"},' +
+        '"minValues":{"n":1,"price":123.45,"d":1,"s":"a","at":"2026-01-01T00:00:00.000Z"},' +
         '"maxValues":{"n":9007199254740993,"price":123.45,"d":2.5,"s":"b",' +
         '"at":"2026-01-01T00:00:00.001Z"},' +
         '"nullCount":{"n":0,"price":1,"nan":0,"d":0,"long":0,"s":0,"at":1}}',

@@ -1,5 +1,10 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
+import { folder } from '#testing/files';
 import { Engine, type EngineOptions } from '../src/duckdb/index.js';
+import { createTable, scan } from '../src/index.js';
 
 export async function connect(options: EngineOptions = {}, signal?: AbortSignal) {
   const engine = await Engine.open(options);
@@ -14,4 +19,42 @@ export async function connect(options: EngineOptions = {}, signal?: AbortSignal)
 export async function read(session, table, sql = 'from t order by all') {
   await session.expose('t', table);
   return session.rows(sql);
+}
+
+export async function rowsOf(table, options = {}) {
+  const rows = [];
+  for await (const row of scan(table, options)) rows.push(row);
+  return rows;
+}
+
+export const columnsOf = (types) => Object.entries(types).map(([name, type]) => ({ name, type }));
+
+/** An empty table of `day` and `n`, partitioned by `day`. */
+export function dailyTable(dir = folder()) {
+  return createTable(dir, {
+    columns: columnsOf({ day: 'integer', n: 'integer' }),
+    partitionBy: ['day'],
+  });
+}
+
+export const numbers = async (table) =>
+  (await rowsOf(table)).map(({ n }) => n).sort((a, b) => a - b);
+
+export const logFile = (dir: string, version: number, ending = 'json') =>
+  join(dir, '_delta_log', `${String(version).padStart(20, '0')}.${ending}`);
+
+/** Runs a module in a process of its own, with the built library as `store`. */
+export async function inProcess(code: string, shell = '') {
+  const entry = JSON.stringify(new URL('../dist/index.js', import.meta.url).href);
+  const script = `import * as store from ${entry};\n${code}`;
+  const args = [
+    '-c',
+    `${shell}\nexec "$@"`,
+    'sh',
+    process.execPath,
+    '--input-type=module',
+    '-e',
+    script,
+  ];
+  return (await promisify(execFile)('sh', args)).stdout.trim();
 }

@@ -15,3 +15,4 @@ export type { Output } from './queries.js';
 export type { Forgotten } from './sources.js';
 export type { Compared, Comparison } from '@mw/sql-warehouse';
 export type { JobOptions } from './jobs.js';
+export type { Compacted, TableVersion } from './upkeep.js';

@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { rejectsTableName, type Inference } from '@mw/etl';
 import type { RunResult } from '@mw/mapreduce';
+import type { Vacuumed } from '@mw/partitioned-store';
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
 import * as sql from '@mw/sql-warehouse';
 import { addSource, type AddOptions } from './add.js';
@@ -8,6 +9,8 @@ import { feedsOf } from './feeds.js';
 import { jobModels, runProjectJob, type JobOptions } from './jobs.js';
 import { resolveQuery, savedQueries, writeResult, type Output } from './queries.js';
 import { forget, statusOfSources, type Forgotten } from './sources.js';
+import { compactTables, dropTable, restoreTable, tableHistory, vacuumTables } from './upkeep.js';
+import type { Compacted, TableVersion } from './upkeep.js';
 import { readWorkspace, sweepScratch, type Workspace } from './workspace.js';
 
 /** What every call takes. */
@@ -20,7 +23,8 @@ export interface CallOptions {
 export type BuildOptions = CallOptions & sql.Selection & Pick<sql.BuildOptions, 'onProgress'>;
 
 /** How to run a query. */
-export type QueryOptions = CallOptions & Pick<sql.QueryOptions, 'params' | 'limit' | 'draft'>;
+export type QueryOptions = CallOptions &
+  Pick<sql.QueryOptions, 'params' | 'limit' | 'draft' | 'at'>;
 
 /** Which tables to look at. */
 export type InspectOptions = CallOptions & sql.ReadOptions & Pick<sql.Selection, 'select'>;
@@ -68,6 +72,32 @@ export interface Project {
   add(options: AddOptions): Promise<Inference>;
   /** Removes the rows of files that have gone. The next build passes that on and publishes it. */
   forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
+  /** A table's commits, newest first. */
+  history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
+  /** Returns a table to an earlier version, as a new one, and publishes that. */
+  restore(
+    table: string,
+    to: { readonly version: number },
+  ): Promise<{ version: number; rows: number | undefined; release: number }>;
+  /** Takes a table, with its rejects, out of the warehouse. One that is still made needs `force`. */
+  drop(
+    table: string,
+    options?: { readonly force?: boolean },
+  ): Promise<{ tables: string[]; movedTo: string[] }>;
+  /** Merges small files, by default in every table. Nothing becomes stale. */
+  compact(
+    options?: CallOptions & { readonly tables?: readonly string[]; readonly targetBytes?: number },
+  ): Promise<Compacted[]>;
+  /** Lists, and with `apply` removes, the files that no release within `keep` (by default `7d`) needs. */
+  vacuum(
+    options?: CallOptions & { readonly apply?: boolean; readonly keep?: string },
+  ): Promise<(Vacuumed & { readonly table: string })[]>;
+  /** Copies the published tables into one DuckDB file, or into a tree of Parquet files. */
+  export(
+    format: 'duckdb' | 'parquet',
+    path: string,
+    options?: CallOptions & Pick<sql.ExportOptions, 'select' | 'force'>,
+  ): Promise<sql.Exported[]>;
 }
 
 /**
@@ -111,6 +141,17 @@ export async function openProject(
     tables: async (call = {}) => listTables(workspace(), call),
     add: async (call) => addSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
+    history: async (table, call = {}) => tableHistory(workspace(), table, call.limit),
+    restore: async (table, { version }) => restoreTable(workspace(), table, version),
+    drop: async (table, { force = false } = {}) => {
+      const { models = [], sources = [] } = await withCall({});
+      const made = [...models.map(({ name }) => name), ...sources.flatMap(({ tables }) => tables)];
+      return dropTable(workspace(), table, made, force);
+    },
+    compact: async (call = {}) => compactTables(workspace(), call),
+    vacuum: async (call = {}) => vacuumTables(workspace(), call),
+    export: async (format, path, call = {}) =>
+      (format === 'duckdb' ? sql.exportDuckDB : sql.exportParquet)(path, await withCall(call)),
   };
 }
 

@@ -1,6 +1,13 @@
 /** What a model is, given its inputs' columns: its shape, its reach, and whether it is repeatable. */
 import { checkShape, MwError, placed, type Column, type Shape } from '@mw/partitioned-store';
-import { bindSql, nodesOf, scanSql, SqlError, storedColumns } from '@mw/partitioned-store/duckdb';
+import {
+  bindSql,
+  nodesOf,
+  scanSql,
+  SqlError,
+  storedColumns,
+  checkStageable,
+} from '@mw/partitioned-store/duckdb';
 import type { Session, TreeNode } from '@mw/partitioned-store/duckdb';
 import { columnNamed } from './check.js';
 import { checkHeaderColumns, type Model } from './model.js';
@@ -128,7 +135,7 @@ function partitioned(model: Model, columns: readonly Column[]): Shape {
     partitionBy: [partition],
   };
   try {
-    checkShape(shape);
+    checkStageable(shape);
   } catch (error) {
     throw placed(error, place);
   }

@@ -3,6 +3,7 @@ import {
   changedPartitions,
   commitWithState,
   contentOf,
+  damageTo,
   discard,
   MwError,
 } from '@mw/partitioned-store';
@@ -89,7 +90,10 @@ export async function buildModel(build: ModelBuild): Promise<Built> {
   const before = new Map([...(kept?.content ?? [])].filter(([key]) => inScope(key)));
   const after = contentOf(staged, digests);
   const changed = changedPartitions(before, after);
-  const differs = new Set(changed);
+  const damaged = (kept?.table.files ?? [])
+    .filter((file) => inScope(partitionKey(shape, file)) && damageTo(dir, file))
+    .map((file) => partitionKey(shape, file));
+  const differs = new Set([...changed, ...damaged]);
   const isChanged = (file: DataFile) => differs.has(partitionKey(shape, file));
   await discard({ dir, files: staged.files.filter((file) => !isChanged(file)) });
 

@@ -9,7 +9,7 @@ import type { Check } from './check.js';
 import { dependsOn, readGraph, selectTables, type Graph, type TableNode } from './graph.js';
 import type { Model } from './model.js';
 import { withConfinedEngine, type Feed, type WarehouseOptions } from './options.js';
-import { publish, readBase } from './release.js';
+import { orphansOf, publish, readBase } from './release.js';
 import { failedResult, NO_WORK, shownKeys, skippedResult, type TableResult } from './result.js';
 import { readWindow, type Span } from './scope.js';
 import { hold } from './state.js';
@@ -43,6 +43,8 @@ export interface BuildResult {
   readonly release: number;
   /** Tables whose newest commit is not in that release, because a connected table has failed. */
   readonly withheld: readonly string[];
+  /** Stored tables that no source or model makes any more. They stay until they are dropped. */
+  readonly orphans: readonly string[];
 }
 
 /** DuckDB spreads one query over every core. A few at once fill the gaps between their phases. */
@@ -91,6 +93,7 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
       tables,
       release: release.number,
       withheld,
+      orphans: orphansOf(graph, versions),
     };
   });
 }

@@ -6,6 +6,7 @@ export {
   type Selection,
 } from './build.js';
 export { TOLERANCE, type RowDifference, type Surplus } from './difference.js';
+export { exportDuckDB, exportParquet, type Exported, type ExportOptions } from './export.js';
 export { check, listTables, type CheckReport, type TableInfo } from './inspect.js';
 export type { Fed, Feed, FeedOptions, Foreseen, WarehouseOptions } from './options.js';
 export { plan, type InputReach, type Plan, type PlannedTable } from './plan.js';

@@ -10,6 +10,7 @@ import { readGraph, selectTables } from './graph.js';
 import type { Model } from './model.js';
 import { withConfinedEngine, type Feed, type Foreseen, type WarehouseOptions } from './options.js';
 import { describeBands } from './reach/explain.js';
+import { orphansOf, readBase } from './release.js';
 import { failedResult, NO_WORK, shownKeys, skippedResult, type TableResult } from './result.js';
 import { isEmpty, readWindow, type Span } from './scope.js';
 import { findDifferences, planWork } from './staleness.js';
@@ -37,6 +38,8 @@ export interface PlannedTable extends TableResult {
 export interface Plan {
   readonly ok: boolean;
   readonly tables: readonly PlannedTable[];
+  /** Stored tables that no source or model makes any more. */
+  readonly orphans: readonly string[];
 }
 
 interface Planning {
@@ -57,6 +60,7 @@ export async function plan(options: WarehouseOptions & Selection): Promise<Plan>
   const window = readWindow(options);
   return withConfinedEngine({ ...options, scratch: undefined }, async (engine) => {
     const graph = await engine.session((session) => readGraph(session, models, sources), signal);
+    const orphans = orphansOf(graph, (await readBase(options.warehouse)).versions);
     const selected = selectTables(graph, options.select);
     const planning: Planning = {
       options,
@@ -88,7 +92,7 @@ export async function plan(options: WarehouseOptions & Selection): Promise<Plan>
       }
     }
     const tables = [...results.values()];
-    return { ok: tables.every(({ status }) => status !== 'failed'), tables };
+    return { ok: tables.every(({ status }) => status !== 'failed'), tables, orphans };
   });
 }
 

@@ -1,12 +1,12 @@
 /** The tables that readers see. */
 import {
+  checkFile,
   latestRelease,
   MwError,
   newestVersions,
-  openTable,
-  tableDir,
-  type Snapshot,
+  openReleased,
 } from '@mw/partitioned-store';
+import { openTable, releaseAt, tableDir, type Snapshot } from '@mw/partitioned-store';
 
 /** Which version of the warehouse to read. */
 export interface ReadOptions {
@@ -20,19 +20,27 @@ export interface Edition {
   readonly open: (name: string) => Promise<Snapshot>;
 }
 
-/** The newest release, or with `draft` the newest commits. */
+/** The newest release, or the one that readers saw `at` a time, or with `draft` the newest commits. */
 export async function openEdition(
   warehouse: string,
-  { draft = false }: ReadOptions = {},
+  { draft = false, at }: ReadOptions & { readonly at?: Date } = {},
 ): Promise<Edition> {
-  const versions = draft
-    ? await newestVersions(warehouse)
-    : ((await latestRelease(warehouse))?.tables ?? {});
+  if (draft && at)
+    throw new MwError('BAD_OPTION', 'a draft has no past: give at or draft, not both');
+  const release = draft
+    ? undefined
+    : await (at ? releaseAt(warehouse, at) : latestRelease(warehouse));
+  const versions = draft ? await newestVersions(warehouse) : (release?.tables ?? {});
   return {
     names: Object.keys(versions),
     open: async (name) => {
       const version = versions[name];
-      if (version !== undefined) return openTable(tableDir(warehouse, name), { version });
+      const table = release
+        ? await openReleased(warehouse, release, name)
+        : version !== undefined && (await openTable(tableDir(warehouse, name), { version }));
+      if (table && at) for (const file of table.files) checkFile(table.dir, file);
+      if (table) return table;
+      if (at) throw new MwError('NOT_BUILT', `${name} was not published at ${at.toISOString()}`);
       const committed = name in (await newestVersions(warehouse));
       throw new MwError('NOT_BUILT', `${name} has not been ${committed ? 'released' : 'built'}`, {
         hint: committed

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { placed } from '@mw/partitioned-store';
+import { MwError, placed } from '@mw/partitioned-store';
 import { castList, literal, SqlError, storedColumns, toRow } from '@mw/partitioned-store/duckdb';
 import type {
   Engine,
@@ -24,6 +24,8 @@ export interface QueryOptions extends WarehouseOptions, ReadOptions {
   readonly params?: Parameters;
   /** Stop after this many rows. */
   readonly limit?: number;
+  /** Read what was published at this time. Text with no offset is in the warehouse's time zone. */
+  readonly at?: Date | string;
 }
 
 /** A query's whole result. */
@@ -92,6 +94,18 @@ async function* limited(batches: AsyncIterable<Value[][]>, limit: number) {
   }
 }
 
+async function instantOf(session: Session, text: string): Promise<Date> {
+  // DuckDB wants the seconds before an offset, and would take 03/04/26 for a date in the year 3.
+  const time = text.replace(/^(.{11}\d\d:\d\d)(?!:)/, '$1:00');
+  const { ms } = await session.row<{ ms: number | null }>(
+    `select epoch_ms(try_cast(${literal(time)} as timestamptz))::double as ms`,
+  );
+  if (ms !== null && /^\d{4}-/.test(text)) return new Date(ms);
+  throw new MwError('BAD_OPTION', `"${text}" is not a time`, {
+    hint: 'Write it like 2026-03-01, "2026-03-01 14:30" or 2026-03-01T14:30:00Z.',
+  });
+}
+
 async function withQuery<T>(
   source: string | SqlFile,
   options: QueryOptions,
@@ -107,15 +121,15 @@ async function withQuery<T>(
     typeof source === 'string' ? { name: 'query', text: source } : source,
     queryHeader,
   );
-  const edition = await openEdition(warehouse, options);
-  const known = new Set([
-    ...edition.names,
-    ...models.map(({ name }) => name),
-    ...sources.flatMap(({ tables }) => tables),
-  ]);
-
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
+      const at = typeof options.at === 'string' ? await instantOf(session, options.at) : options.at;
+      const edition = await openEdition(warehouse, { draft: options.draft, at });
+      const known = new Set([
+        ...edition.names,
+        ...models.map(({ name }) => name),
+        ...sources.flatMap(({ tables }) => tables),
+      ]);
       const { tables } = await readStatement(session, located, known);
       for (const [name, line] of tables) {
         try {

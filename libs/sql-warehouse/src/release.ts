@@ -1,5 +1,11 @@
 /** What a build publishes. */
-import { latestRelease, newestVersions, publishRelease, type Release } from '@mw/partitioned-store';
+import {
+  checkLogsReach,
+  latestRelease,
+  newestVersions,
+  publishRelease,
+  type Release,
+} from '@mw/partitioned-store';
 import { connectedTo, type Graph } from './graph.js';
 import type { TableResult } from './result.js';
 
@@ -11,7 +17,14 @@ export interface Published {
 
 /** Where a build starts from. Read first, so that a release by another build shows as a conflict. */
 export async function readBase(warehouse: string) {
-  return { release: await latestRelease(warehouse), versions: await newestVersions(warehouse) };
+  const [release, versions] = [await latestRelease(warehouse), await newestVersions(warehouse)];
+  checkLogsReach(warehouse, release, versions);
+  return { release, versions };
+}
+
+/** Stored tables that no source or model makes any more. */
+export function orphansOf(graph: Graph, versions: Readonly<Record<string, number>>): string[] {
+  return Object.keys(versions).filter((name) => !graph.has(name));
 }
 
 /**

@@ -50,7 +50,7 @@ export function addCommand(program: Command): void {
       new Option(
         '--format <format>',
         "the kind of file (default: by each one's content and name)",
-      ).choices(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx']),
+      ).choices(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta']),
     )
     .option('--sheet <name>', "a workbook's sheet")
     .option('--endpoint <url>', "for s3://, another server than Amazon's")

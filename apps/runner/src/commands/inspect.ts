@@ -78,7 +78,7 @@ export function tablesCommand(program: Command): void {
           files && counted(files.loaded, 'file'),
           files?.gone &&
             `${counted(files.goneRows, 'row')} from ${counted(files.gone, 'file')} now gone`,
-          kind === 'orphan' && 'no source or model makes it',
+          kind === 'orphan' && 'no source or model makes it; see mw drop',
         ];
         const count = partitionBy === undefined ? '' : digits(partitions.length);
         return [

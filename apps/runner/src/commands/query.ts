@@ -18,6 +18,7 @@ interface Flags extends ProjectFlags {
   readonly limit?: number;
   readonly param?: Record<string, string>;
   readonly draft?: boolean;
+  readonly at?: string;
   readonly all?: boolean;
   readonly escape: boolean;
 }
@@ -40,6 +41,7 @@ export function queryCommand(program: Command): void {
     .option('--limit <rows>', 'stop after this many rows', wholeNumber)
     .option('--param <name=value>', 'bind $name; may be repeated', pairs)
     .option(...DRAFT_FLAG)
+    .option('--at <time>', "read what was published then, such as '2026-03-01 14:30'")
     .option('--all', 'run every saved query')
     .option('--no-escape', 'leave CSV text as it is, even if a spreadsheet would run it')
     .addHelpText(
@@ -65,7 +67,13 @@ Examples:
         command.error('error: --output takes csv, json or parquet');
 
       const { project, signal } = await open(flags);
-      const options = { params: flags.param, limit: flags.limit, draft: flags.draft, signal };
+      const options = {
+        params: flags.param,
+        limit: flags.limit,
+        draft: flags.draft,
+        at: flags.at,
+        signal,
+      };
       const run = async (query: string, to: string | undefined) => {
         if (format === 'table') return printTable(project, query, options);
         await project.writeQuery(query, { ...options, format, escape, to: to ?? process.stdout });

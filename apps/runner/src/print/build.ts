@@ -74,10 +74,18 @@ function tally(tables: readonly TableResult[]): string {
   return counts.flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : [])).join(', ');
 }
 
-export function buildSummary({ tables, release, withheld }: BuildResult, ms: number): string {
-  if (tables.length === 0)
+const orphanLines = (orphans: readonly string[]) =>
+  orphans.map((name) => `No source or model makes ${name} any more. mw drop ${name} removes it.`);
+
+export function buildSummary(
+  { tables, release, withheld, orphans }: BuildResult,
+  ms: number,
+): string {
+  if (tables.length + orphans.length === 0)
     return 'Nothing to build. Declare a source with mw add, or write models/<layer>/<name>.sql.';
-  const lines = [`${tally(tables)} in ${duration(ms)}. Readers see release ${release}.`];
+  const lines = [
+    `${tally(tables) || 'No tables'} in ${duration(ms)}. Readers see release ${release}.`,
+  ];
   if (withheld.length > 0) {
     lines.push(
       `Not released, because a connected table has failed: ${withheld.join(', ')}. mw query --draft reads them.`,
@@ -87,10 +95,10 @@ export function buildSummary({ tables, release, withheld }: BuildResult, ms: num
     lines.push('Stale partitions outside the range are left for a later build.');
   if (tables.some(({ checks }) => checks?.some(({ severity }) => severity === 'warn')))
     lines.push('mw check shows the rows behind each warning.');
-  return lines.join('\n');
+  return [...lines, ...orphanLines(orphans)].join('\n');
 }
 
-export function planText({ tables }: Plan): string {
+export function planText({ tables, orphans }: Plan): string {
   const blocks = tables.map((table) => {
     const { name, status, computed, reason, reach = [], file = '', whole, pending } = table;
     const count =
@@ -114,5 +122,5 @@ export function planText({ tables }: Plan): string {
       ...details(table),
     ].join('\n');
   });
-  return [...blocks, '', `${tally(tables) || 'No tables'}.`].join('\n');
+  return [...blocks, '', `${tally(tables) || 'No tables'}.`, ...orphanLines(orphans)].join('\n');
 }

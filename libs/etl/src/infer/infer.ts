@@ -11,6 +11,7 @@ import { distinctNames, headerKey } from '../names.js';
 import { resolveSource, type ColumnDeclaration, type SourceDeclaration } from '../source.js';
 import { isNumeric } from '../source-type.js';
 import { surveyFiles } from '../survey.js';
+import { openDeltaInputs } from '../typed/delta.js';
 import { inferColumn } from './column.js';
 import { gatherEvidence, type FoundColumn } from './evidence.js';
 import type { Inferred, Sample } from './scalar.js';
@@ -56,7 +57,8 @@ export function inferSource(
   return withEngine(options, (engine) =>
     engine.session(async (session) => {
       const { scratch } = engine;
-      const listed = await findFiles(resolve(root), source, { signal });
+      const tables = await openDeltaInputs(resolve(root), source);
+      const listed = await findFiles(resolve(root), source, { tables, signal });
       if (listed.length === 0)
         throw new MwError('NO_FILES', `no file matches ${source.files.join(' or ')}`);
       const files = await surveyFiles(listed, [], {

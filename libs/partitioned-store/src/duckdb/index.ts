@@ -6,6 +6,6 @@ export { fileList, identifier, literal, literals, tableIdentifier } from './quot
 export { FILE_NUMBER, scanSql } from './scan.js';
 export { Session, toRow, type ResultColumn, type ResultStream } from './session.js';
 export { SqlError } from './sql-error.js';
-export { stage, type StageOptions } from './stage.js';
+export { checkStageable, stage, type StageOptions } from './stage.js';
 export { castList, sqlType, storedColumns } from './types.js';
-export type { Row, Value } from './values.js';
+export type { Row, Value } from '../values.js';

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { loggedText, partitionScalar } from '../partitions.js';
 import type { Column } from '../schema.js';
 import type { FileSet } from '../snapshot.js';
 import { fileList, identifier, literal, literals } from './quote.js';
@@ -36,7 +37,14 @@ export function scanSql(table: FileSet, { withFileNumber = false } = {}): string
   ];
   const list = select(({ name, type }, index) => {
     if (!partitionBy.includes(name)) return `c${index}`;
-    const values = literals(files.map((file) => file.partition[name] ?? null));
+    const values = literals(
+      files.map((file) => {
+        if (type !== 'timestamp') return file.partition[name] ?? null;
+        // One that is logged with no zone is in UTC, and not in the engine's zone.
+        const micros = partitionScalar(table, file, name, type);
+        return micros === null ? null : loggedText(type, micros);
+      }),
+    );
     return `(${values}::${sqlType(type)}[])[file_index::bigint + 1]`;
   }, 'file_index::integer');
   return `${list} from read_parquet(${options.join(', ')})`;

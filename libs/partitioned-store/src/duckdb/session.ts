@@ -1,10 +1,11 @@
 import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBType } from '@duckdb/node-api';
 import type { FileSet } from '../snapshot.js';
+import type { Row, Value } from '../values.js';
 import { bindParameters, type Parameters } from './parameters.js';
 import { identifier, literal, tableIdentifier } from './quote.js';
 import { scanSql } from './scan.js';
 import { toSqlError } from './sql-error.js';
-import { valueReader, type Row, type Value } from './values.js';
+import { valueReader } from './values.js';
 
 /** A column of a query's result. */
 export interface ResultColumn {

@@ -1,13 +1,12 @@
-import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { discard } from '../commit.js';
+import { discard, newDataPath } from '../data-file.js';
 import { makeFolder } from '../durable.js';
 import { MwError } from '../errors.js';
-import { newDataPath } from '../partitions.js';
-import { checkShape, type Column, type Shape } from '../schema.js';
+import { checkShape, typeName, type Column, type Shape } from '../schema.js';
 import type { DataFile, FileSet } from '../snapshot.js';
+import { uniqueName } from '../writer.js';
 import { identifier, literal } from './quote.js';
 import type { ResultColumn, Session } from './session.js';
 import { deltaStatistics, entriesOf, type WrittenFile } from './statistics.js';
@@ -22,6 +21,21 @@ export interface StageOptions {
   /** The table's folder. */
   readonly dir: string;
   readonly partitionBy?: readonly string[];
+  /** The process that will commit the files, from its `thisWriter()`, if that is not this one. */
+  readonly writer?: string;
+}
+
+const PARTITION_TYPES = ['string', 'long', 'integer', 'short', 'byte', 'boolean', 'date'];
+
+/** Refuses a shape that {@link stage} could not write. */
+export function checkStageable(shape: Shape): void {
+  for (const { name, type } of shape.columns) {
+    if (!shape.partitionBy.includes(name) || PARTITION_TYPES.includes(typeName(type))) continue;
+    throw new MwError('BAD_SCHEMA', `the partition column ${name} is a ${typeName(type)}`, {
+      hint: 'Partition by a date, text, integer or boolean. For days, cast it with ::date.',
+    });
+  }
+  checkShape(shape);
 }
 
 /**
@@ -33,9 +47,9 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
   const given = await session.describe(sql);
   const columns = storedColumns(given);
   const shape = { columns, partitionBy: to.partitionBy ?? [] };
-  checkShape(shape);
+  checkStageable(shape);
 
-  const workFolder = join(dir, `_staging-${randomUUID()}`);
+  const workFolder = join(dir, `_staging-${uniqueName(to.writer)}`);
   const files: DataFile[] = [];
   await makeFolder(dir);
   try {
@@ -46,7 +60,7 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
       const partition = Object.fromEntries(
         keyColumns(shape).map(({ column, key }) => [column.name, logged(column, keys.get(key))]),
       );
-      const path = newDataPath(partition);
+      const path = newDataPath(partition, to.writer);
       mkdirSync(dirname(join(dir, path)), { recursive: true });
       renameSync(written.filename, join(dir, path));
       const stats = deltaStatistics(shape, written);

@@ -42,6 +42,7 @@ const SQL_NAMES: Partial<Record<PrimitiveType, string>> = {
   byte: 'tinyint',
   binary: 'blob',
   timestamp: 'timestamptz',
+  timestamp_ntz: 'timestamp',
   integer: 'integer',
   float: 'float',
   double: 'double',

@@ -1,27 +1,10 @@
-/** DuckDB's values as JavaScript ones, with nothing rounded. */
+/** DuckDB's values as JavaScript ones, with nothing rounded. Instants get the engine's offset. */
 import type * as duckdb from '@duckdb/node-api';
+import type { Value } from '../values.js';
 import { dateText, instantText, localTimeText } from './iso-time.js';
 import { driver } from './driver.js';
 
 const { DuckDBTypeId } = driver;
-
-/**
- * An exact value. Integers of 64 bits or more are bigints, and smaller ones and doubles are
- * numbers. Decimals are text with all their digits. Dates and timestamps are ISO 8601 text, to the
- * microsecond, with the engine's zone as the offset. A map is a list of `{ key, value }`.
- */
-export type Value =
-  | null
-  | boolean
-  | number
-  | bigint
-  | string
-  | Uint8Array
-  | readonly Value[]
-  | { readonly [field: string]: Value };
-
-/** One row, by column name. */
-export type Row = Record<string, Value>;
 
 type Reader = (value: duckdb.DuckDBValue) => Value;
 

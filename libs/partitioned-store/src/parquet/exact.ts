@@ -1,5 +1,7 @@
 /** Parquet's physical values as exact JavaScript ones. hyparquet alone rounds decimals and times. */
 import type { SchemaElement } from 'hyparquet';
+import { decimalParts, typeName, type DataType } from '../schema.js';
+import { dayText, decimalText, timeText } from '../values.js';
 
 /** Makes a decimal's value from its unscaled digits. */
 export type DecimalMaker = (units: bigint, scale: number) => unknown;
@@ -7,15 +9,9 @@ export type DecimalMaker = (units: bigint, scale: number) => unknown;
 export type Conversion = (physical: never) => unknown;
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
+const decode = (bytes: Uint8Array) => utf8.decode(bytes);
 const FRACTION_DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 } as const;
 const JULIAN_1970 = 2_440_588n;
-
-/** A decimal as text, with every digit. */
-export function decimalText(units: bigint, scale: number): string {
-  const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
-  const fraction = scale > 0 ? `.${digits.slice(-scale)}` : '';
-  return `${units < 0n ? '-' : ''}${digits.slice(0, digits.length - scale)}${fraction}`;
-}
 
 export function isText({
   type,
@@ -27,29 +23,42 @@ export function isText({
   );
 }
 
+function scaleOf({ converted_type: old, logical_type: logical, scale = 0 }: SchemaElement) {
+  return logical?.type === 'DECIMAL' ? logical.scale : old === 'DECIMAL' ? scale : undefined;
+}
+
+const isDate = (element: SchemaElement) =>
+  (element.logical_type?.type ?? element.converted_type) === 'DATE';
+
+/** How a timestamp counts, if it is one. */
+function clockOf({ type, converted_type: old, logical_type: logical }: SchemaElement) {
+  const ticks = (value: bigint) => value;
+  if (logical?.type === 'TIMESTAMP')
+    return { digits: FRACTION_DIGITS[logical.unit], utc: logical.isAdjustedToUTC, ticks };
+  if (old === 'TIMESTAMP_MILLIS' || old === 'TIMESTAMP_MICROS')
+    return { digits: old === 'TIMESTAMP_MILLIS' ? 3 : 6, utc: true, ticks };
+  if (type !== 'INT96') return undefined;
+  const nanos = (value: bigint) =>
+    ((value >> 64n) - JULIAN_1970) * 86_400_000_000_000n + BigInt.asUintN(64, value);
+  return { digits: 9, utc: true, ticks: nanos };
+}
+
 /** Undefined where the physical value is already right. */
 export function conversionOf(
   element: SchemaElement,
   decimal: DecimalMaker,
 ): Conversion | undefined {
   const { type, converted_type: old, logical_type: logical } = element;
-  if (isText(element)) return (bytes: Uint8Array) => utf8.decode(bytes);
-  if (old === 'DECIMAL' || logical?.type === 'DECIMAL') {
-    const scale = logical?.type === 'DECIMAL' ? logical.scale : (element.scale ?? 0);
+  const [scale, clock] = [scaleOf(element), clockOf(element)];
+  if (isText(element)) return decode;
+  if (scale !== undefined) {
     return (value: Uint8Array | number | bigint) =>
       decimal(typeof value === 'object' ? bigEndian(value) : BigInt(value), scale);
   }
-  if (old === 'DATE' || logical?.type === 'DATE') {
-    return (days: number) => new Date(days * 86_400_000).toISOString().slice(0, -14);
-  }
-  if (logical?.type === 'TIMESTAMP')
-    return timeText(FRACTION_DIGITS[logical.unit], logical.isAdjustedToUTC);
-  if (old === 'TIMESTAMP_MILLIS' || old === 'TIMESTAMP_MICROS')
-    return timeText(old === 'TIMESTAMP_MILLIS' ? 3 : 6, true);
-  if (type === 'INT96') {
-    const text = timeText(9, true);
-    return (value: bigint) =>
-      text(((value >> 64n) - JULIAN_1970) * 86_400_000_000_000n + BigInt.asUintN(64, value));
+  if (isDate(element)) return dayText;
+  if (clock) {
+    const text = timeText(clock.digits, clock.utc);
+    return (value: bigint) => text(clock.ticks(value));
   }
   if (logical?.type === 'UUID') {
     return (bytes: Uint8Array) =>
@@ -68,21 +77,43 @@ export function conversionOf(
   return type?.endsWith('BYTE_ARRAY') ? (bytes: Uint8Array) => Uint8Array.from(bytes) : undefined;
 }
 
+const PLAIN_TYPES: Partial<Record<string, readonly SchemaElement['type'][]>> = {
+  boolean: ['BOOLEAN'],
+  byte: ['INT32'],
+  short: ['INT32'],
+  integer: ['INT32'],
+  long: ['INT64', 'INT32'],
+  float: ['FLOAT'],
+  double: ['DOUBLE', 'FLOAT'],
+  string: ['BYTE_ARRAY'],
+  binary: ['BYTE_ARRAY', 'FIXED_LEN_BYTE_ARRAY'],
+};
+
+/** Like {@link conversionOf}, for a leaf that a table's schema says is a `type`. */
+export function conversionTo(element: SchemaElement, type: DataType): Conversion | undefined {
+  const [name, scale, clock] = [typeName(type), scaleOf(element), clockOf(element)];
+  const own = conversionOf(element, decimalText);
+  if (clock) {
+    const text = timeText(Math.min(6, clock.digits), name === 'timestamp');
+    const micros = (nanos: bigint) => {
+      if (nanos % 1000n !== 0n) throw new Error(`${element.name} has nanoseconds`);
+      return nanos / 1000n;
+    };
+    if (name.startsWith('timestamp'))
+      return clock.digits > 6 ? (value: bigint) => text(micros(clock.ticks(value))) : text;
+  } else if (scale !== undefined) {
+    if (name.startsWith('decimal') && decimalParts(name).scale === scale) return own;
+  } else if (isDate(element)) {
+    if (name === 'date') return own;
+  } else if (PLAIN_TYPES[name]?.includes(element.type) && !(name === 'binary' && isText(element))) {
+    if (name === 'string') return decode;
+    if (name !== 'long' || element.type === 'INT64') return own;
+    return (value: never) => BigInt((own?.(value) ?? value) as number);
+  }
+  throw new Error(`${element.name} is not stored as ${name}`);
+}
+
 function bigEndian(bytes: Uint8Array): bigint {
   const hex = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('hex');
   return BigInt.asIntN(bytes.length * 8, BigInt(`0x0${hex}`));
-}
-
-/** ISO 8601 with a fraction of at least six digits, so that the order of texts is that of times. */
-function timeText(digits: number, utc: boolean): (ticks: bigint) => string {
-  const perSecond = 10n ** BigInt(digits);
-  const suffix = '0'.repeat(Math.max(0, 6 - digits)) + (utc ? 'Z' : '');
-  let [lastSecond, prefix] = [NaN, ''];
-  return (ticks) => {
-    const fraction = ((ticks % perSecond) + perSecond) % perSecond;
-    const second = Number((ticks - fraction) / perSecond);
-    if (second !== lastSecond)
-      [lastSecond, prefix] = [second, new Date(second * 1000).toISOString().slice(0, -4)];
-    return prefix + String(fraction).padStart(digits, '0') + suffix;
-  };
 }

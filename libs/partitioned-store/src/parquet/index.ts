@@ -1,3 +1,4 @@
-export { decimalText, type DecimalMaker } from './exact.js';
-export type { Vector } from './flat-column.js';
+export { decimalText } from '../values.js';
+export type { DecimalMaker } from './exact.js';
+export type { Vector } from './leaf.js';
 export { readParquet, type Batch, type ReadOptions } from './read.js';

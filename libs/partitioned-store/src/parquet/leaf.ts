@@ -1,8 +1,9 @@
-/** Reads a column that is not nested. Dictionary values are converted once, not once a row. */
+/** Reads one column chunk. Dictionary values are converted once, not once a row. */
 import { isAscii } from 'node:buffer';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js';
 import { readPlain } from 'hyparquet/src/plain.js';
+import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
 import { isText, type Conversion } from './exact.js';
 import { readHybrid } from './hybrid.js';
 
@@ -12,22 +13,33 @@ export interface Vector {
   readonly indices: Int32Array;
 }
 
+/** A vector with an index for each entry. Only a nested column keeps its levels. */
+export interface Leaf extends Vector {
+  readonly definition: Int32Array;
+  readonly repetition: Int32Array;
+}
+
 export type Decoder = Parameters<typeof readDataPage>[2];
 
-export const readerOf = (bytes: Uint8Array, offset = 0) => ({
+const readerOf = (bytes: Uint8Array, offset = 0) => ({
   view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
   offset,
 });
 
-export function readFlatColumn(
+const widthOf = (level: number) => 32 - Math.clz32(level);
+
+export function readLeaf(
   chunk: Uint8Array,
-  rows: number,
+  entries: number,
   decoder: Decoder,
   convert: Conversion | undefined,
-): Vector {
-  const { element, codec, compressors, type } = decoder;
-  const optional = element.repetition_type !== 'REQUIRED';
-  const indices = new Int32Array(rows);
+): Leaf {
+  const { element, codec, compressors, type, schemaPath } = decoder;
+  const [maxD, maxR] = [getMaxDefinitionLevel(schemaPath), getMaxRepetitionLevel(schemaPath)];
+  const nested = schemaPath.length > 2 || maxR > 0;
+  const indices = new Int32Array(entries);
+  const definition = new Int32Array(nested ? entries : 0);
+  const repetition = new Int32Array(maxR > 0 ? entries : 0);
   // The dictionary comes first, so that its indices serve as they are.
   const values: unknown[] = [];
   let nullIndex = -1;
@@ -42,40 +54,59 @@ export function readFlatColumn(
   };
 
   const reader = readerOf(chunk);
-  for (let filled = 0; filled < rows;) {
+  for (let filled = 0; filled < entries;) {
     const header = parquetHeader(reader);
+    const { data_page_header: v1, data_page_header_v2: v2, uncompressed_page_size: size } = header;
     const packed = chunk.subarray(reader.offset, (reader.offset += header.compressed_page_size));
-    const unpack = () => decompressPage(packed, header.uncompressed_page_size, codec, compressors);
+    const unpack = (from = 0) =>
+      decompressPage(packed.subarray(from), size - from, codec, compressors);
     if (header.dictionary_page_header) {
       appendPlain(unpack(), 0, header.dictionary_page_header.num_values);
-      if (values.length * 16 < rows) values.forEach((value, n) => (values[n] = intern(value)));
+      if (values.length * 16 < entries) values.forEach((value, n) => (values[n] = intern(value)));
     }
-    const facts = header.data_page_header ?? header.data_page_header_v2;
+    const facts = v1 ?? v2;
     if (!facts) continue;
 
-    const target = indices.subarray(filled, (filled += facts.num_values));
+    const from = filled;
+    const target = indices.subarray(from, (filled += facts.num_values));
     const [first, indexed] = [values.length, facts.encoding.endsWith('_DICTIONARY')];
     let levels: ArrayLike<number> | undefined;
     let present = target.length;
-    if (header.data_page_header && (indexed || facts.encoding === 'PLAIN')) {
-      const page = unpack();
-      const start = optional ? 4 + readerOf(page).view.getUint32(0, true) : 0;
-      if (optional && !isOneRunOfOnes(page, start, present)) {
-        const read = new Int32Array(present);
-        readHybrid(page, 4, 1, read);
-        present = 0;
-        for (const level of read) present += level;
-        levels = read;
+    if (indexed || facts.encoding === 'PLAIN') {
+      let page = v2 ? packed : unpack();
+      // Version 1 gives the length of each run of levels before it, and version 2 in the header.
+      let at = 0;
+      const levelsEnd = (stated?: number) =>
+        stated === undefined ? readerOf(page).view.getUint32(at, true) + (at += 4) : at + stated;
+      if (maxR > 0) {
+        const end = levelsEnd(v2?.repetition_levels_byte_length);
+        readHybrid(page, at, widthOf(maxR), repetition.subarray(from, filled));
+        at = end;
+      } else at += v2?.repetition_levels_byte_length ?? 0;
+      if (maxD > 0) {
+        const end = levelsEnd(v2?.definition_levels_byte_length);
+        if (nested || !isOneRunOfOnes(page, at, end, present)) {
+          const read = nested ? definition.subarray(from, filled) : new Int32Array(present);
+          readHybrid(page, at, widthOf(maxD), read);
+          present = 0;
+          for (const level of read) if (level === maxD) present++;
+          levels = read;
+        }
+        at = end;
+      } else at += v2?.definition_levels_byte_length ?? 0;
+      if (present > 0) {
+        if (v2 && v2.is_compressed !== false) [page, at] = [unpack(at), 0];
+        if (indexed) readHybrid(page, at + 1, page[at] ?? 0, target.subarray(0, present));
+        else appendPlain(page, at, present);
       }
-      if (indexed) readHybrid(page, start + 1, page[start] ?? 0, target.subarray(0, present));
-      else appendPlain(page, start, present);
     } else {
-      const page = header.data_page_header
-        ? readDataPage(unpack(), header.data_page_header, decoder)
+      const page = v1
+        ? readDataPage(unpack(), v1, decoder)
         : readDataPageV2(packed, header, decoder);
       [levels, present] = [page.definitionLevels, page.dataPage.length];
-      if (indexed) target.set(page.dataPage as number[]);
-      else append(page.dataPage);
+      if (nested) definition.set(page.definitionLevels, from);
+      if (maxR > 0) repetition.set(page.repetitionLevels, from);
+      append(page.dataPage);
     }
 
     if (!indexed) for (let n = 0; n < present; n++) target[n] = first + n;
@@ -83,9 +114,9 @@ export function readFlatColumn(
     if (nullIndex < 0) nullIndex = values.push(null) - 1;
     // Backwards, so that spreading the indices over the NULLs overwrites none still needed.
     for (let n = target.length - 1; n >= 0; n--)
-      target[n] = levels[n] ? (target[--present] ?? 0) : nullIndex;
+      target[n] = levels[n] === maxD ? (target[--present] ?? 0) : nullIndex;
   }
-  return { values, indices };
+  return { values, indices, definition, repetition };
 }
 
 /** V8 keeps one copy of a text that has been a property name, and compares those by address. */
@@ -97,8 +128,8 @@ function intern(value: unknown): unknown {
 }
 
 /** Whether a page's levels say in one run that it has no NULL, as they mostly do. */
-function isOneRunOfOnes(page: Uint8Array, end: number, count: number): boolean {
-  let [header, at] = [0, 4];
+function isOneRunOfOnes(page: Uint8Array, start: number, end: number, count: number): boolean {
+  let [header, at] = [0, start];
   for (let shift = 0, byte = 128; byte >= 128; shift += 7) {
     byte = page[at++] ?? 0;
     header |= (byte & 127) << shift;

@@ -1,0 +1,120 @@
+import { once } from 'node:events';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openProject } from '@mw/project';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { folder, write } from '#testing/files';
+import { start } from './support.js';
+
+const PROJECT = {
+  'mw.yaml': `sources:
+  raw.t:
+    files: data
+    partition: dt
+    max_rejects: 1
+    columns: { dt: date, n: integer }`,
+  'models/core/daily.sql':
+    '/*---\npartition: dt\ngrain: [dt]\n---*/ select dt, sum(n) as n from raw.t group by dt',
+  'models/core/running.sql':
+    '/*---\npartition: dt\n---*/ select dt, n, sum(n) over (order by dt range interval 2 days preceding) as recent from core.daily',
+  'models/marts/total.sql': 'select sum(n) as n from core.running',
+};
+const TABLES = ['raw.t', 'raw.t_rejects', 'core.daily', 'core.running', 'marts.total'];
+
+/** Each file adds 3 to every sum, and one reject. */
+const arrive = (dir: string, n: number) =>
+  write(dir, {
+    [`data/${n}.csv`]: `dt,n\n2026-03-0${1 + (n % 5)},1\n2026-03-0${1 + (n % 7)},2\nfile ${n},0\n`,
+  });
+
+const FILES_SEEN = `select distinct unnest([(select count(*) * 3 from raw.t_rejects),
+  ${TABLES.filter((name) => !name.endsWith('rejects')).map((name) => `(select sum(n) from ${name})`)}]) // 3 as files`;
+
+const everything = (project) =>
+  Promise.all(TABLES.map(async (name) => (await project.query(`from ${name} order by all`)).rows));
+
+const countFiles = (dir: string) => {
+  try {
+    return readdirSync(dir, { recursive: true }).length;
+  } catch {
+    return NaN;
+  }
+};
+
+test('killed at 50 moments under a reader, a build shows whole releases and ends as a clean one', async () => {
+  const dir = folder(PROJECT);
+  const project = await openProject(dir);
+  arrive(dir, 0);
+  await project.build();
+
+  let [reading, queries, newest] = [true, 0, 0];
+  const reader = (async () => {
+    for (; reading; queries++) {
+      const { rows } = await project.query(FILES_SEEN);
+      expect(rows).toHaveLength(1);
+      expect(Number(rows[0].files)).toBeGreaterThanOrEqual(newest);
+      newest = Number(rows[0].files);
+    }
+  })();
+  // Moments go by the files that the build has made, so a slow machine spreads them as a fast one does.
+  const moments = fc.sample(fc.tuple(fc.noBias(fc.integer({ min: 1, max: 16 })), fc.boolean()), {
+    seed: 6,
+    numRuns: 500,
+  });
+  let [killed, arrived] = [0, 0];
+  try {
+    for (const [files, recover] of moments) {
+      if (killed === 50) break;
+      arrive(dir, ++arrived);
+      const threshold = countFiles(project.warehouse) + files;
+      const child = start(dir, 'build');
+      const ended = once(child, 'exit');
+      while (child.exitCode === null && !(countFiles(project.warehouse) >= threshold))
+        await sleep(1);
+      child.kill('SIGKILL');
+      if ((await ended)[1] === 'SIGKILL') killed++;
+      else expect(child.exitCode).toBe(0);
+      if (!recover) continue;
+      expect((await project.build()).ok).toBe(true);
+      expect((await project.query(FILES_SEEN)).rows).toEqual([{ files: arrived + 1 }]);
+    }
+  } finally {
+    reading = false;
+    await reader;
+  }
+  expect(killed).toBe(50);
+  expect(queries).toBeGreaterThan(50);
+
+  // What the last kill left must survive a vacuum if the next build needs it, and go if not.
+  await project.vacuum({ keep: '0', apply: true });
+  await project.build();
+  await project.vacuum({ keep: '0', apply: true });
+  const clean = await openProject(dir, { warehouse: join(dir, 'clean') });
+  await clean.build();
+  expect(await everything(project)).toEqual(await everything(clean));
+  const bytes = (await project.tables()).reduce((total, { stored }) => total + stored.bytes, 0);
+  const left = readdirSync(project.warehouse, { recursive: true }).filter(
+    (name) => /parquet$|tmp$|_staging/.test(name) && !/checkpoint|^_tmp$/.test(name),
+  );
+  expect(
+    left.reduce((total, name) => total + statSync(join(project.warehouse, name)).size, 0),
+  ).toBe(bytes);
+}, 600_000);
+
+test('of two builds at once, both finish or one names the conflict', async () => {
+  const dir = folder(PROJECT);
+  for (let round = 0; round < 4; round++) {
+    arrive(dir, round);
+    const outcomes = [start(dir, 'build'), start(dir, 'build')].map(async (child) => {
+      const said = (await child.stderr.toArray()).join('');
+      return { said, status: child.exitCode ?? (await once(child, 'exit'))[0] };
+    });
+    for (const { status, said } of await Promise.all(outcomes))
+      if (status !== 0) expect(said).toMatch(/another (writer|build) .* first/);
+    const project = await openProject(dir);
+    expect((await project.build()).ok).toBe(true);
+    expect((await project.query(FILES_SEEN)).rows).toEqual([{ files: round + 1 }]);
+  }
+});

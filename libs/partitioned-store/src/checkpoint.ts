@@ -1,0 +1,131 @@
+/** Checkpoints: all that is in force at one version, as a Parquet file of actions. */
+import { rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { draftPath, numberedName, sync } from './durable.js';
+import { MwError } from './errors.js';
+import { addAction, listLog, logFolder, type Action } from './log.js';
+import { readParquet, type ReadOptions } from './parquet/read.js';
+import { retentionOf } from './protocol.js';
+import { fieldsEncoder } from './row-encoder.js';
+import type { Column, DataType } from './schema.js';
+import type { Snapshot } from './snapshot.js';
+import { setField } from './values.js';
+
+const fields = (types: Record<string, DataType>): Column[] =>
+  Object.entries(types).map(([name, type]) => ({ name, type }));
+const struct = (types: Record<string, DataType>): DataType => ({
+  type: 'struct',
+  fields: fields(types),
+});
+const TEXTS: DataType = { type: 'array', elementType: 'string' };
+const PAIRS: DataType = { type: 'map', keyType: 'string', valueType: 'string' };
+
+const ACTIONS = fields({
+  protocol: struct({
+    ...{ minReaderVersion: 'integer', minWriterVersion: 'integer' },
+    ...{ readerFeatures: TEXTS, writerFeatures: TEXTS },
+  } as const),
+  metaData: struct({
+    ...{ id: 'string', name: 'string', description: 'string' },
+    format: struct({ provider: 'string', options: PAIRS }),
+    ...{ schemaString: 'string', partitionColumns: TEXTS, configuration: PAIRS },
+    createdTime: 'long',
+  } as const),
+  txn: struct({ appId: 'string', version: 'long' }),
+  add: struct({
+    ...{ path: 'string', partitionValues: PAIRS, size: 'long', modificationTime: 'long' },
+    ...{ dataChange: 'boolean', stats: 'string', tags: PAIRS },
+  } as const),
+  remove: struct({ path: 'string', deletionTimestamp: 'long', dataChange: 'boolean' }),
+});
+
+const GROUP_ROWS = 100_000;
+
+export async function writeCheckpoint(table: Snapshot): Promise<void> {
+  const { createParquet } = await import('./parquet/write.js');
+  const { dir, version, protocol, metadata } = table;
+  const since = Date.now() - retentionOf(table);
+  const txns = Array.from(table.transactions, ([appId, last]) => ({
+    txn: { appId, version: last },
+  }));
+  // Kinds of action get row groups of their own, so that a reader decodes few NULLs.
+  const kinds: Action[][] = [
+    [{ protocol }, { metaData: metadata }, ...txns],
+    table.files.map((file) => addAction(file, false)),
+    table.tombstones
+      .filter(({ deletionTimestamp }) => (deletionTimestamp ?? 0) > since)
+      .map(({ path, deletionTimestamp }) => ({
+        remove: { path, deletionTimestamp, dataChange: false },
+      })),
+  ];
+  const encode = fieldsEncoder(ACTIONS, { bytes: 0 });
+  const folder = logFolder(dir);
+  const draft = draftPath(folder);
+  try {
+    const file = createParquet(draft, ACTIONS);
+    for (const actions of kinds) {
+      for (let from = 0; from < actions.length; from += GROUP_ROWS) {
+        const rows = actions.slice(from, from + GROUP_ROWS).map(encode);
+        file.addGroup(ACTIONS.map((_, n) => rows.map((row) => row[n])));
+      }
+    }
+    file.finish();
+    await sync([draft]);
+    await rename(draft, join(folder, numberedName(version, 'checkpoint.parquet')));
+    await sync([folder]);
+    // We don't need this pointer, but other readers start from it.
+    if ((await listLog(dir))?.checkpoints[0]?.version !== version) return;
+    await writeFile(draft, JSON.stringify({ version, size: kinds.flat().length }), { flush: true });
+    await rename(draft, join(folder, '_last_checkpoint'));
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** The actions in the parts of a checkpoint, as a JSON entry would give them. */
+export async function readCheckpoint(parts: readonly string[]): Promise<Action[]> {
+  const actions: Action[] = [];
+  for (const part of parts) {
+    for (const column of ACTIONS) {
+      const { name, type } = column;
+      const convert = asJson(type);
+      // No action lacks its first field, so a row group where that is all NULL has none of this kind.
+      const first = (type as { fields: readonly Column[] }).fields[0]?.name ?? '';
+      const groups: ReadOptions['groups'] = (recorded) => {
+        const { rows, nulls } = recorded(name, first);
+        return nulls !== rows;
+      };
+      for await (const batch of readParquet(part, { columns: [column], groups })) {
+        for (const value of batch.columns.get(name)?.values ?? []) {
+          if (value !== null) actions.push({ [name]: convert(value) });
+        }
+      }
+    }
+  }
+  if (actions.some(({ protocol }) => protocol) && actions.some(({ metaData }) => metaData))
+    return actions;
+  throw new MwError('BAD_LOG', 'this checkpoint has no protocol or no schema', { file: parts[0] });
+}
+
+/** Changes a value in place: longs become numbers, maps objects, and NULL fields undefined. */
+function asJson(type: DataType): (value: unknown) => unknown {
+  if (type === 'long') return Number;
+  if (typeof type === 'string' || type.type === 'array') return (value) => value;
+  if (type.type === 'map') {
+    return (entries) => {
+      const object = {};
+      for (const { key, value } of entries as { key: string; value: unknown }[])
+        setField(object, key, value);
+      return object;
+    };
+  }
+  const parts = type.fields.map(({ name, type: inner }) => ({ name, convert: asJson(inner) }));
+  return (value) => {
+    const record = value as Record<string, unknown>;
+    for (const { name, convert } of parts) {
+      const field = record[name];
+      record[name] = field === null ? undefined : convert(field);
+    }
+    return record;
+  };
+}

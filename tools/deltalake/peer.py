@@ -1,0 +1,50 @@
+"""Does what a list of requests on standard input asks, with the deltalake package.
+
+It prints one answer a line. Rows are in the form that test/interop.test.ts gives ours.
+"""
+
+import datetime
+import decimal
+import json
+import os
+import struct
+import sys
+
+import pyarrow as pa
+from deltalake import DeltaTable, write_deltalake
+
+
+def plain(value, kind):
+    if value is None or isinstance(value, (bool, str)):
+        return value
+    if pa.types.is_map(kind):
+        return [{"key": plain(k, kind.key_type), "value": plain(v, kind.item_type)} for k, v in value]
+    if pa.types.is_struct(kind):
+        return {field.name: plain(value[field.name], field.type) for field in kind}
+    if isinstance(value, list):
+        return [plain(each, kind.value_type) for each in value]
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    if isinstance(value, decimal.Decimal):
+        return format(value, "f")
+    if isinstance(value, float):
+        return "NaN" if value != value else struct.pack(">d", value).hex()
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def answer(action, dir, version=None, filters=None):
+    table = DeltaTable(dir, version=version)
+    if action == "compact":
+        return table.optimize.compact()["numFilesRemoved"]
+    if action == "checkpoint":
+        return table.create_checkpoint()
+    rows = table.to_pyarrow_table(filters=filters and [tuple(each) for each in filters])
+    if action == "append":
+        return write_deltalake(dir, rows, mode="append")
+    return [plain(row, pa.struct(rows.schema)) for row in rows.to_pylist()]
+
+
+for request in json.load(sys.stdin):
+    print(json.dumps(answer(**request)), flush=True)
+# Under QEMU, the package aborts while the interpreter shuts down.
+os._exit(0)

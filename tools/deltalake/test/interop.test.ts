@@ -1,0 +1,151 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as store from '@mw/partitioned-store';
+import { initProject, openProject } from '@mw/project';
+import { generateAds } from '@mw/samples';
+import { expect, test } from 'vitest';
+import { everyType, everyValue, oddTexts } from '#testing/delta-rows';
+import { folder } from '#testing/files';
+
+function python(...requests) {
+  const options = { input: JSON.stringify(requests), encoding: 'utf8', maxBuffer: Infinity };
+  const answers = execFileSync('./python.sh', ['peer.py'], options).trim().split('\n');
+  expect(answers).toHaveLength(requests.length);
+  return answers.map((line) => JSON.parse(line));
+}
+
+/** A value as peer.py prints it: integers as text, and floats and bytes in hex. */
+function plain(value, type) {
+  if (value === null || typeof value === 'boolean') return value;
+  if (type.fields)
+    return Object.fromEntries(type.fields.map((f) => [f.name, plain(value[f.name], f.type)]));
+  if (type.keyType)
+    return value.map((e) => ({
+      key: plain(e.key, type.keyType),
+      value: plain(e.value, type.valueType),
+    }));
+  if (type.elementType) return value.map((each) => plain(each, type.elementType));
+  if (type === 'binary') return Buffer.from(value).toString('hex');
+  if (!/float|double/.test(type) || Number.isNaN(value)) return String(value);
+  return Buffer.from(new Float64Array([value]).buffer)
+    .reverse()
+    .toString('hex');
+}
+
+const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
+
+async function ours(table, where?) {
+  const rows = [];
+  for await (const row of store.scan(table, { where }))
+    rows.push(plain(row, { fields: table.columns }));
+  return sorted(rows);
+}
+
+async function expectSameRows(tables) {
+  const answers = python(...tables.map(({ dir, version }) => ({ action: 'read', dir, version })));
+  for (const [n, table] of tables.entries())
+    expect(sorted(answers[n]), `${table.dir} at ${table.version}`).toEqual(await ours(table));
+}
+
+const filled = async (columns, partitionBy, rows) =>
+  store.append(await store.createTable(folder(), { columns, partitionBy }), rows);
+
+function removeEntriesBefore(dir: string, version: number) {
+  for (const name of readdirSync(join(dir, '_delta_log')))
+    if (parseInt(name, 10) < version) rmSync(join(dir, '_delta_log', name));
+}
+
+const samples = () => {
+  const keys = ['long', 'short', 'byte', 'flag', 'day', 'at', 'amount'];
+  const local = [
+    { name: 't', type: 'timestamp_ntz' },
+    { name: 'p', type: 'timestamp_ntz' },
+  ];
+  const texts = [
+    { name: 'p', type: 'string' },
+    { name: 'n', type: 'long' },
+  ];
+  return Promise.all([
+    filled(everyType, [], everyValue),
+    filled(everyType, keys, everyValue),
+    filled(
+      texts,
+      ['p'],
+      oddTexts.map((p, n) => ({ p, n })),
+    ),
+    filled(
+      local,
+      ['p'],
+      [{ t: '2026-03-01T02:30:00.000001', p: '2026-03-01T02:30:00.123456' }, {}],
+    ),
+  ]);
+};
+
+test("deltalake reads every type and odd partition value, at each step of a table's life", async () => {
+  const [versions, trimmed] = [[], []];
+  for (const first of await samples()) {
+    const doubled = await store.append(first, store.scan(first));
+    const { table: compacted, filesRemoved } = await store.compact(doubled);
+    expect(filesRemoved).toBeGreaterThan(1);
+    const wider = await store.addColumns(compacted, [{ name: 'later', type: 'string' }]);
+    const restored = await store.restore(wider, { version: 1 });
+    versions.push(first, doubled, compacted, wider, restored);
+    await store.checkpoint(restored);
+    trimmed.push(await store.append(restored, store.scan(first)));
+  }
+  await expectSameRows(versions);
+  for (const { dir, version } of trimmed) removeEntriesBefore(dir, version - 1);
+  await expectSameRows(trimmed);
+});
+
+test('we read what it appends, compacts and checkpoints, and it honours our removals', async () => {
+  const tables = await samples();
+  python(
+    ...tables.flatMap(({ dir }) =>
+      ['append', 'compact', 'append', 'checkpoint'].map((action) => ({ action, dir })),
+    ),
+  );
+  const emptied = [];
+  for (const before of tables) {
+    removeEntriesBefore(before.dir, 4);
+    const [after, rows] = [await store.openTable(before.dir), await ours(before)];
+    expect(await ours(after)).toEqual([...rows, ...rows, ...rows, ...rows].sort());
+    emptied.push(await store.overwrite(after, store.scan(before)));
+  }
+  await expectSameRows(emptied);
+});
+
+test('it prunes by our statistics, and we by its own, without losing a row', async () => {
+  const table = await filled(everyType, [], everyValue.slice(0, 1));
+  const { long, price, wide, at, text } = everyValue[0];
+  const filters = [
+    ['id', '=', 1],
+    ['text', '=', text],
+    ['double', '>=', 0.1 + 0.2],
+    ['float', '<=', 1.5],
+  ];
+  const answers = python(
+    ...filters.map((each) => ({ action: 'read', dir: table.dir, filters: [each] })),
+    { action: 'append', dir: table.dir },
+  );
+  expect(answers.map((rows) => rows?.length)).toEqual([1, 1, 1, 1, undefined]);
+  expect(
+    await ours(await store.openTable(table.dir), { long, price, wide, at, text }),
+  ).toHaveLength(2);
+});
+
+test('it reads each table of the ads warehouse', async () => {
+  const dir = folder();
+  await initProject(dir, { template: 'ads' });
+  await generateAds({ output: join(dir, 'data'), days: 3, impressions: 1500 });
+  const project = await openProject(dir);
+  expect((await project.build()).ok).toBe(true);
+  const names = (await project.tables()).map(({ name }) => name);
+  expect(names.length).toBeGreaterThan(25);
+  await expectSameRows(
+    await Promise.all(
+      names.map((name) => store.openTable(store.tableDir(project.warehouse, name))),
+    ),
+  );
+});
