@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { addCommand } from './commands/add.js';
 import { buildCommand, planCommand } from './commands/build.js';
+import { dremelCommand } from './commands/dremel.js';
 import { exportCommand } from './commands/export.js';
 import { forgetCommand } from './commands/forget.js';
 import { generateCommand } from './commands/generate.js';
@@ -58,6 +59,7 @@ for (const define of [
   upkeep.vacuumCommand,
   generateCommand,
   mrCommand,
+  dremelCommand,
 ]) {
   define(program);
 }

@@ -7,6 +7,7 @@ export {
   type InferOptions,
   type InferredColumn,
 } from './infer/infer.js';
+export { readJsonTexts } from './json/texts.js';
 export { rejectsTableName } from './ledger.js';
 export { LIMITS } from './limits.js';
 export { loadSource, previewSource } from './load.js';

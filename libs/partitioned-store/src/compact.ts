@@ -34,7 +34,8 @@ export interface Compaction {
 /** Merges small files in one commit, which does not conflict with appends. */
 export async function compact(table: Snapshot, options: CompactOptions = {}): Promise<Compaction> {
   const { targetBytes = 128 * 2 ** 20, partitions = {}, except, signal } = options;
-  const { merge = (set) => stageRows(set, scan(set), { fileBytes: Infinity, signal }) } = options;
+  const { merge = (set: FileSet) => stageRows(set, scan(set), { fileBytes: Infinity, signal }) } =
+    options;
   checkWritable(table);
   const { dir, columns, partitionBy } = table;
   const bins = filesByPartition(prune(table, partitions)).flatMap((files) =>

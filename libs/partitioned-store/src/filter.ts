@@ -55,7 +55,7 @@ const ORDERS: Partial<Record<string, (order: number) => boolean>> = {
 };
 
 export function compileFilter(shape: Shape, filter: object = {}): Predicate {
-  return [filter].flat().map((conditions: object) =>
+  return [filter].flat().map((conditions) =>
     Object.entries(conditions).flatMap(([column, given]: [string, unknown]) => {
       const { type } = columnNamed(shape, column);
       if (typeof type !== 'string')

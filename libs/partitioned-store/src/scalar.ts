@@ -20,7 +20,7 @@ export function parserOf(type: PrimitiveType, bounded = true): Parser {
   switch (type) {
     case 'string':
       // Half of a surrogate pair has no UTF-8.
-      return (value) => (typeof value === 'string' && !/\p{Cs}/u.test(value) ? value : undefined);
+      return (value) => (typeof value === 'string' && value.isWellFormed() ? value : undefined);
     case 'boolean':
       return (value) => (typeof value === 'boolean' ? value : undefined);
     case 'binary':
@@ -146,7 +146,7 @@ export function valueOf(
 export function compare(a: Scalar, b: Scalar): number {
   if (a === b) return 0;
   if (typeof a === 'object') return Buffer.compare(a, b as Uint8Array);
-  if (typeof a !== 'string') return a < b ? -1 : a > b ? 1 : NaN;
+  if (typeof a !== 'string') return a < (b as number) ? -1 : a > (b as number) ? 1 : NaN;
   const other = b as string;
   let at = 0;
   while (a.charCodeAt(at) === other.charCodeAt(at)) at++;

@@ -11,6 +11,7 @@ export { initProject, listTemplates } from './init.js';
 export { openProject } from './project.js';
 export type { BuildOptions, CallOptions, InspectOptions, Project } from './project.js';
 export type { ProjectTable, QueryOptions } from './project.js';
+export { replaceFile } from './replace-file.js';
 export type { Output } from './queries.js';
 export type { Forgotten } from './sources.js';
 export type { Compared, Comparison } from '@mw/sql-warehouse';

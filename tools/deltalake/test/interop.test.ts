@@ -101,16 +101,19 @@ test("deltalake reads every type and odd partition value, at each step of a tabl
 
 test('we read what it appends, compacts and checkpoints, and it honours our removals', async () => {
   const tables = await samples();
-  python(
-    ...tables.flatMap(({ dir }) =>
-      ['append', 'compact', 'append', 'checkpoint'].map((action) => ({ action, dir })),
-    ),
-  );
+  // It always appends the rows of our version: from its own files, it reads some empty lists as NULL.
+  const steps = [
+    { action: 'append', version: 1 },
+    { action: 'compact' },
+    { action: 'append', version: 1 },
+    { action: 'checkpoint' },
+  ];
+  python(...tables.flatMap(({ dir }) => steps.map((step) => ({ ...step, dir }))));
   const emptied = [];
   for (const before of tables) {
     removeEntriesBefore(before.dir, 4);
     const [after, rows] = [await store.openTable(before.dir), await ours(before)];
-    expect(await ours(after)).toEqual([...rows, ...rows, ...rows, ...rows].sort());
+    expect(await ours(after)).toEqual([...rows, ...rows, ...rows].sort());
     emptied.push(await store.overwrite(after, store.scan(before)));
   }
   await expectSameRows(emptied);

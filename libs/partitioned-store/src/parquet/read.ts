@@ -140,7 +140,7 @@ function readFooter(slice: Slice, size: number): FileMetaData {
   const length = tail.readUInt32LE() + 8;
   return parquetMetadata(slice(size - length, Math.min(length, size)).buffer, {
     geoparquet: false,
-    parsers: BOUND_PARSERS as never,
+    parsers: BOUND_PARSERS,
   });
 }
 

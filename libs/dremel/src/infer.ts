@@ -1,0 +1,100 @@
+/** The schema that some records have. */
+import { DremelError } from './errors.js';
+import { childPath } from './path.js';
+import { buildSchema, LIMITS, tooDeep, type Outline, type Schema } from './schema.js';
+import { describe, isGroup, isScalar } from './values.js';
+import { widerType, type LeafType } from './leaf-type.js';
+
+/** A schema, and the type of each column that had a value. */
+export interface InferredSchema extends Schema {
+  readonly types: ReadonlyMap<string, LeafType>;
+}
+
+/** Takes records one at a time. */
+export interface Inference {
+  readonly add: (record: unknown) => void;
+  readonly schema: () => InferredSchema;
+}
+
+/** What has been seen of a field, and in which record first. */
+interface Seen {
+  readonly path: string;
+  readonly children: Map<string, Seen>;
+  count?: { readonly isList: boolean; readonly record: number };
+  shape?: { readonly isGroup: boolean; readonly record: number };
+  type?: LeafType;
+}
+
+/** A group with no field of its own gets this leaf, or no column would tell that it was there. */
+const PLACEHOLDER = '_empty';
+
+export function createInference(): Inference {
+  const root: Seen = { path: '', children: new Map() };
+  let [record, fields] = [0, 0];
+  const fail = ({ path }: Seen, problem: string) =>
+    new DremelError('BAD_RECORD', problem, { record, path });
+  const conflict = (seen: Seen, value: unknown, was: string, earlier: number) =>
+    fail(seen, `it is ${describe(value)} here, and ${was} in record ${earlier}`);
+
+  const noteValue = (seen: Seen, value: unknown, depth: number) => {
+    const grouped = isGroup(value);
+    if (!grouped && !isScalar(value))
+      throw fail(
+        seen,
+        `${seen.count?.isList ? 'a list' : 'a field'} can't hold ${describe(value)}`,
+      );
+    const shape = (seen.shape ??= { isGroup: grouped, record });
+    if (shape.isGroup !== grouped)
+      throw conflict(seen, value, shape.isGroup ? 'an object' : 'a plain value', shape.record);
+    if (!grouped) seen.type = widerType(seen.type, value);
+    else for (const name in value) noteField(childOf(seen, name), value[name], depth + 1);
+  };
+  const childOf = (parent: Seen, name: string) => {
+    let seen = parent.children.get(name);
+    if (seen) return seen;
+    parent.children.set(name, (seen = { path: childPath(parent.path, name), children: new Map() }));
+    if (++fields > LIMITS.columns) throw fail(seen, `there are over ${LIMITS.columns} fields`);
+    return seen;
+  };
+  const noteField = (seen: Seen, value: unknown, depth: number) => {
+    if (depth > LIMITS.depth) throw tooDeep('BAD_RECORD', { record, path: seen.path });
+    if (value == null) return;
+    const isList = Array.isArray(value);
+    const count = (seen.count ??= { isList, record });
+    if (count.isList !== isList)
+      throw conflict(seen, value, count.isList ? 'a list' : 'no list', count.record);
+    if (isList) for (const element of value) noteValue(seen, element, depth);
+    else noteValue(seen, value, depth);
+  };
+
+  return {
+    add: (value) => {
+      record++;
+      if (!isGroup(value)) throw fail(root, `expected an object, found ${describe(value)}`);
+      noteValue(root, value, 0);
+    },
+    schema: () => {
+      if (record === 0)
+        throw new DremelError('BAD_SCHEMA', 'there is no record to infer a schema from');
+      const types = new Map<string, LeafType>();
+      const outlines = ({ children, shape, path, type }: Seen): Outline[] => {
+        if (type) types.set(path, type);
+        if (shape?.isGroup && children.size === 0)
+          return [{ name: PLACEHOLDER, kind: 'optional', children: [] }];
+        return Array.from(children, ([name, seen]) => ({
+          name,
+          kind: seen.count?.isList ? 'repeated' : 'optional',
+          children: outlines(seen),
+        }));
+      };
+      return { ...buildSchema(outlines(root)), types };
+    },
+  };
+}
+
+/** Every field is optional or repeated. One that has two shapes is an error with its path. */
+export function inferSchema(records: Iterable<unknown>): InferredSchema {
+  const { add, schema } = createInference();
+  for (const record of records) add(record);
+  return schema();
+}

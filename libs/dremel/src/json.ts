@@ -1,0 +1,45 @@
+/** JSON in which an integer keeps all its digits. A fraction is the nearest double, as ever. */
+import { DremelError } from './errors.js';
+
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+
+/** Marks a text that stands for a number. No input can know it. */
+const MARK = `number-${Math.random().toString(36).slice(2)}:`;
+
+/** Like `JSON.parse`, but an integer that a number can't hold is a bigint. */
+export function parseJson(text: string): unknown {
+  try {
+    // This also makes sure that a message gives a position in the text as it was written.
+    const plain: unknown = JSON.parse(text);
+    if (!/\d{16}|\d[eE]\+?\d{3}/.test(text)) return plain;
+    const marked = text.replace(TOKEN, (token) => {
+      if (/^-?\d+$/.test(token))
+        return Number.isSafeInteger(Number(token)) ? token : `"${MARK}${token}"`;
+      if (Math.abs(Number(token)) === Infinity) throw new Error(`${token} is too large`);
+      return token;
+    });
+    return JSON.parse(marked, (_, value: unknown) =>
+      typeof value === 'string' && value.startsWith(MARK)
+        ? BigInt(value.slice(MARK.length))
+        : value,
+    );
+  } catch (error) {
+    const problem =
+      error instanceof RangeError ? 'it is nested too deeply' : (error as Error).message;
+    throw new DremelError('BAD_JSON', `cannot read this JSON: ${problem}`);
+  }
+}
+
+/** Like `JSON.stringify`, but a bigint is a number, bytes are hex, and NaN and infinities are text. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  const exact = (_: string, each: unknown) => {
+    if (typeof each === 'bigint') return `${MARK}${each}`;
+    if (Object.is(each, -0)) return `${MARK}-0.0`;
+    if (typeof each === 'number' && !Number.isFinite(each)) return String(each);
+    if (!(each instanceof Uint8Array)) return each;
+    return Array.from(each, (byte) => byte.toString(16).padStart(2, '0')).join('');
+  };
+  return JSON.stringify(value, exact, indent).replace(MARKED, '$1');
+}
+
+const MARKED = new RegExp(`"${MARK}([-.\\d]+)"`, 'g');

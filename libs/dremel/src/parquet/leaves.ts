@@ -1,0 +1,103 @@
+/** A leaf's values, exactly. hyparquet alone would round decimals and times. */
+import type { SchemaElement } from 'hyparquet';
+import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
+import type { Scalar } from '../values.js';
+
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
+
+/** Reads `count` texts, each after its length, into `values`. Returns the new end. */
+export function copyTexts(
+  page: Uint8Array,
+  count: number,
+  values: Scalar[],
+  start: number,
+): number {
+  const view = new DataView(page.buffer, page.byteOffset, page.length);
+  // Cutting one string is far cheaper than decoding many, and in ASCII the offsets are the same.
+  const isAscii = page.length < 2 ** 28 && !hasHighBit(page);
+  const whole = isAscii ? utf8.decode(page) : undefined;
+  for (let n = 0, end = 0; n < count; n++) {
+    const from = end + 4;
+    end = from + view.getUint32(end, true);
+    if (end > page.length) throw new Error('a text runs past its page');
+    values[start + n] = whole?.substring(from, end) ?? utf8.decode(page.subarray(from, end));
+  }
+  return start + count;
+}
+
+function hasHighBit(bytes: Uint8Array): boolean {
+  let at = 0;
+  while (at < bytes.length && (bytes[at] ?? 0) < 128) at++;
+  return at < bytes.length;
+}
+
+function fixedPoint(units: bigint, scale: number): [whole: string, fraction: string] {
+  const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
+  const point = digits.length - scale;
+  return [
+    (units < 0n ? '-' : '') + digits.slice(0, point),
+    scale > 0 ? `.${digits.slice(point)}` : '',
+  ];
+}
+
+function instant(digits: number, zone: string) {
+  const unit = 10n ** BigInt(digits);
+  return (ticks: bigint) => {
+    const fraction = ((ticks % unit) + unit) % unit;
+    const second = new Date(Number((ticks - fraction) / unit) * 1000).toISOString().slice(0, -5);
+    return second + fixedPoint(fraction, digits)[1] + zone;
+  };
+}
+
+const signed = (bytes: Uint8Array) =>
+  BigInt.asIntN(
+    bytes.length * 8,
+    bytes.reduce((total, byte) => (total << 8n) | BigInt(byte), 0n),
+  );
+
+export function narrowed(value: bigint): Scalar {
+  const number = Number(value);
+  return Number.isSafeInteger(number) ? number : value;
+}
+
+/** The same as {@link narrowed} for each, but with no bigint made on the way. Returns the new end. */
+export function copyIntegers(page: BigInt64Array, values: Scalar[], start: number): number {
+  const halves = new Int32Array(page.buffer, page.byteOffset, page.length * 2);
+  for (let n = 0; n < page.length; n++) {
+    const [low = 0, high = 0] = [halves[n * 2], halves[n * 2 + 1]];
+    const number = high === low >> 31 ? low : high * 2 ** 32 + (low >>> 0);
+    values[start + n] = Number.isSafeInteger(number) ? number : (page[n] ?? 0);
+  }
+  return start + page.length;
+}
+
+/** What to hand hyparquet for a leaf, and what to do to each value that it then gives. */
+export function leafReading(element: SchemaElement) {
+  const { name, type, type_length, repetition_type, logical_type: logical } = element;
+  const annotation = logical?.type ?? element.converted_type ?? '';
+  const zone = logical?.type === 'TIMESTAMP' && !logical.isAdjustedToUTC ? '' : 'Z';
+  const parsers = {
+    ...DEFAULT_PARSERS,
+    stringFromBytes: (bytes: Uint8Array) => utf8.decode(bytes),
+    dateFromDays: (days: number) => instant(0, '')(BigInt(days) * 86_400n).slice(0, -9),
+    timestampFromMilliseconds: instant(3, zone),
+    timestampFromMicroseconds: instant(6, zone),
+    timestampFromNanoseconds: instant(9, zone),
+  };
+  const as = (converted_type?: SchemaElement['converted_type']) => ({
+    element: { name, type, type_length, repetition_type, converted_type },
+    parsers,
+    finish: undefined as ((value: never) => Scalar) | undefined,
+  });
+  if (['UTF8', 'STRING', 'ENUM', 'JSON'].includes(annotation)) return as('UTF8');
+  if (annotation === 'DATE') return as('DATE');
+  if (annotation === 'DECIMAL') {
+    const scale = logical?.type === 'DECIMAL' ? logical.scale : (element.scale ?? 0);
+    const finish = (value: Uint8Array | number | bigint) =>
+      fixedPoint(typeof value === 'object' ? signed(value) : BigInt(value), scale).join('');
+    return { ...as(), finish };
+  }
+  if (['BSON', 'INTERVAL', 'GEOMETRY', 'GEOGRAPHY'].includes(annotation)) return as();
+  const isInteger = type === 'INT64' && !annotation.startsWith('TIMESTAMP');
+  return { element, parsers, finish: isInteger ? narrowed : undefined };
+}

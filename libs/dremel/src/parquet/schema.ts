@@ -1,0 +1,61 @@
+/** Parquet's schemas and ours, each as the other. The levels are the same in both. */
+import type { SchemaTree } from 'hyparquet';
+import type { ParquetWriter } from 'hyparquet-writer';
+import type { LeafType } from '../leaf-type.js';
+import type { Field, Outline } from '../schema.js';
+
+export type Element = ParquetWriter['schema'][number];
+
+/** A key of the footer. It says that no null or empty list went into the file, so none comes out. */
+export const SPARSE_KEY = 'mw.dremel.absent';
+
+const KINDS = { REQUIRED: 'required', OPTIONAL: 'optional', REPEATED: 'repeated' } as const;
+
+export const PHYSICAL = {
+  string: { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } },
+  boolean: { type: 'BOOLEAN' },
+  integer: { type: 'INT64' },
+  double: { type: 'DOUBLE' },
+} as const satisfies Record<Exclude<LeafType, 'mixed'>, Partial<Element>>;
+
+/**
+ * A field's own elements, from the outside in. A repeated one becomes a required list of required
+ * elements, which every reader knows and which adds no level.
+ */
+export function elementsOf(field: Field, leaf: Partial<Element>): Element[] {
+  const { name, kind, children } = field;
+  const own = children.length > 0 ? { num_children: children.length } : leaf;
+  if (kind !== 'repeated')
+    return [{ name, repetition_type: kind === 'required' ? 'REQUIRED' : 'OPTIONAL', ...own }];
+  const list = { converted_type: 'LIST', logical_type: { type: 'LIST' } } as const;
+  return [
+    { name, repetition_type: 'REQUIRED', num_children: 1, ...list },
+    { name: 'list', repetition_type: 'REPEATED', num_children: 1 },
+    { name: 'element', repetition_type: 'REQUIRED', ...own },
+  ];
+}
+
+/** A map is read as a list of `{ key, value }`. */
+export function outlineOf(node: SchemaTree, inList = false): Outline {
+  const { name, repetition_type: repetition = 'REQUIRED' } = node.element;
+  const own = { name, kind: KINDS[repetition] };
+  const annotation = node.element.logical_type?.type ?? node.element.converted_type;
+  const [only] = node.children;
+  const holdsRepeats = node.children.length === 1 && only?.element.repetition_type === 'REPEATED';
+  if (!holdsRepeats || !['LIST', 'MAP', 'MAP_KEY_VALUE'].includes(annotation ?? ''))
+    return { ...own, children: node.children.map((child) => outlineOf(child)) };
+
+  // In the older forms of a list, the repeated field is itself the element.
+  const [wrapped] = only.children;
+  const isWrapper =
+    annotation === 'LIST' &&
+    only.children.length === 1 &&
+    wrapped?.element.repetition_type !== 'REPEATED' &&
+    !['array', `${name}_tuple`].includes(only.element.name);
+  if (!isWrapper || !wrapped) return { ...own, role: 'list', children: [outlineOf(only, true)] };
+  const element = outlineOf(wrapped, true);
+  if (!inList && own.kind === 'required' && element.kind === 'required' && !element.role)
+    return { ...element, name, kind: 'repeated' };
+  const wrapper = { name: only.element.name, kind: 'repeated', role: 'wrapper' } as const;
+  return { ...own, role: 'list', children: [{ ...wrapper, children: [element] }] };
+}
