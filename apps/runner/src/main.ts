@@ -10,6 +10,7 @@ import { initCommand } from './commands/init.js';
 import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.js';
 import { mrCommand } from './commands/mr.js';
 import { queryCommand } from './commands/query.js';
+import { skewCommand } from './commands/skew.js';
 import * as upkeep from './commands/upkeep.js';
 import { interruption } from './context.js';
 import { printError, tell } from './print/terminal.js';
@@ -59,6 +60,7 @@ for (const define of [
   upkeep.vacuumCommand,
   generateCommand,
   mrCommand,
+  skewCommand,
   dremelCommand,
 ]) {
   define(program);

@@ -11,7 +11,7 @@ import type { Message, Plugin } from 'esbuild';
 import { failureOf, JobError } from './job-error.js';
 import type { JobSettings } from './job.js';
 import { builtFile } from './pool.js';
-import { stagesOf } from './stage.js';
+import { splittingOf, stagesOf, type Splitting } from './stage.js';
 
 /** A job that is ready to run. */
 export interface LoadedJob {
@@ -20,6 +20,8 @@ export interface LoadedJob {
   readonly settings: JobSettings;
   /** The number of partitions of each stage. */
   readonly partitions: readonly number[];
+  /** How far each stage's keys may be moved and split. */
+  readonly splitting: readonly Splitting[];
   /** Changes with its code and that of the local files that it imports, but not with comments. */
   readonly fingerprint: string;
   /** The local files that it is made of. */
@@ -73,11 +75,12 @@ export async function loadJob(module: string, root = '.'): Promise<LoadedJob> {
     };
     const { code, own, files } = bundled;
     const fingerprint = createHash('sha256').update(own).digest('hex').slice(0, 32);
-    const partitions = stagesOf(settings).map((stage) => stage.partitions);
+    const stages = stagesOf(settings);
     return {
       name,
       settings,
-      partitions,
+      partitions: stages.map((stage) => stage.partitions),
+      splitting: stages.map(splittingOf),
       fingerprint,
       files,
       volatile: VOLATILE.exec(own)?.[0],

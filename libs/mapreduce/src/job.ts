@@ -39,8 +39,19 @@ interface Mapping<Row, K extends Key, V> {
   readonly map: (row: Row, emit: Emit<K, V>, context: Context) => Pairs<K, V>;
   /** How many reduce tasks there are. The default is 16, whatever the number of workers. */
   readonly partitions?: number;
-  /** A key's partition, from 0. The default hashes the key. */
+  /** A key's partition, from 0. The default hashes the key, and may move it to even out the tasks. */
   readonly partitioner?: (key: K, partitions: number) => number;
+}
+
+/** Says that `reduce` may be called on consecutive parts of a heavy key's values, each in another task. */
+export interface SplitRule<V, OutValue> {
+  /**
+   * Joins the values that two parts emitted under one key. It must be associative. Without it, the
+   * parts' pairs just follow one another.
+   */
+  readonly merge?: (earlier: OutValue, later: OutValue) => OutValue;
+  /** The values that lead a key and pass this test lead every part, as a join's lookup rows must. */
+  readonly shared?: (value: V) => boolean;
 }
 
 /** A stage that reduces its values as they are, or after `combine`. */
@@ -55,6 +66,7 @@ export interface PlainStage<Row, K extends Key, V, OutKey extends Key, OutValue>
   readonly sortBy?: (value: V, key: K) => Key;
   /** Without it, each value is passed on under its key. */
   readonly reduce?: Reducer<K, V, OutKey, OutValue>;
+  readonly split?: SplitRule<V, OutValue>;
   readonly aggregate?: undefined;
 }
 
@@ -68,6 +80,8 @@ export interface AggregateStage<
   OutValue,
 > extends Mapping<Row, K, V> {
   readonly aggregate: A;
+  /** Adds each key's values in this order. They all cross the shuffle, and `merge` need not be commutative. */
+  readonly sortBy?: (value: V, key: K) => Key;
   readonly reduce?: Reducer<K, ResultOf<A>, OutKey, OutValue>;
 }
 

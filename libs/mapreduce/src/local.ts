@@ -109,7 +109,7 @@ function runStage(
       const parts = groups.get(id) ?? [];
       groups.set(id, parts);
       // An aggregator takes values as they are. Only its state has to cross the shuffle.
-      (parts[split] ??= []).push(fold ? value : copyOf(value));
+      (parts[split] ??= []).push(fold && !sortBy ? value : copyOf(value));
     };
     guard(
       'map',
@@ -126,9 +126,13 @@ function runStage(
       'reduce',
       () => `at the key ${preview(key)}`,
       () => {
+        const values = shuffled(parts.flat());
+        if (sortBy) values.sort((a, b) => compareKeys(sortBy(a, key), sortBy(b, key)));
         if (fold) {
+          // Sorted values are folded in consecutive parts, as those of a heavy key would be.
+          let taken = 0;
           const states = parts.map((part) =>
-            shuffled(part).reduce((state, value) => fold.add(state, value), fold.create()),
+            (sortBy ? values.slice(taken, (taken += part.length)) : shuffled(part)).reduce((state, value) => fold.add(state, value), fold.create()),
           );
           const arrived = states.map((state) => fold.unpack(copyOf(fold.pack(state))));
           return callReduce(
@@ -139,8 +143,6 @@ function runStage(
             context,
           );
         }
-        const values = shuffled(parts.flat());
-        if (sortBy) values.sort((a, b) => compareKeys(sortBy(a, key), sortBy(b, key)));
         const iterator = values.values();
         callReduce(
           stage,

@@ -2,6 +2,7 @@
 import type { LoadedJob } from './bundle.js';
 import { describeSplit, groupSplits, type Split } from './input/split.js';
 import type { Pool } from './pool.js';
+import { reducePhase } from './reduce-phase.js';
 import type { Segment } from './shuffle/run-file.js';
 import type { Run } from './shuffle/sorter.js';
 import { totalOf, type JobProgress, type StageStatistics } from './statistics.js';
@@ -43,22 +44,22 @@ export async function runStages(execution: Execution, files: readonly Split[]) {
   };
 
   const stages: StageOutcome[] = [];
-  for (const [stage, count] of execution.job.partitions.entries()) {
+  for (const [stage, own] of execution.job.partitions.entries()) {
+    const count = execution.setting.partitions ?? own;
     const runs = mapped.flatMap((each) => each.runs);
     const start = performance.now();
-    const partitions = await reducePhase(
+    const { partitions: all, reduced, heavyKeys } = await reducePhase(
       execution,
       stage,
       Array.from({ length: count }, (_, n) => segmentsOf(runs, n)),
     );
-    const all = partitions.map(({ statistics }) => statistics);
     const total = (name: keyof (typeof all)[number]) => totalOf(all, (each) => each[name]);
-    const reduced = partitions.flatMap(({ output }) => output ?? []);
     const statistics = {
       map: { ...map, pairs: totalOf(mapped, ({ pairs }) => pairs) },
       shuffle: { records: total('records'), bytes: total('bytes'), runs: runs.length },
       reduce: { keys: total('keys'), pairs: total('pairs'), ms: performance.now() - start },
       partitions: all,
+      heavyKeys,
     };
     stages.push({ statistics, mapped, reduced });
     mapped = reduced.map(({ onward }) => onward);
@@ -76,9 +77,6 @@ export async function runStages(execution: Execution, files: readonly Split[]) {
     output: segmentsOf(mapped.flatMap(({ runs }) => runs)),
   };
 }
-
-const numbered = ({ job }: Execution, stage: number) =>
-  job.partitions.length > 1 ? stage + 1 : undefined;
 
 async function mapPhase(execution: Execution, files: readonly Split[]) {
   const { job, pool, setting, workers, onProgress } = execution;
@@ -108,7 +106,7 @@ async function mapPhase(execution: Execution, files: readonly Split[]) {
         {
           place: (n) => ({
             phase: 'map',
-            stage: numbered(execution, 0),
+            stage: job.partitions.length > 1 ? 1 : undefined,
             at: `in ${group
               .slice(n, n + 1)
               .map(describeSplit)
@@ -137,48 +135,4 @@ async function cut({ job, pool, setting }: Execution, file: Split, size: number)
     end: cuts[n] ?? file.end,
     whole: cuts.length === 0,
   }));
-}
-
-async function reducePhase(
-  execution: Execution,
-  stage: number,
-  shuffle: readonly (readonly Segment[])[],
-) {
-  const { job, pool, setting, table, onProgress } = execution;
-  const sized = shuffle.map((segments, partition) => {
-    const [records, bytes] = [
-      totalOf(segments, (each) => each.records),
-      totalOf(segments, ({ start, end }) => end - start),
-    ];
-    return { partition, segments, records, bytes };
-  });
-  let done = 0;
-  // The largest go first, so that none is left to run alone at the end.
-  const results = sized
-    .toSorted((a, b) => b.bytes - a.bytes)
-    .map(async ({ partition, segments, records, bytes }) => {
-      const place = () => ({
-        phase: 'reduce' as const,
-        stage: numbered(execution, stage),
-        at: `in partition ${partition}`,
-      });
-      const ran =
-        records > 0
-          ? await pool.run(
-              job.name,
-              setting,
-              'reduce',
-              { stage, partition, segments, table },
-              { place },
-            )
-          : undefined;
-      onProgress?.({ stage: stage + 1, phase: 'reduce', done: ++done, total: shuffle.length });
-      const { keys = 0, pairs = 0 } = ran?.output ?? {};
-      return {
-        partition,
-        output: ran?.output,
-        statistics: { records, bytes, keys, pairs, ms: ran?.ms ?? 0 },
-      };
-    });
-  return (await Promise.all(results)).sort((a, b) => a.partition - b.partition);
 }

@@ -52,6 +52,8 @@ export async function openPool({
     minThreads: workers,
     maxThreads: workers,
     execArgv: [],
+    // A row group's values should die young, and not be copied about by the collector.
+    resourceLimits: { maxYoungGenerationSizeMb: 96 },
   });
   // An idle thread that dies is replaced, and that is all there is to do about it.
   threads.on('error', () => undefined);

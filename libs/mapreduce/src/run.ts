@@ -14,6 +14,7 @@ import { runStages, type Execution } from './phases.js';
 import { openPool } from './pool.js';
 import { Merge } from './shuffle/merge.js';
 import type { Segment } from './shuffle/run-file.js';
+import { MAX_PARTITIONS } from './stage.js';
 import type { JobProgress, StageStatistics } from './statistics.js';
 import type { OutputColumn } from './table-row.js';
 
@@ -27,6 +28,10 @@ export interface RunOptions {
   /** A folder for CSV files of each stage's map, shuffle and reduce. It turns map-side combining off. */
   readonly phases?: string;
   readonly params?: Readonly<Record<string, unknown>>;
+  /** Even out the reduce tasks, and split heavy keys where the job allows. The default is true. */
+  readonly adaptive?: boolean;
+  /** The number of reduce tasks of every stage, in place of the job's own. */
+  readonly partitions?: number;
   /** The default is one for each core. */
   readonly workers?: number;
   /** For the shuffle, across all workers: bytes, or text such as `256MB`. The default is 1GB. */
@@ -72,6 +77,7 @@ function readLimits(options: RunOptions) {
     workers = availableParallelism(),
     memory = '1GB',
     splitSize,
+    partitions = 1,
     retries = 2,
     timeoutMs = 300_000,
   } = options;
@@ -86,6 +92,10 @@ function readLimits(options: RunOptions) {
   need(
     splitSize === undefined || (Number.isInteger(splitSize) && splitSize >= 1),
     'splitSize must be a number of bytes',
+  );
+  need(
+    Number.isInteger(partitions) && partitions >= 1 && partitions <= MAX_PARTITIONS,
+    `partitions must be from 1 to ${MAX_PARTITIONS}`,
   );
   need(timeoutMs > 0, 'the time-out must be above 0');
   const folder =
@@ -131,7 +141,8 @@ export async function runJob<K extends Key = Key, V = unknown>(
     const params = new Writer();
     writeValue(params, options.params ?? {});
     const setting = {
-      ...{ scratch, budget, tracing: phases !== undefined },
+      ...{ scratch, budget, tracing: phases !== undefined, partitions: options.partitions },
+      adaptive: (options.adaptive ?? true) && phases === undefined,
       module: await writeModule(job.code, scratch),
       params: new Uint8Array(params.bytes.subarray(0, params.length)),
     };

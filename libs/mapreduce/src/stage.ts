@@ -7,7 +7,7 @@ import type { Context, Emit, Pair, PlainStage } from './job.js';
 
 type Written = PlainStage<unknown, Key, unknown, Key, unknown>;
 
-export interface Stage extends Pick<Written, 'map' | 'reduce' | 'sortBy' | 'partitioner'> {
+export interface Stage extends Pick<Written, 'map' | 'reduce' | 'sortBy' | 'partitioner' | 'split'> {
   readonly partitions: number;
   /** From `combine` or `aggregate`. */
   readonly fold: Fold | undefined;
@@ -18,6 +18,7 @@ const SETTINGS = ['input', 'columns', 'where', 'format', 'params', 'output', 'tw
 const KEYS = [
   ...FUNCTIONS,
   'aggregate',
+  'split',
   'partitions',
   'next',
   ...SETTINGS,
@@ -26,7 +27,7 @@ const KEYS = [
   'grain',
   'checks',
 ];
-const MAX_PARTITIONS = 4096;
+export const MAX_PARTITIONS = 4096;
 
 export function stagesOf(job: unknown): Stage[] {
   if (typeof job !== 'object' || job === null || !('map' in job) || Array.isArray(job)) {
@@ -39,19 +40,38 @@ export function stagesOf(job: unknown): Stage[] {
     if (FUNCTIONS.includes(name) && !optional && typeof value !== 'function')
       throw new TypeError(`\`${name}\` must be a function`);
   }
-  const { map, combine, reduce, sortBy, partitioner, partitions = 16 } = job as Written;
+  const { map, combine, reduce, sortBy, partitioner, split, partitions = 16 } = job as Written;
   const { aggregate, next } = job as { aggregate?: unknown; next?: unknown };
-  if ([combine, aggregate, sortBy].filter((each) => each !== undefined).length > 1) {
-    throw new TypeError('a stage may have only one of `combine`, `aggregate` and `sortBy`');
-  }
+  if ([combine, aggregate, split].filter((each) => each !== undefined).length > 1)
+    throw new TypeError('a stage may have only one of `combine`, `aggregate` and `split`');
+  if (combine && sortBy) throw new TypeError('`combine` takes values in any order, so it has no `sortBy`');
+  if (split !== undefined && !(reduce && isSplitRule(split)))
+    throw new TypeError('`split` goes with `reduce`, and is an object with no more than the functions `merge` and `shared`');
   if (!Number.isInteger(partitions) || partitions < 1 || partitions > MAX_PARTITIONS) {
     throw new TypeError(`\`partitions\` must be a whole number from 1 to ${MAX_PARTITIONS}`);
   }
   const fold = aggregate === undefined ? combine && combining(combine) : foldOf(aggregate);
   return [
-    { map, reduce, sortBy, partitioner, partitions, fold },
+    { map, reduce, sortBy, partitioner, split, partitions, fold },
     ...(next === undefined ? [] : stagesOf(next)),
   ];
+}
+
+const isSplitRule = (rule: unknown) =>
+  typeof rule === 'object' &&
+  rule !== null &&
+  Object.entries(rule).every(([name, value]) => ['merge', 'shared'].includes(name) && typeof value === 'function');
+
+/** How far a stage's keys may be moved: not at all, whole, or in parts whose results join in one of two ways. */
+export type Splitting = 'pinned' | 'whole' | 'concatenate' | 'merge';
+
+export function splittingOf({ partitioner, fold, sortBy, reduce, split }: Stage): Splitting {
+  // A job that places its own keys may count on which of them meet.
+  if (partitioner) return 'pinned';
+  // Combining on the map side has already shared a key's work out.
+  if (fold) return sortBy ? 'merge' : 'whole';
+  if (split?.merge) return 'merge';
+  return (split ?? !reduce) ? 'concatenate' : 'whole';
 }
 
 const EMPTY = Symbol('no value yet');

@@ -1,3 +1,15 @@
+import type { Key } from './codec/key.js';
+
+/** A key that holds far more than one partition's share of a shuffle. */
+export interface HeavyKey {
+  readonly key: Key;
+  readonly records: number;
+  /** Of all the stage's records, from 0 to 1. */
+  readonly share: number;
+  /** The reduce tasks that shared it. With 1, it could not be split. */
+  readonly parts: number;
+}
+
 /** What one reduce task did. */
 export interface PartitionStatistics {
   /** Shuffled to it, after any combining. */
@@ -21,6 +33,8 @@ export interface StageStatistics {
   readonly shuffle: { readonly records: number; readonly bytes: number; readonly runs: number };
   readonly reduce: { readonly keys: number; readonly pairs: number; readonly ms: number };
   readonly partitions: readonly PartitionStatistics[];
+  /** The heaviest first. Only an adaptive run looks for them. */
+  readonly heavyKeys: readonly HeavyKey[];
 }
 
 /** How far a phase has got, in splits for a map and in partitions for a reduce. */

@@ -31,15 +31,29 @@ export function dayText(days: number): string {
 
 /** ISO 8601 with a fraction of at least six digits, so that the order of texts is that of times. */
 export function timeText(digits: number, utc: boolean): (ticks: bigint) => string {
-  const perSecond = 10n ** BigInt(digits);
-  const suffix = '0'.repeat(Math.max(0, 6 - digits)) + (utc ? 'Z' : '');
-  let [lastSecond, prefix] = [NaN, ''];
+  const perSecond = 10 ** digits;
+  const perDay = 86_400 * perSecond;
+  const bigPerDay = BigInt(perDay);
+  const rest = `T00:00:00.${'0'.repeat(Math.max(6, digits))}${utc ? 'Z' : ''}`;
+  // `toISOString` is slow, so it only gives each day, and the time is written over a copy of that.
+  let [midnight, text, clock] = [0n, Buffer.alloc(0), 0];
+  const write = (value: number, end: number, count: number) => {
+    for (let at = end - 1, left = value; at >= end - count; at--, left = (left / 10) | 0) text[at] = 48 + (left % 10);
+  };
   return (ticks) => {
-    const fraction = ((ticks % perSecond) + perSecond) % perSecond;
-    const second = Number((ticks - fraction) / perSecond);
-    if (second !== lastSecond)
-      [lastSecond, prefix] = [second, new Date(second * 1000).toISOString().slice(0, -4)];
-    return prefix + String(fraction).padStart(digits, '0') + suffix;
+    let time = Number(ticks - midnight);
+    if (time < 0 || time >= perDay || clock === 0) {
+      time = Number(((ticks % bigPerDay) + bigPerDay) % bigPerDay);
+      midnight = ticks - BigInt(time);
+      const day = dayText(Number(midnight / bigPerDay));
+      [text, clock] = [Buffer.from(day + rest, 'latin1'), day.length + 1];
+    }
+    const second = Math.floor(time / perSecond) | 0;
+    write((second / 3600) | 0, clock + 2, 2);
+    write(((second / 60) | 0) % 60, clock + 5, 2);
+    write(second % 60, clock + 8, 2);
+    write((time - second * perSecond) | 0, clock + 9 + digits, digits);
+    return text.toString('latin1');
   };
 }
 

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { rejectsTableName, type Inference } from '@mw/etl';
 import type { RunResult } from '@mw/mapreduce';
-import type { Vacuumed } from '@mw/partitioned-store';
+import type { Snapshot, Vacuumed } from '@mw/partitioned-store';
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
 import * as sql from '@mw/sql-warehouse';
 import { addSource, type AddOptions } from './add.js';
@@ -72,6 +72,8 @@ export interface Project {
   add(options: AddOptions): Promise<Inference>;
   /** Removes the rows of files that have gone. The next build passes that on and publishes it. */
   forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
+  /** A table as it is published, for `@mw/partitioned-store` or `@mw/mapreduce` to read. */
+  snapshot(table: string, options?: sql.ReadOptions): Promise<Snapshot>;
   /** A table's commits, newest first. */
   history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
   /** Returns a table to an earlier version, as a new one, and publishes that. */
@@ -141,6 +143,7 @@ export async function openProject(
     tables: async (call = {}) => listTables(workspace(), call),
     add: async (call) => addSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
+    snapshot: async (table, call) => (await sql.openEdition(warehouse, call)).open(table),
     history: async (table, call = {}) => tableHistory(workspace(), table, call.limit),
     restore: async (table, { version }) => restoreTable(workspace(), table, version),
     drop: async (table, { force = false } = {}) => {

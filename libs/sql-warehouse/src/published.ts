@@ -1,6 +1,7 @@
 /** The tables that readers see. */
 import {
   checkFile,
+ didYouMean,
   latestRelease,
   MwError,
   newestVersions,
@@ -42,10 +43,11 @@ export async function openEdition(
       if (table) return table;
       if (at) throw new MwError('NOT_BUILT', `${name} was not published at ${at.toISOString()}`);
       const committed = name in (await newestVersions(warehouse));
+      const guess = didYouMean(name, Object.keys(versions));
       throw new MwError('NOT_BUILT', `${name} has not been ${committed ? 'released' : 'built'}`, {
         hint: committed
           ? 'A build failed or was stopped. Build again, or read it with --draft.'
-          : 'Run mw build.',
+          : (guess ?? 'Run mw build.'),
       });
     },
   };

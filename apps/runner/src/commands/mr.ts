@@ -18,6 +18,8 @@ interface Flags extends ProjectFlags {
   readonly input?: string[];
   readonly output?: string;
   readonly workers?: number;
+  readonly partitions?: number;
+  readonly adaptive: boolean;
   readonly memory?: string;
   readonly phases?: string;
   readonly param?: Record<string, string>;
@@ -39,6 +41,8 @@ export function mrCommand(program: Command): void {
     )
     .option('-o, --output <file>', 'where the pairs go; replaced only on success')
     .option('--workers <count>', '(default: one for each core)', wholeNumber)
+    .option('--partitions <count>', "reduce tasks for each stage (default: the job's own)", wholeNumber)
+    .option('--no-adaptive', 'leave each key in the partition of its hash')
     .option('--memory <size>', 'for the shuffle, across all workers (default: 1GB)')
     .option('--phases <dir>', "also write each stage's map, shuffle and reduce as CSV files")
     .option('--param <name=value>', 'a text for context.params; may be repeated', pairs)
@@ -76,10 +80,10 @@ async function compare(model: string | undefined, flags: Flags): Promise<void> {
 }
 
 async function run(job: string, flags: Flags): Promise<void> {
-  const { input, output, workers, memory, phases, param: params, timeout } = flags;
+  const { input, output, workers, partitions, adaptive, memory, phases, param: params, timeout } = flags;
   let progress: JobProgress | undefined;
   const options = {
-    ...{ output, workers, memory, phases, params },
+    ...{ output, workers, partitions, adaptive, memory, phases, params },
     timeoutMs: timeout === undefined ? undefined : timeout * 1000,
     onProgress: (latest: JobProgress) => (progress = latest),
   };

@@ -1,11 +1,12 @@
+import { inspect } from 'node:util';
 import type { RunResult } from '@mw/mapreduce';
 import type { Comparison } from '@mw/project';
 import { verifiedText } from './checks.js';
 import { grid } from './grid.js';
-import { counted, digits, duration, size, visible } from './terminal.js';
+import { counted, digits, duration, percent, size, visible } from './terminal.js';
 
 export function jobSummary({ stages, counters, workers, retries, ms }: RunResult): string {
-  const lines = stages.flatMap(({ map, shuffle, reduce, partitions }, index) => {
+  const lines = stages.flatMap(({ map, shuffle, reduce, partitions, heavyKeys }, index) => {
     const name = (phase: string) =>
       `${stages.length > 1 ? `stage ${index + 1} ` : ''}${phase}`.padEnd(
         stages.length > 1 ? 16 : 8,
@@ -15,6 +16,10 @@ export function jobSummary({ stages, counters, workers, retries, ms }: RunResult
       `${name('map')} ${counted(map.rows, 'row')} to ${counted(map.pairs, 'pair')}${index === 0 ? `, ${duration(map.ms)}` : ''}`,
       `${name('shuffle')} ${counted(shuffle.records, 'record')}, ${size(shuffle.bytes)} in ${counted(shuffle.runs, 'sorted run')}; ` +
         `the largest of ${counted(partitions.length, 'partition')} has ${digits(largest)}`,
+      ...heavyKeys.map(({ key, records, share, parts }) => {
+        const fate = parts > 1 ? `was split over ${parts} tasks` : 'could not be split; a job allows that with `split` or `aggregate`';
+        return `${name('skew')} the key ${visible(inspect(key, { breakLength: Infinity }))} has ${counted(records, 'record')} (${percent(share)}), and ${fate}`;
+      }),
       `${name('reduce')} ${counted(reduce.keys, 'key')} to ${counted(reduce.pairs, 'pair')}, ${duration(reduce.ms)}`,
     ];
   });

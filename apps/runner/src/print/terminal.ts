@@ -64,3 +64,7 @@ export function size(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
   return `${(bytes / 1000 ** power).toFixed(power > 0 ? 1 : 0)} ${['B', 'kB', 'MB', 'GB'][power] ?? ''}`;
 }
+
+export function percent(share: number): string {
+  return `${(share * 100).toFixed(1)}%`;
+}

@@ -4,7 +4,7 @@
  */
 import { inspect } from 'node:util';
 import { Decimal } from '../decimal.js';
-import { compareBytes, Reader, Writer } from './bytes.js';
+import { compareBytes, hashBytes, Reader, Writer } from './bytes.js';
 
 /**
  * What rows are grouped by. Keys of different types are never equal, and sort in the order of this
@@ -143,6 +143,17 @@ export function keyId(key: unknown): string {
   scratch.length = 0;
   writeKey(scratch, key);
   return scratch.bytes.toString('latin1', 0, scratch.length);
+}
+
+export function hashPartition(bytes: Uint8Array, start: number, end: number, partitions: number): number {
+  return (hashBytes(bytes, start, end) >>> 1) % partitions;
+}
+
+/** The partition that a key goes to when a job has no `partitioner`. */
+export function partitionOf(key: Key, partitions: number): number {
+  scratch.length = 0;
+  writeKey(scratch, key);
+  return hashPartition(scratch.bytes, 0, scratch.length, partitions);
 }
 
 export function keyFromId(id: string): Key {

@@ -1,78 +1,20 @@
 /** A streaming merge of sorted segments. Equal records come in the order of their segments. */
-import { closeSync, openSync, readSync } from 'node:fs';
 import { compareBytes, Reader, Writer } from '../codec/bytes.js';
 import { readKey, type Key } from '../codec/key.js';
 import { readValue } from '../codec/value.js';
-import { field, HEADER, KEY_END, RECORD_END, SORT_END } from './radix.js';
+import { Cursor } from './cursor.js';
+import { field, HEADER, KEY_END } from './radix.js';
 import { RunFile, type Segment } from './run-file.js';
 
 /** With more segments than this, some are merged first, to bound open files and buffers. */
 const FAN_IN = 64;
-const BLOCK = 1 << 17;
-
-/** Stands on one record of a segment. */
-class Cursor extends Reader {
-  start = 0;
-  sortEnd = 0;
-  end = 0;
-  #filled = 0;
-  #position: number;
-  readonly #descriptor: number;
-
-  constructor(
-    private readonly segment: Segment,
-    readonly rank: number,
-  ) {
-    super(Buffer.allocUnsafe(Math.min(BLOCK, segment.end - segment.start)));
-    this.#position = segment.start;
-    this.#descriptor = openSync(segment.path, 'r');
-  }
-
-  advance(): boolean {
-    this.start = this.end;
-    if (this.start === this.#filled && this.#position === this.segment.end) return false;
-    this.#need(HEADER);
-    this.#need(field(this.bytes, this.start, RECORD_END) - this.start);
-    this.sortEnd = field(this.bytes, this.start, SORT_END);
-    this.end = field(this.bytes, this.start, RECORD_END);
-    return true;
-  }
-
-  precedes(other: Cursor): boolean {
-    const order = compareBytes(
-      this.bytes,
-      this.start + HEADER,
-      this.sortEnd,
-      other.bytes,
-      other.start + HEADER,
-      other.sortEnd,
-    );
-    return (order || this.rank - other.rank) < 0;
-  }
-
-  close(): void {
-    closeSync(this.#descriptor);
-  }
-
-  #need(size: number): void {
-    if (this.start + size <= this.#filled) return;
-    // A buffer grown for one large record is given up again.
-    const wanted = Math.max(size, Math.min(this.bytes.length, BLOCK));
-    const target = wanted === this.bytes.length ? this.bytes : Buffer.allocUnsafe(wanted);
-    const kept = this.bytes.copy(target, 0, this.start, this.#filled);
-    const length = Math.min(target.length - kept, this.segment.end - this.#position);
-    const read = readSync(this.#descriptor, target, kept, length, this.#position);
-    if (kept + read < size) throw new Error(`the spill file ${this.segment.path} is cut short`);
-    [this.bytes, this.start, this.#filled] = [target, 0, kept + read];
-    this.#position += read;
-  }
-}
 
 /** Walks the records of many segments in order, a key at a time. */
 export class Merge {
   /** A binary heap. Its top stands on the next record. */
   readonly #heap: Cursor[] = [];
   readonly #key = new Writer();
+  #passed = 0;
 
   /** @param onRecord Called for each record that is passed, as a sign of life. */
   constructor(
@@ -97,12 +39,18 @@ export class Merge {
 
   /** Moves to the next key, past any values of the last that were not read. False at the end. */
   nextKey(): boolean {
-    while (this.hasValue()) this.#advance();
+    this.skipValues();
     const top = this.#heap[0];
     if (!top) return false;
-    this.#key.length = 0;
+    this.#key.length = this.#passed = 0;
     this.#key.copy(top.bytes, top.start + HEADER, field(top.bytes, top.start, KEY_END));
     return true;
+  }
+
+  /** Moves past the rest of the key's values, and gives how many it had in all. */
+  skipValues(): number {
+    while (this.hasValue()) this.#advance();
+    return this.#passed;
   }
 
   key(): Key {
@@ -140,6 +88,7 @@ export class Merge {
 
   #advance(): void {
     this.onRecord();
+    this.#passed++;
     const heap = this.#heap;
     let moving = heap[0];
     if (moving && !moving.advance()) {

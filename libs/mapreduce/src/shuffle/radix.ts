@@ -2,7 +2,6 @@
  * A record is three 32-bit offsets from its own start (the end of its key, of its sort key, and of
  * its value), and then those three parts.
  */
-import { compareBytes } from '../codec/bytes.js';
 
 export const HEADER = 12;
 export const [KEY_END, SORT_END, RECORD_END] = [0, 4, 8];
@@ -18,86 +17,104 @@ export function field(bytes: Uint8Array, record: number, which: number): number 
   );
 }
 
-const FEW = 24;
-const counts = new Int32Array(257);
+/** Records' offsets, and beside each the four bytes of it that are being sorted by. */
+export interface Lane {
+  readonly order: Int32Array;
+  readonly words: Uint32Array;
+}
+
+export const laneOf = (count: number): Lane => ({ order: new Int32Array(count), words: new Uint32Array(count) });
+
+const FEW = 40;
+const counts = new Int32Array(256);
 
 /**
- * Sorts a range of records' offsets by key and sort key, a byte at a time from the first. Equal
- * records keep their order, which is what gives a reducer its values in the order of the input.
+ * Sorts a range of records' offsets by key and sort key. Equal records keep their order, which is
+ * what gives a reducer its values in the order of the input.
+ *
+ * Records lie all over the buffer, and it is fetching them that costs. So each round skips the bytes
+ * that a range has in common, fetches the next four of each record, and sorts by those alone.
  */
-export function sortRecords(
-  bytes: Uint8Array,
-  order: Int32Array,
-  spare: Int32Array,
-  first: number,
-  last: number,
-): void {
+export function sortRecords(view: DataView, lane: Lane, spare: Lane, first: number, last: number): void {
+  const { order, words } = lane;
   const work = [first, last, HEADER];
   while (work.length > 0) {
-    const depth = work.pop() ?? 0;
+    let depth = work.pop() ?? 0;
     const end = work.pop() ?? 0;
     const start = work.pop() ?? 0;
     if (end - start < 2) continue;
-    // No key is the start of another, so where one has ended, all in its bucket have.
+    // No key is the start of another, so where one has ended, all that are still its equals have.
     const lead = order[start] ?? 0;
-    if (lead + depth >= field(bytes, lead, SORT_END)) continue;
-    if (end - start <= FEW) {
-      insertionSort(bytes, order, start, end, depth);
-      continue;
-    }
+    const length = view.getInt32(lead + SORT_END, true);
+    depth = commonEnd(view, order, start, end, depth, length);
+    if (depth >= length) continue;
 
-    counts.fill(0);
-    for (let n = start; n < end; n++) {
-      const slot = (bytes[(order[n] ?? 0) + depth] ?? 0) + 1;
-      counts[slot] = (counts[slot] ?? 0) + 1;
-    }
-    if (counts[(bytes[lead + depth] ?? 0) + 1] === end - start) {
-      work.push(start, end, depth + 1);
-      continue;
-    }
-    counts[0] = start;
-    for (let byte = 1; byte <= 256; byte++) {
-      const [from, size] = [counts[byte - 1] ?? 0, counts[byte] ?? 0];
-      counts[byte] = from + size;
-      if (size > 1) work.push(from, from + size, depth + 1);
-    }
     for (let n = start; n < end; n++) {
       const record = order[n] ?? 0;
-      const byte = bytes[record + depth] ?? 0;
-      const to = counts[byte] ?? 0;
-      spare[to] = record;
-      counts[byte] = to + 1;
+      const left = view.getInt32(record + SORT_END, true) - depth;
+      const word = view.getUint32(record + depth);
+      words[n] = left >= 4 ? word : word & ~(-1 >>> (left * 8));
     }
-    order.set(spare.subarray(start, end), start);
+    if (end - start <= FEW) insertionSort(lane, start, end);
+    else radixSort(lane, spare, start, end);
+    for (let from = start, to = start + 1; to <= end; to++) {
+      if (to < end && words[to] === words[from]) continue;
+      if (to - from > 1) work.push(from, to, depth + 4);
+      from = to;
+    }
   }
 }
 
-function insertionSort(
-  bytes: Uint8Array,
-  order: Int32Array,
-  start: number,
-  end: number,
-  depth: number,
-): void {
+/** The first place, from `depth` up to `limit`, at which the records of a range are not all alike. */
+function commonEnd(view: DataView, order: Int32Array, start: number, end: number, depth: number, limit: number) {
+  const lead = order[start] ?? 0;
+  let common = limit;
+  for (let n = start + 1; n < end && common > depth; n++) {
+    const record = order[n] ?? 0;
+    for (let at = depth; at < common; at += 4) {
+      const difference = view.getInt32(record + at) ^ view.getInt32(lead + at);
+      if (difference !== 0) common = Math.min(common, at + (Math.clz32(difference) >> 3));
+    }
+  }
+  return common;
+}
+
+function insertionSort({ order, words }: Lane, start: number, end: number): void {
   for (let n = start + 1; n < end; n++) {
     const record = order[n] ?? 0;
-    const recordEnd = field(bytes, record, SORT_END);
+    const word = words[n] ?? 0;
     let to = n;
-    for (; to > start; to--) {
-      const other = order[to - 1] ?? 0;
-      if (
-        compareBytes(
-          bytes,
-          other + depth,
-          field(bytes, other, SORT_END),
-          bytes,
-          record + depth,
-          recordEnd,
-        ) <= 0
-      )
-        break;
-      order[to] = other;
+    for (; to > start && (words[to - 1] ?? 0) > word; to--) {
+      order[to] = order[to - 1] ?? 0;
+      words[to] = words[to - 1] ?? 0;
     }
     order[to] = record;
+    words[to] = word;
   }
+}
+
+/** A byte at a time from the last, passing over any byte that all words share. */
+function radixSort(lane: Lane, spare: Lane, start: number, end: number): void {
+  let [from, to] = [lane, spare];
+  for (let shift = 0; shift < 32; shift += 8) {
+    const { order, words } = from;
+    counts.fill(0);
+    for (let n = start; n < end; n++) (counts[((words[n] ?? 0) >>> shift) & 255] as number)++;
+    if (counts[((words[start] ?? 0) >>> shift) & 255] === end - start) continue;
+    for (let byte = 0, next = start; byte < 256; byte++) {
+      const count = counts[byte] ?? 0;
+      counts[byte] = next;
+      next += count;
+    }
+    for (let n = start; n < end; n++) {
+      const word = words[n] ?? 0;
+      const place = (counts[(word >>> shift) & 255] as number)++;
+      to.order[place] = order[n] ?? 0;
+      to.words[place] = word;
+    }
+    [from, to] = [to, from];
+  }
+  if (from === lane) return;
+  lane.order.set(from.order.subarray(start, end), start);
+  lane.words.set(from.words.subarray(start, end), start);
 }

@@ -1,20 +1,25 @@
 /** Collects pairs as bytes, and spills them as sorted runs whenever its budget is used up. */
-import { hashBytes, Writer } from '../codec/bytes.js';
-import { writeKey, type Key } from '../codec/key.js';
+import { viewOf, Writer } from '../codec/bytes.js';
+import { hashPartition, writeKey, type Key } from '../codec/key.js';
 import { writeValue } from '../codec/value.js';
 import { checkPartition, type Stage } from '../stage.js';
-import { field, HEADER, KEY_END, RECORD_END, SORT_END, sortRecords } from './radix.js';
+import { field, HEADER, KEY_END, laneOf, RECORD_END, SORT_END, sortRecords } from './radix.js';
 import { RunFile, type Segment } from './run-file.js';
 
 /** One spill: a segment for each partition. */
 export type Run = readonly Segment[];
 
-export type Routing = Pick<Stage, 'partitions' | 'partitioner' | 'sortBy'>;
+export interface Routing extends Pick<Stage, 'partitions' | 'partitioner' | 'sortBy'> {
+  /** Keep a sample of each run, by which the reduce tasks can be balanced. */
+  readonly sampled?: boolean;
+}
 
 /** Offsets are 32-bit, and sorting more at once than this only misses the cache. */
 const MAX_BUDGET = 2 ** 28;
 /** A record's partition, and its two places in the sort. */
-const INDEX_BYTES = 10;
+const INDEX_BYTES = 18;
+/** For each run, and the least and most bytes between two. */
+const [SAMPLES, MIN_STRIDE, MAX_STRIDE] = [512, 256, 1 << 17];
 
 /** Pages are touched only when written, and reusing them keeps dead buffers from piling up. */
 const spareBuffers: Writer[] = [];
@@ -47,7 +52,7 @@ export class Sorter {
       out.length += HEADER;
       writeKey(out, key);
       if (partition < 0)
-        partition = (hashBytes(out.bytes, start + HEADER, out.length) >>> 1) % partitions;
+        partition = hashPartition(out.bytes, start + HEADER, out.length, partitions);
       out.bytes.writeInt32LE(out.length - start, start + KEY_END);
       if (sortBy) writeKey(out, sortBy(value, key));
       out.bytes.writeInt32LE(out.length - start, start + SORT_END);
@@ -76,7 +81,8 @@ export class Sorter {
   }
 
   #spill(): void {
-    const [bytes, count, partitionOf] = [this.#buffer.bytes, this.#count, this.#partitionOf];
+    // The sort reads whole words, so a little past the last record.
+    const [bytes, count, partitionOf] = [this.#buffer.room(4), this.#count, this.#partitionOf];
     const starts = new Int32Array(this.routing.partitions + 1);
     for (let n = 0; n < count; n++) {
       const slot = (partitionOf[n] ?? 0) + 1;
@@ -84,7 +90,8 @@ export class Sorter {
     }
     for (let slot = 1; slot < starts.length; slot++)
       starts[slot] = (starts[slot] ?? 0) + (starts[slot - 1] ?? 0);
-    const [order, spare, next] = [new Int32Array(count), new Int32Array(count), starts.slice()];
+    const [lane, spare, next, view] = [laneOf(count), laneOf(count), starts.slice(), viewOf(bytes)];
+    const { order } = lane;
     for (let n = 0, record = 0; n < count; n++, record = field(bytes, record, RECORD_END)) {
       const partition = partitionOf[n] ?? 0;
       const to = next[partition] ?? 0;
@@ -92,12 +99,13 @@ export class Sorter {
       next[partition] = to + 1;
     }
 
-    const file = new RunFile(this.folder);
+    const stride = Math.min(MAX_STRIDE, Math.max(MIN_STRIDE, this.#buffer.length / SAMPLES));
+    const file = new RunFile(this.folder, this.routing.sampled ? stride : undefined);
     const run: Segment[] = [];
     try {
       for (let partition = 0; partition < this.routing.partitions; partition++) {
         const [first, last] = [starts[partition] ?? 0, starts[partition + 1] ?? 0];
-        sortRecords(bytes, order, spare, first, last);
+        sortRecords(view, lane, spare, first, last);
         for (let n = first; n < last; n++) {
           const record = order[n] ?? 0;
           file.add(bytes, record, field(bytes, record, RECORD_END));

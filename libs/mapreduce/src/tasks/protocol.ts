@@ -16,6 +16,19 @@ export interface Setting {
   readonly budget: number;
   /** Keep what the phase files need. */
   readonly tracing: boolean;
+  /** Sample the shuffles. */
+  readonly adaptive: boolean;
+  /** In place of each stage's own number. */
+  readonly partitions: number | undefined;
+}
+
+/** Consecutive records of one hash partition. */
+export interface Piece {
+  readonly segments: readonly Segment[];
+  /** Set if they are only some of one key's: how many come before them, and where all are. */
+  readonly part?: { readonly before: number; readonly whole: readonly Segment[] };
+  /** Set if they are the partial results of one key. */
+  readonly partials?: boolean;
 }
 
 /** What a task put into a shuffle. */
@@ -43,7 +56,7 @@ export interface Tasks {
     input: {
       readonly stage: number;
       readonly partition: number;
-      readonly segments: readonly Segment[];
+      readonly pieces: readonly Piece[];
       /** For the last stage: write rows of these columns into a folder, in place of sorted runs. */
       readonly table?: { readonly dir: string; readonly columns: readonly OutputColumn[] };
     };
@@ -53,6 +66,8 @@ export interface Tasks {
       /** The next stage's shuffle, or the output's. */
       readonly onward: Shuffled;
       readonly file?: string;
+      /** For each piece, the result of a part that has yet to be merged. */
+      readonly partials: readonly (readonly Segment[])[];
       readonly trace?: Readonly<Record<'shuffle' | 'reduce', readonly Run[]>>;
     };
   };

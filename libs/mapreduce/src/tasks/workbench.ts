@@ -33,7 +33,8 @@ export async function openWorkbench(setting: Setting, pulse: Int32Array): Promis
   }
   const given = readValue(new Reader(Buffer.from(setting.params))) as object;
   const beat = () => void (pulse[PULSE.beat] = (pulse[PULSE.beat] ?? 0) + 1);
-  return { ...setting, ...code, ...openContext({ ...code.job.params, ...given }), pulse, beat };
+  const stages = code.stages.map((stage) => ({ ...stage, partitions: setting.partitions ?? stage.partitions }));
+  return { ...setting, job: code.job, stages, ...openContext({ ...code.job.params, ...given }), pulse, beat };
 }
 
 /** A stage's number in messages. A job of one stage has no need of it. */
@@ -52,11 +53,16 @@ export interface Collector {
   readonly finish: () => Shuffled;
 }
 
+/** Tracing counts each key's values, and a sort needs them all, so both leave the folding to the reduce side. */
+export const combinesEarly = ({ tracing }: Setting, { fold, sortBy }: Stage): boolean =>
+  fold !== undefined && !sortBy && !tracing;
+
 /** Takes pairs into the shuffle of `stage`, or without one into a single sorted partition. */
-export function openCollector({ scratch, budget, tracing }: Workbench, stage?: Stage): Collector {
-  // Tracing counts each key's values, so it leaves all the combining to the reduce side.
-  if (stage?.fold && !tracing) {
-    const sorter = new Sorter(scratch, budget * 0.3, stage);
+export function openCollector(bench: Workbench, stage?: Stage): Collector {
+  const { scratch, budget, tracing, adaptive } = bench;
+  const routing = stage && { ...stage, sampled: adaptive };
+  if (stage?.fold && combinesEarly(bench, stage)) {
+    const sorter = new Sorter(scratch, budget * 0.3, routing);
     const combiner = new Combiner(stage.fold, sorter, budget * 0.5);
     return {
       emit: (key, value) => combiner.add(key, value),
@@ -66,7 +72,7 @@ export function openCollector({ scratch, budget, tracing }: Workbench, stage?: S
       },
     };
   }
-  const sorter = new Sorter(scratch, budget * (tracing ? 0.2 : 0.6), stage);
+  const sorter = new Sorter(scratch, budget * (tracing ? 0.2 : 0.6), routing);
   const sample: string[][] = [];
   let pairs = 0;
   return {

@@ -108,7 +108,7 @@ export function conversionTo(element: SchemaElement, type: DataType): Conversion
   } else if (PLAIN_TYPES[name]?.includes(element.type) && !(name === 'binary' && isText(element))) {
     if (name === 'string') return decode;
     if (name !== 'long' || element.type === 'INT64') return own;
-    return (value: never) => BigInt((own?.(value) ?? value) as number);
+    return (value: number) => BigInt((own?.(value as never) ?? value) as number);
   }
   throw new Error(`${element.name} is not stored as ${name}`);
 }

@@ -1,0 +1,156 @@
+/**
+ * Evens out the reduce tasks, once the map has shown what there is.
+ *
+ * Take all records in the order that plain hashing would reduce them: by partition, then by key. The
+ * tasks are consecutive stretches of that order, so their pairs come out in the same order wherever
+ * it is cut. A cut falls between keys, or inside a heavy one if the stage says how parts merge.
+ */
+import { keyFromId } from '../codec/key.js';
+import { bytesIn, recordsIn, type Mark, type Segment } from '../shuffle/run-file.js';
+import type { Splitting } from '../stage.js';
+import { totalOf, type HeavyKey } from '../statistics.js';
+import type { Piece } from '../tasks/protocol.js';
+import { afterKey, beforeKey, beforeMark, between, endOf, startOf, type Cut } from './locate.js';
+
+/** A partition or key counts as heavy from this many times the mean partition. */
+const HEAVY = 1.5;
+/** A key with fewer records is not worth a word. */
+const FEW_RECORDS = 1000;
+
+/** Records that stay together: from a sampled key up to the next, or a stretch of a heavy key. */
+interface Atom {
+  readonly partition: number;
+  readonly key: string;
+  bytes: number;
+  /** Set if it starts inside its key. */
+  readonly inside?: { readonly mark: Mark; readonly rank: number };
+}
+
+export interface Balance {
+  /** What each reduce task reads. */
+  readonly tasks: readonly (readonly Piece[])[];
+  readonly heavyKeys: readonly HeavyKey[];
+}
+
+/** @param shuffle Each hash partition's segments, in the order of the input. */
+export function balance(shuffle: readonly (readonly Segment[])[], splitting: Splitting): Balance {
+  const sizes = shuffle.map(bytesIn);
+  const [largest, mean] = [Math.max(...sizes), totalOf(sizes, (size) => size) / sizes.length];
+  const plain = shuffle.map((segments) => [{ segments: between(segments, startOf(segments), endOf(segments)) }]);
+  const isSampled = shuffle.some((segments) => segments.some(({ marks }) => marks));
+  if (!isSampled || largest <= mean * HEAVY) return { tasks: plain, heavyKeys: [] };
+
+  const samples = shuffle.flatMap(samplesOf);
+  const keys = joined(samples, () => false);
+  const total = recordsIn(shuffle.flat());
+  const heavy = keys
+    .filter(({ bytes }) => bytes > mean)
+    .map(({ partition, key }) => {
+      const segments = shuffle[partition] ?? [];
+      const [from, to] = [beforeKey(segments, key), afterKey(segments, key)];
+      return { key, from, to, segments: between(segments, from, to), parts: 0 };
+    })
+    .filter(({ segments }) => recordsIn(segments) >= FEW_RECORDS);
+  const byKey = new Map(heavy.map((each) => [each.key, each]));
+  const splits = splitting === 'concatenate' || splitting === 'merge';
+  const bins = pack(splits ? joined(samples, (key) => byKey.has(key)) : keys, shuffle.length);
+  const pays = Math.max(...bins.map((bin) => totalOf(bin, ({ bytes }) => bytes))) < largest * 0.95;
+
+  const tasks = splitting === 'pinned' || !pays ? plain : cutUp(shuffle, bins, byKey);
+  const heavyKeys = heavy
+    .filter(({ segments, parts }) => parts > 1 || bytesIn(segments) > mean * HEAVY)
+    .map(({ key, segments, parts }) => {
+      const records = recordsIn(segments);
+      return { key: keyFromId(key), records, share: records / total, parts: Math.max(parts, 1) };
+    });
+  return { tasks, heavyKeys: heavyKeys.sort((a, b) => b.records - a.records) };
+}
+
+/** A partition's samples in merged order. Each stands for the bytes up to its segment's next. */
+function samplesOf(segments: readonly Segment[], partition: number): Required<Atom>[] {
+  const samples = segments.flatMap(({ marks = [], end }, rank) =>
+    marks.map((mark, n) => ({
+      partition,
+      key: mark.id.slice(0, mark.keyLength),
+      bytes: (marks[n + 1]?.offset ?? end) - mark.offset,
+      inside: { mark, rank },
+    })),
+  );
+  return samples.sort(({ inside: { mark: a } }, { inside: { mark: b } }) => (a.id < b.id ? -1 : Number(a.id > b.id)));
+}
+
+/** Joins the samples of each key into one atom, unless the key may be split. */
+function joined(samples: readonly Atom[], maySplit: (key: string) => boolean): Atom[] {
+  const atoms: Atom[] = [];
+  for (const sample of samples) {
+    const last = atoms.at(-1);
+    if (last?.key !== sample.key) atoms.push({ ...sample, inside: undefined });
+    else if (maySplit(sample.key)) atoms.push({ ...sample });
+    else last.bytes += sample.bytes;
+  }
+  return atoms;
+}
+
+/** Fills bins in order, to the lowest level that needs no more than `count`. An atom above it stays alone. */
+function pack(atoms: readonly Atom[], count: number): Atom[][] {
+  const fill = (level: number) => {
+    const bins: Atom[][] = [];
+    let held = Infinity;
+    for (const atom of atoms) {
+      if (held + atom.bytes > level) held = 0;
+      if (held === 0) bins.push([]);
+      bins.at(-1)?.push(atom);
+      held += atom.bytes;
+    }
+    return bins;
+  };
+  let [low, high] = [0, totalOf(atoms, ({ bytes }) => bytes)];
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (fill(middle).length <= count) high = middle;
+    else low = middle;
+  }
+  return fill(high);
+}
+
+interface Located {
+  readonly from: Cut;
+  readonly to: Cut;
+  readonly segments: readonly Segment[];
+  parts: number;
+}
+
+/** Walks the whole order once, and hands each stretch to its task. */
+function cutUp(shuffle: readonly (readonly Segment[])[], bins: readonly Atom[][], heavy: ReadonlyMap<string, Located>) {
+  const tasks = shuffle.map((): Piece[] => []);
+  let [task, partition, at] = [0, 0, startOf(shuffle[0] ?? [])];
+  /** The key that the walk is inside of. */
+  let open: Located | undefined;
+  const walkTo = (to: Cut) => {
+    const segments = between(shuffle[partition] ?? [], at, to);
+    const part = open && { before: recordsIn(between(shuffle[partition] ?? [], open.from, at)), whole: open.segments };
+    if (segments.length > 0) tasks[task]?.push({ segments, part });
+    if (segments.length > 0 && open) open.parts++;
+    at = to;
+  };
+  const leaveKey = () => {
+    if (open) walkTo(open.to);
+    open = undefined;
+  };
+  const enterPartition = (wanted: number) => {
+    for (; partition < wanted; at = startOf(shuffle[++partition] ?? [])) walkTo(endOf(shuffle[partition] ?? []));
+  };
+  for (const { key, inside, partition: home } of bins.slice(1).flatMap(([first]) => first ?? [])) {
+    const split = inside && heavy.get(key);
+    if (open !== split) leaveKey();
+    enterPartition(home);
+    if (split && !open) walkTo(split.from);
+    open = split;
+    const segments = shuffle[home] ?? [];
+    walkTo(inside ? beforeMark(segments, inside.mark, inside.rank) : beforeKey(segments, key));
+    task++;
+  }
+  leaveKey();
+  enterPartition(shuffle.length);
+  return tasks;
+}

@@ -1,0 +1,27 @@
+/** What the jobs share: their rows, and salting. */
+import { partitionOf, type Context } from '@mw/mapreduce';
+
+export interface Event {
+  readonly dt: string;
+  readonly campaign_id: string;
+  readonly event_id: string;
+  readonly event_time: string;
+  readonly event_type: string;
+  readonly user_id: string;
+  readonly is_valid: boolean;
+}
+
+/** The hot campaign's events are spread over this many salts, and any other's have one. */
+export function saltsOf({ campaign_id: campaign }: Pick<Event, 'campaign_id'>, { params }: Context): number {
+  return campaign === params.hotKey ? Number(params.saltBuckets) : 1;
+}
+
+export function saltOf(event: Event, context: Context): number {
+  const salts = saltsOf(event, context);
+  return salts === 1 ? 0 : partitionOf(event.event_id, salts);
+}
+
+/** For keys that start with a campaign and a salt: each salt goes one partition further along. */
+export function saltedPartition([campaign, salt]: readonly [string, number, ...unknown[]], partitions: number): number {
+  return (partitionOf(campaign, partitions) + salt) % partitions;
+}

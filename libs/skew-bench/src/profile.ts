@@ -1,0 +1,84 @@
+/** How a table's rows would fall on partitions, were it shuffled by one column. */
+import { Decimal, partitionOf, type Key } from '@mw/mapreduce';
+import { didYouMean, MwError, typeName, type FileSet } from '@mw/partitioned-store';
+import { identifier, scanSql, withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
+import { checkRange } from './limits.js';
+import { skewRatio } from './result.js';
+
+/** How to profile. */
+export interface ProfileOptions extends Pick<EngineOptions, 'memory' | 'scratch'> {
+  /** The default is 4. */
+  readonly partitions?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** The outcome of {@link profileKey}. */
+export interface KeyProfile {
+  readonly rows: number;
+  readonly keys: number;
+  /** The ten most frequent. One is `heavy` if it alone fills over half of a mean partition. */
+  readonly topKeys: readonly { key: string | null; rows: number; share: number; heavy: boolean }[];
+  readonly heavyKeys: number;
+  /** By the hash of `@mw/mapreduce`. */
+  readonly partitionRows: readonly number[];
+  readonly skewRatio: number;
+  /** The fewest buckets for the heavy keys that bring the ratio near its best, and that ratio. 1 means no salt. */
+  readonly saltBuckets: number;
+  readonly saltedSkewRatio: number;
+}
+
+/** A ratio that is not worth curing. */
+const EVEN_ENOUGH = 1.2;
+
+/** Counts every value of a column exactly. */
+export async function profileKey(table: FileSet, column: string, options: ProfileOptions = {}): Promise<KeyProfile> {
+  const { partitions = 4, signal, memory, scratch } = options;
+  checkRange({ partitions }, 1, 4096);
+  const found = table.columns.find(({ name }) => name.toLowerCase() === column.toLowerCase());
+  if (!found) {
+    const hint = didYouMean(column, table.columns.map(({ name }) => name));
+    throw new MwError('UNKNOWN_COLUMN', `the table has no column ${column}`, { hint });
+  }
+  const [type, name] = [typeName(found.type), identifier(found.name)];
+  if (typeof found.type !== 'string' || type === 'binary')
+    throw new MwError('BAD_OPTION', `${column} is a ${type}, which cannot be a key`);
+
+  const partitionRows = new Array<number>(partitions).fill(0);
+  const counted: { key: string | null; rows: number; home: number }[] = [];
+  let [keys, rows] = [0, 0];
+  await withEngine({ memory, scratch }, (engine) =>
+    engine.session(async (session) => {
+      // A timestamp is spelt as a job sees it, so that it has the same hash.
+      const key = type === 'timestamp' ? `strftime(${name}, '%Y-%m-%dT%H:%M:%S.%fZ')` : name;
+      const sql = `select ${key}, count(*)::double from (${scanSql(table)}) group by ${name} order by 2 desc, 1`;
+      for await (const batch of (await session.stream(sql)).batches) {
+        for (const [value, count] of batch as [string | number | bigint | boolean | null, number][]) {
+          const hashed: Key = value !== null && type.startsWith('decimal') ? Decimal.from(String(value)) : value;
+          const home = partitionOf(hashed, partitions);
+          partitionRows[home] = (partitionRows[home] ?? 0) + count;
+          rows += count;
+          // No more than this many can be heavy.
+          if (keys++ < partitions * 2 + 10) counted.push({ key: value === null ? null : String(value), rows: count, home });
+        }
+      }
+    }, signal),
+  );
+
+  const heavy = counted.filter((each) => each.rows > rows / partitions / 2);
+  const ratioWith = (buckets: number) => {
+    const salted = [...partitionRows];
+    for (const { rows: count, home } of heavy) {
+      salted[home] = (salted[home] ?? 0) - count;
+      for (let salt = 0, to = home; salt < buckets; salt++, to = (to + 1) % partitions) salted[to] = (salted[to] ?? 0) + count / buckets;
+    }
+    return skewRatio(salted);
+  };
+  const enough = Math.max(EVEN_ENOUGH, ratioWith(partitions) * 1.05);
+  let saltBuckets = 1;
+  while (saltBuckets < partitions && ratioWith(saltBuckets) > enough) saltBuckets = Math.min(partitions, saltBuckets * 2);
+  return {
+    ...{ rows, keys, heavyKeys: heavy.length, partitionRows, skewRatio: skewRatio(partitionRows) },
+    topKeys: counted.slice(0, 10).map((each) => ({ key: each.key, rows: each.rows, share: each.rows / rows, heavy: heavy.includes(each) })),
+    ...{ saltBuckets, saltedSkewRatio: ratioWith(saltBuckets) },
+  };
+}
