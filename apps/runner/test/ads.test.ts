@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folder, write } from '#testing/files';
-import { json, mw } from './support.js';
+import { json, mw } from '#testing/command';
 
 const march = (from: number, to: number) =>
   Array.from({ length: to - from + 1 }, (_, n) => `2026-03-0${from + n}`);

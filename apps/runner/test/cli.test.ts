@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { contents, folder, write } from '#testing/files';
-import { json, mw, start } from './support.js';
+import { json, mw, start } from '#testing/command';
 
 test('a template builds on its sample, and answers', () => {
   const dir = folder();

@@ -6,7 +6,7 @@ import { openProject } from '@mw/project';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folder, write } from '#testing/files';
-import { start } from './support.js';
+import { start } from '#testing/command';
 
 const PROJECT = {
   'mw.yaml': `sources:

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
-import { mw, start } from './support.js';
+import { mw, start } from '#testing/command';
 
 const LINES =
   '{"id":9007199254740993,"a,b":{},"items":[{"n":1,"tags":["x","y"]},{}]}\n{"id":2,"items":[{"n":0.5}]}\n';

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { folder, write } from '#testing/files';
-import { mw, start } from './support.js';
+import { mw, start } from '#testing/command';
 
 test('wordcount needs no project', () => {
   const dir = folder({ 'books/a.txt': 'To be, or\tnot to be,\n' });

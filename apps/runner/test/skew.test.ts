@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
-import { mw } from './support.js';
+import { mw } from '#testing/command';
 
 test('mw skew prints the comparison and the rows of each partition', () => {
   const { stdout } = mw(folder(), 'skew', '--rows', '5000', '--modes', 'uniform,skewed', '--repeats', '2');

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folder, write } from '#testing/files';
-import { json, mw } from './support.js';
+import { json, mw } from '#testing/command';
 
 test('history, restore, compact, vacuum, export and drop, from the command line', () => {
   const dir = folder({

@@ -10,6 +10,7 @@ export {
 export { readJsonTexts } from './json/texts.js';
 export { rejectsTableName } from './ledger.js';
 export { LIMITS } from './limits.js';
+export { runLoadTask, type LoadTask, type LoadTaskResult } from './load-task.js';
 export { loadSource, previewSource } from './load.js';
 export type { Foreseen, LoadOptions, LoadPreview, LoadResult, LoadSummary } from './load.js';
 export { loadRecords, type RecordsOptions } from './records.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitWithState, contentOf, findTable, MwError } from '@mw/partitioned-store';
-import type { Content, PartitionKey, Shape, Snapshot } from '@mw/partitioned-store';
+import type { Cluster, Content, PartitionKey, Shape, Snapshot } from '@mw/partitioned-store';
 import { digestFiles } from '@mw/partitioned-store/duckdb';
 import { findChanges } from './changes.js';
 import type { Ledger } from './ledger.js';
@@ -15,6 +15,8 @@ import { withTarget, type SourceOptions, type Target } from './target.js';
 export interface LoadOptions extends SourceOptions, Pick<ReviseOptions, 'onProgress'> {
   /** Read every file again. Rows whose files have gone are kept. */
   readonly full?: boolean;
+  /** Read the files there, and not in this process. */
+  readonly cluster?: Cluster;
 }
 
 /** What a load did, or would do. */
@@ -55,7 +57,7 @@ export function loadSource(options: LoadOptions): Promise<LoadResult> {
   return withTarget(options, (target) => loadTarget(target, options));
 }
 
-type How = Pick<LoadOptions, 'full' | 'onProgress'>;
+type How = Pick<LoadOptions, 'full' | 'onProgress' | 'cluster' | 'memory'>;
 
 export async function loadTarget(target: Target, how: How): Promise<LoadResult> {
   const revision = await prepare(target, how, target);
@@ -75,7 +77,7 @@ export function previewSource(options: LoadOptions): Promise<LoadPreview> {
   return withTarget({ ...options, scratch: undefined }, async (target) => {
     const { session, scratch } = await target.open();
     const dirs = { dir: join(scratch, 'table'), rejectsDir: join(scratch, 'rejects') };
-    const revision = await prepare(target, options, dirs);
+    const revision = await prepare(target, { ...options, cluster: undefined }, dirs);
     const ledger = revision?.ledger ?? target.state.ledger;
     const files = (ledger?.entries ?? []).flatMap(({ rejects }) => {
       const staged = join(dirs.rejectsDir, rejects?.path ?? '');
@@ -99,7 +101,7 @@ export function previewSource(options: LoadOptions): Promise<LoadPreview> {
 
 async function prepare(
   target: Target,
-  { full = false, onProgress }: How,
+  { full = false, onProgress, cluster, memory }: How,
   { dir, rejectsDir }: Pick<ReviseOptions, 'dir' | 'rejectsDir'>,
 ): Promise<Revision | undefined> {
   const { ledger, digests } = target.state;
@@ -115,7 +117,7 @@ async function prepare(
   const ours = target.table?.files.every(({ path }) => path in digests);
   if (!reload && untouched && ours && changes.withdrawn.length === 0) return undefined;
 
-  const attempt = () => revise(target, changes, { reload, dir, rejectsDir, onProgress });
+  const attempt = () => revise(target, changes, { reload, dir, rejectsDir, onProgress, cluster, memory });
   try {
     return await attempt();
   } catch (error) {

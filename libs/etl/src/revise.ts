@@ -1,5 +1,5 @@
 /** Turns what happened to a source's files into the next version of its table, uncommitted. */
-import { discard, MwError, type DataFile } from '@mw/partitioned-store';
+import { discard, MwError, type Cluster, type DataFile } from '@mw/partitioned-store';
 import { literal, scanSql, stage } from '@mw/partitioned-store/duckdb';
 import type { Changes } from './changes.js';
 import { declareColumns, shapeOf } from './declared.js';
@@ -7,6 +7,7 @@ import { Draft, mixedPaths, type Address, type Edit } from './draft.js';
 import { matchHeader } from './header.js';
 import { ingestFiles, type Tally } from './ingest.js';
 import type { Copy, Entry, Ledger } from './ledger.js';
+import { ingestOnCluster } from './load-task.js';
 import { pinned } from './pin.js';
 import type { Fate, Reconciled } from './reconcile.js';
 import { checkDepartedRows, meaningsOf, undeclaredColumns } from './redeclare.js';
@@ -35,6 +36,9 @@ export interface ReviseOptions {
   /** Where to stage the table's files and the rejects. */
   readonly dir: string;
   readonly rejectsDir: string;
+  readonly cluster?: Cluster;
+  /** For each of the cluster's tasks. */
+  readonly memory?: string;
   readonly onProgress?: (progress: { readonly files: number; readonly of: number }) => void;
 }
 
@@ -63,6 +67,8 @@ export async function revise(target: Target, changes: Changes, options: ReviseOp
     checkDepartedRows({ table, ledger: state.ledger }, source, timezone, withRows);
   }
 
+  const { cluster, memory } = options;
+  const ingest: typeof ingestFiles = cluster ? (job, files) => ingestOnCluster(cluster, memory, job, files) : ingestFiles;
   const draft = new Draft(session, table, state, options.dir);
   const extras = new Map(table && !fromScratch ? undeclaredColumns(table, source) : []);
   const tallies = new Map<string, Tally>();
@@ -77,7 +83,7 @@ export async function revise(target: Target, changes: Changes, options: ReviseOp
     for (const generation of new Set(reads.map((step) => step.address?.generation ?? 0))) {
       const files = reads.filter((step) => step.address?.generation === generation);
       await pinned(files.map(fileToRead), target, (stable) =>
-        ingestFiles(
+        ingest(
           {
             ...{ session, scratch, source, columns, extras },
             ...{ dir: options.dir, rejectsDir: options.rejectsDir },

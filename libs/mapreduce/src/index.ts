@@ -12,6 +12,8 @@ export { chain, defineJob } from './job.js';
 export type { AggregateStage, Context, Emit, Job, JobSettings, Pair, Pairs } from './job.js';
 export type { PlainStage, Reducer, SplitRule, TextRow } from './job.js';
 export { runLocal, type LocalOptions, type LocalResult } from './local.js';
+export type { JobCluster, RemoteJob } from './remote/protocol.js';
+export { runRemoteStep, type StepContext } from './remote/step.js';
 export { runJob, type RunOptions, type RunResult } from './run.js';
 export type { HeavyKey, JobProgress, PartitionStatistics, StageStatistics } from './statistics.js';
 export type { OutputColumn } from './table-row.js';

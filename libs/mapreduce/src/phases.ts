@@ -5,7 +5,7 @@ import type { Pool } from './pool.js';
 import { reducePhase } from './reduce-phase.js';
 import type { Segment } from './shuffle/run-file.js';
 import type { Run } from './shuffle/sorter.js';
-import { totalOf, type JobProgress, type StageStatistics } from './statistics.js';
+import { sumCounters, totalOf, type JobProgress, type StageStatistics } from './statistics.js';
 import type { Setting, Shuffled, Tasks } from './tasks/protocol.js';
 
 export interface Execution {
@@ -24,6 +24,14 @@ export interface StageOutcome {
   readonly reduced: readonly Tasks['reduce']['output'][];
 }
 
+export interface Outcome {
+  readonly stages: readonly StageOutcome[];
+  readonly counters: Record<string, number>;
+  /** The last stage's pairs: sorted, or else as the rows of a table. */
+  readonly output: readonly Segment[];
+  readonly files: readonly string[];
+}
+
 /** A few tasks for each worker even out their ends. More would combine less. */
 const TASKS_PER_WORKER = 3;
 const [MIN_TASK, MAX_TASK] = [2 ** 18, 2 ** 28];
@@ -33,7 +41,7 @@ export function segmentsOf(runs: readonly Run[], partition = 0): Segment[] {
   return runs.flatMap((run) => run[partition] ?? []).filter(({ records }) => records > 0);
 }
 
-export async function runStages(execution: Execution, files: readonly Split[]) {
+export async function runStages(execution: Execution, files: readonly Split[]): Promise<Outcome> {
   const began = performance.now();
   const maps = await mapPhase(execution, files);
   let mapped: readonly Shuffled[] = maps;
@@ -66,25 +74,26 @@ export async function runStages(execution: Execution, files: readonly Split[]) {
     map = { tasks: reduced.length, rows: total('pairs'), ms: 0 };
   }
 
-  const counters = new Map<string, number>();
-  for (const task of [...maps, ...stages.flatMap(({ reduced }) => reduced)]) {
-    for (const [name, count] of task.counters)
-      counters.set(name, (counters.get(name) ?? 0) + count);
-  }
   return {
     stages,
-    counters: Object.fromEntries([...counters].sort()),
+    counters: sumCounters([...maps, ...stages.flatMap(({ reduced }) => reduced)]),
+    files: stages.at(-1)?.reduced.flatMap(({ file }) => file ?? []) ?? [],
     output: segmentsOf(mapped.flatMap(({ runs }) => runs)),
   };
 }
 
-async function mapPhase(execution: Execution, files: readonly Split[]) {
-  const { job, pool, setting, workers, onProgress } = execution;
+/** The splits of each map task. */
+export async function planMapTasks(execution: Execution, files: readonly Split[], workers: number): Promise<Split[][]> {
   const share = totalOf(files, ({ end }) => end) / (workers * TASKS_PER_WORKER);
   const size = execution.splitSize ?? Math.ceil(Math.min(MAX_TASK, Math.max(MIN_TASK, share)));
   const splits = (await Promise.all(files.map((file) => cut(execution, file, size)))).flat();
+  return groupSplits(splits, size);
+}
 
-  const groups = groupSplits(splits, size);
+async function mapPhase(execution: Execution, files: readonly Split[]) {
+  const { job, pool, setting, workers, onProgress } = execution;
+  const groups = await planMapTasks(execution, files, workers);
+  const total = totalOf(groups, ({ length }) => length);
   const done = groups.map(() => 0);
   const advance = (task: number, count: number) => {
     if (count === done[task]) return;
@@ -93,7 +102,7 @@ async function mapPhase(execution: Execution, files: readonly Split[]) {
       stage: 1,
       phase: 'map',
       done: totalOf(done, (each) => each),
-      total: splits.length,
+      total,
     });
   };
   return Promise.all(

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import { mkdir, mkdtemp } from 'node:fs/promises';
-import { availableParallelism, tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { MwError } from '@mw/partitioned-store';
+import { mkdir } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { makeWorkFolder, MwError } from '@mw/partitioned-store';
 import { loadJob, writeModule, type LoadedJob } from './bundle.js';
 import { Writer } from './codec/bytes.js';
 import type { Key } from './codec/key.js';
@@ -12,6 +12,8 @@ import type { Pair } from './job.js';
 import { deliver, phaseFiles, removeAll, sortedFile } from './output.js';
 import { runStages, type Execution } from './phases.js';
 import { openPool } from './pool.js';
+import type { JobCluster } from './remote/protocol.js';
+import { runRemoteStages } from './remote/stages.js';
 import { Merge } from './shuffle/merge.js';
 import type { Segment } from './shuffle/run-file.js';
 import { MAX_PARTITIONS } from './stage.js';
@@ -42,7 +44,9 @@ export interface RunOptions {
   readonly retries?: number;
   /** How long a task may spend on one row or value. The default is 5 minutes. */
   readonly timeoutMs?: number;
-  /** Where to make the folder for spills. The default is the system's. */
+  /** Run the tasks there, and let it shuffle. It must see the input and `scratch` at the same paths. */
+  readonly cluster?: JobCluster;
+  /** Where to make the folder for spills. The default is the system's, or with a cluster the output's. */
   readonly scratch?: string;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: JobProgress) => void;
@@ -120,14 +124,14 @@ export async function runJob<K extends Key = Key, V = unknown>(
   options: RunOptions,
 ): Promise<RunResult<K, V>> {
   const began = performance.now();
-  const { output, table, phases, signal, onProgress } = options;
+  const { output, phases, cluster, signal, onProgress } = options;
+  const table = options.table && { ...options.table, dir: resolve(options.table.dir) };
   const { workers, splitSize, budget, refuseFolder, ...limits } = readLimits(options);
-  const parent = resolve(options.scratch ?? tmpdir());
-  await mkdir(parent, { recursive: true });
-  const leftovers = [await mkdtemp(join(parent, `mw-${process.pid}-`))];
+  if (cluster && phases !== undefined) throw new MwError('BAD_OPTION', 'phases can be written only by a local run');
+  const leftovers = [await makeWorkFolder(options.scratch ?? (cluster && dirname(output ?? '.')))];
   const [scratch = ''] = leftovers;
   // The threads start while the job is bundled and its input is listed.
-  const pool = await openPool({ workers, signal, ...limits });
+  const pool = await openPool({ workers: cluster ? 1 : workers, signal, ...limits });
   try {
     const job = typeof module === 'string' ? await loadJob(module) : module;
     const inputs = [options.input].flat();
@@ -147,7 +151,7 @@ export async function runJob<K extends Key = Key, V = unknown>(
       params: new Uint8Array(params.bytes.subarray(0, params.length)),
     };
     const execution: Execution = { job, pool, setting, workers, splitSize, table, onProgress };
-    const { stages, counters, output: sorted } = await runStages(execution, files);
+    const { stages, counters, output: sorted, files: written } = await (cluster ? runRemoteStages(cluster, execution, files, { timeoutMs: limits.timeoutMs, signal }) : runStages(execution, files));
     const products = [
       ...(output === undefined ? [] : [sortedFile(execution, output, sorted)]),
       ...(phases === undefined ? [] : phaseFiles(execution, phases, stages)),
@@ -156,8 +160,8 @@ export async function runJob<K extends Key = Key, V = unknown>(
     await deliver(products, scratch, leftovers);
     return {
       pairs: output === undefined ? (gather(sorted, scratch) as Pair<K, V>[]) : [],
-      files: stages.at(-1)?.reduced.flatMap(({ file }) => file ?? []) ?? [],
-      ...{ counters, workers, retries: pool.retried(), ms: performance.now() - began },
+      files: written,
+      ...{ counters, workers: cluster?.slots ?? workers, retries: pool.retried(), ms: performance.now() - began },
       stages: stages.map(({ statistics }) => statistics),
     };
   } finally {

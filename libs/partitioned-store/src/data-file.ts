@@ -11,12 +11,12 @@ import { uniqueName } from './writer.js';
  * A fresh path for a data file, in Hive-style folders. The folders are for people: readers take
  * partition values from the log, so two values may share one and a long name may be cut.
  */
-export function newDataPath(partition: PartitionValues, writer?: string): string {
+export function newDataPath(partition: PartitionValues): string {
   const folders = Object.entries(partition).map(([column, value]) => {
     const text = value === null ? '__HIVE_DEFAULT_PARTITION__' : escapeName(value);
     return `${escapeName(column)}=${text}`;
   });
-  return [...folders, `part-${uniqueName(writer)}.parquet`].join('/');
+  return [...folders, `part-${uniqueName()}.parquet`].join('/');
 }
 
 function escapeName(text: string): string {

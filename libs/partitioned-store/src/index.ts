@@ -1,3 +1,4 @@
+export type { Cluster } from './cluster.js';
 export { commit, type Change } from './commit.js';
 export { compact, type Compaction, type CompactOptions } from './compact.js';
 export { changedPartitions, contentOf, rowsIn, type Content, type FileDigests } from './content.js';
@@ -34,4 +35,4 @@ export {
   stageRows,
 } from './write.js';
 export type { Rows, StageRowsOptions, WriteOptions } from './write.js';
-export { thisWriter } from './writer.js';
+export { makeWorkFolder, thisWriter, writeFor } from './writer.js';

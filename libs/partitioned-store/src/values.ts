@@ -25,6 +25,7 @@ export function decimalText(units: bigint, scale: number): string {
   return `${units < 0n ? '-' : ''}${digits.slice(0, digits.length - scale)}${fraction}`;
 }
 
+/** Days since 1970 as an ISO 8601 date. */
 export function dayText(days: number): string {
   return new Date(days * 86_400_000).toISOString().slice(0, -14);
 }

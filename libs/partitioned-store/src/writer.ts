@@ -4,7 +4,9 @@
  */
 import { createHash, randomUUID } from 'node:crypto';
 import { readlinkSync } from 'node:fs';
-import { hostname } from 'node:os';
+import { mkdir } from 'node:fs/promises';
+import { hostname, tmpdir } from 'node:os';
+import { resolve } from 'node:path';
 import { systemCode } from './errors.js';
 
 let machine: string | undefined;
@@ -22,13 +24,30 @@ function thisMachine(): string {
   return (machine = hash.digest('hex').slice(0, 8));
 }
 
-/** This process. Give it to another that stages files for this one to commit. */
+let principal: string | undefined;
+
+/** The process that will commit what this one stages: itself, unless it has called {@link writeFor}. */
 export function thisWriter(): string {
-  return `w${thisMachine()}p${process.pid}`;
+  return principal ?? `w${thisMachine()}p${process.pid}`;
 }
 
-export function uniqueName(writer = thisWriter()): string {
-  return `${randomUUID()}-${writer}`;
+/** From now on, stages files for another process to commit, given its {@link thisWriter}. */
+export function writeFor(writer: string): void {
+  principal = writer;
+}
+
+export function uniqueName(): string {
+  return `${randomUUID()}-${thisWriter()}`;
+}
+
+/**
+ * Makes a folder for work files. In the system's temporary folder it is its owner's alone. Under a
+ * `parent` it has the usual permissions, since a cluster's user may have to reach it.
+ */
+export async function makeWorkFolder(parent?: string): Promise<string> {
+  const folder = resolve(parent ?? tmpdir(), `mw-${process.pid}-${randomUUID()}`);
+  await mkdir(folder, { recursive: true, mode: parent === undefined ? 0o700 : 0o777 });
+  return folder;
 }
 
 /** Whether a name from {@link uniqueName} is that of a process known to have ended. */

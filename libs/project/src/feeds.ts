@@ -51,7 +51,7 @@ function feedOf(workspace: Workspace, name: string, source: SourceDeclaration): 
   return {
     tables: hasRejects ? [name, rejectsName] : [name],
     load: async (how) => {
-      const loaded = await loadSource({ ...options, ...how }).catch(fail);
+      const loaded = await loadSource({ ...options, ...how, cluster: workspace.cluster }).catch(fail);
       const others = loaded.rejects
         ? [{ ...rejects(loaded.rejects.changed), table: loaded.rejects.table }]
         : [];

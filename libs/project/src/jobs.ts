@@ -44,7 +44,7 @@ export async function jobModels(workspace: Workspace): Promise<ProgramFile[]> {
     }));
 }
 
-function programOf({ config }: Workspace, job: LoadedJob): Program {
+function programOf({ config, cluster }: Workspace, job: LoadedJob): Program {
   const { input, twin, description, partition, grain, checks } = job.settings;
   if (typeof input !== 'string')
     throw new MwError('BAD_JOB', 'a model needs `input`: the name of the table that it reads');
@@ -60,6 +60,7 @@ function programOf({ config }: Workspace, job: LoadedJob): Program {
         table: { dir: scratch, columns },
         memory: config.memory,
         scratch,
+        cluster,
         signal,
       };
       const run = lastRun.then(() => runJob(job, options));

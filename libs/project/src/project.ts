@@ -20,7 +20,7 @@ export interface CallOptions {
 }
 
 /** How to build. */
-export type BuildOptions = CallOptions & sql.Selection & Pick<sql.BuildOptions, 'onProgress'>;
+export type BuildOptions = CallOptions & sql.Selection & Pick<sql.BuildOptions, 'onProgress'> & Pick<Workspace, 'cluster'>;
 
 /** How to run a query. */
 export type QueryOptions = CallOptions &
@@ -124,7 +124,7 @@ export async function openProject(
     dir: root,
     warehouse,
     build: async (call = {}) => {
-      const now = workspace();
+      const now = { ...workspace(), cluster: call.cluster };
       await sweepScratch(now);
       return sql.build(await withCall(call, now));
     },

@@ -2,7 +2,8 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SourceDeclaration, SourceOptions } from '@mw/etl';
-import { systemCode } from '@mw/partitioned-store';
+import type { JobCluster } from '@mw/mapreduce';
+import { systemCode, type Cluster } from '@mw/partitioned-store';
 import type { Yaml } from '@mw/sql-warehouse';
 import { readConfig, type Config } from './config.js';
 
@@ -10,6 +11,8 @@ export interface Workspace {
   readonly root: string;
   readonly warehouse: string;
   readonly config: Config;
+  /** Set for a build that runs on one. */
+  readonly cluster?: Cluster & JobCluster;
   readonly lineOf: Yaml<Config>['lineOf'];
   readonly engine: {
     readonly timezone: string;

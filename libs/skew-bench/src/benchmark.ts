@@ -89,7 +89,11 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
     }
   }
 
-  const measurements = [...others, ...keys].map(measure);
+  const measurements = [];
+  for (const each of [...others, ...keys]) {
+    const counted = workload === 'simple' ? undefined : await each.engine.countPartitions?.(each.trial);
+    measurements.push(measure(each, counted ?? each.laps.at(-1)?.partitionRows ?? []));
+  }
   const [cores, skewed] = [availableParallelism(), measurements.find(({ record }) => record.mode === 'skewed')];
   const ratio = skewed?.record.partition_skew_ratio ?? undefined;
   return {
@@ -121,9 +125,10 @@ function median(values: readonly number[]): number {
 
 const timeText = (ms: number) => new Date(ms).toISOString().replace('Z', '+00:00');
 
-function measure({ engine, mode, trial: { workload, cure, data, partitions, saltBuckets }, laps }: Entry): Measurement {
+function measure({ engine, mode, trial: { workload, cure, data, partitions, saltBuckets }, laps,
+}: Entry, partitionRows: readonly number[]): Measurement {
   const [first, last] = [laps[0], laps.at(-1)] as [Lap, Lap];
-  const [seconds, { partitionRows = [] }] = [laps.map((lap) => lap.seconds), last];
+  const seconds = laps.map((lap) => lap.seconds);
   const ofRows = (figure: (rows: readonly number[]) => number) => (partitionRows.length > 0 ? figure(partitionRows) : null);
   const slowest = laps.flatMap(({ slowestTaskMs }) => slowestTaskMs ?? []);
   const { distribution, rows } = data.options;

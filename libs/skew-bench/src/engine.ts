@@ -39,6 +39,8 @@ export interface SkewEngine {
   /** It runs in other processes, so this one's memory says nothing of it. */
   readonly remote?: boolean;
   readonly run: (trial: Trial) => Promise<Outcome>;
+  /** For an engine whose runs don't tell `partitionRows`. It is not timed. */
+  readonly countPartitions?: (trial: Trial) => Promise<readonly number[]>;
 }
 
 const counts = (...names: string[]) => names.map((name): Column => ({ name, type: 'long' }));

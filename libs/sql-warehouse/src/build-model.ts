@@ -13,7 +13,7 @@ import type { Engine } from '@mw/partitioned-store/duckdb';
 import { dueChecks, isDue, recordChecks } from './audit.js';
 import { bindModel } from './bind.js';
 import type { Check } from './check.js';
-import { compute } from './compute.js';
+import { compute, type Remote } from './compute.js';
 import { checkHeaderColumns, type Model } from './model.js';
 import type { Foreseen } from './options.js';
 import { NO_WORK, shownKeys, type TableResult } from './result.js';
@@ -34,6 +34,7 @@ export interface ModelBuild {
   readonly full: boolean;
   readonly window: Span | undefined;
   readonly signal: AbortSignal | undefined;
+  readonly remote: Remote | undefined;
   /** Called once there turns out to be work. */
   readonly onStart?: () => void;
 }
@@ -82,7 +83,7 @@ export async function buildModel(build: ModelBuild): Promise<Built> {
   const tables = mapValues(inputs, (input) => input.table);
   const { staged, digests } = isEmpty(scope)
     ? { staged: { dir, ...shape, files: [] }, digests: {} }
-    : await compute(engine, { model, binding, scope, inputs: tables, dir, signal });
+    : await compute(engine, { model, binding, scope, keys, inputs: tables, dir, signal, remote: build.remote });
 
   // A partition that came out the same keeps its files, and so makes nothing downstream stale.
   const inScope = includes(scope);

@@ -1,6 +1,7 @@
 /** A whole build: load the sources, build the models side by side, release. */
 import { availableParallelism } from 'node:os';
-import { placed, rowsIn, tableDir } from '@mw/partitioned-store';
+import { resolve } from 'node:path';
+import { placed, rowsIn, tableDir, type Cluster } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
 import pLimit from 'p-limit';
 import { buildModel, recheck, type ModelBuild } from './build-model.js';
@@ -31,6 +32,8 @@ export type Progress =
 /** How to build. */
 export interface BuildOptions extends WarehouseOptions, Selection {
   readonly onProgress?: (progress: Progress) => void;
+  /** Compute the models there. This process still plans, checks and commits. */
+  readonly cluster?: Cluster;
 }
 
 /** The outcome of {@link build}. */
@@ -228,11 +231,12 @@ async function attempt(
 ): Promise<TableResult> {
   const { engine, catalog, window, options } = run;
   const { name } = model;
-  const { full = false, signal, warehouse } = options;
+  const { full = false, signal, warehouse, cluster, memory } = options;
   try {
     const job: ModelBuild = {
       ...{ engine, model, checks, full, window, signal },
-      dir: tableDir(warehouse, name),
+      dir: resolve(tableDir(warehouse, name)),
+      remote: cluster && { cluster, memory, warehouse },
       current: await catalog.find(name),
       inputs: await catalog.need([...model.statement.tables.keys()], name),
       referenced: await catalog.need(targetsOf(model, checks), name),

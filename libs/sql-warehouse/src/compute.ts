@@ -1,9 +1,10 @@
 /** Computes some partitions of a model into staged files, whichever kind of model it is. */
-import { mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { placed, type FileSet } from '@mw/partitioned-store';
+import { rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { makeWorkFolder, placed, type Cluster, type FileSet, type PartitionKey } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
 import type { Binding } from './bind.js';
+import { divide, runOnCluster, tasksWanted } from './distribute.js';
 import type { Model } from './model.js';
 import type { Scope } from './scope.js';
 import { locate } from './sql-file.js';
@@ -16,14 +17,24 @@ export interface Computation {
   readonly inputs: ReadonlyMap<string, FileSet>;
   readonly dir: string;
   readonly signal: AbortSignal | undefined;
+  /** The partitions of `scope` that can be named beforehand. */
+  readonly keys?: readonly PartitionKey[];
+  readonly remote?: Remote;
+}
+
+/** A cluster, and how DuckDB is set up for its tasks. */
+export interface Remote {
+  readonly cluster: Cluster;
+  readonly memory: string | undefined;
+  readonly warehouse: string;
 }
 
 export async function compute(
   engine: Engine,
-  { model, binding, scope, inputs, dir, signal }: Computation,
+  { model, binding, scope, inputs, dir, signal, keys = [], remote }: Computation,
 ): Promise<TaskResult> {
   const { program } = model;
-  const scratch = program && (await mkdtemp(join(engine.scratch, 'program-')));
+  const scratch = program && (await makeWorkFolder(engine.scratch));
   try {
     const task =
       program && scratch
@@ -34,7 +45,11 @@ export async function compute(
             new Map(),
           )
         : taskFor({ sql: model.sql, dir }, binding, scope, inputs);
-    return await engine.session((session) => runTask(session, task), signal);
+    // A program uses the cluster by itself, and leaves only its rows to be staged.
+    if (!remote || program) return await engine.session((session) => runTask(session, task), signal);
+    const { cluster, memory, warehouse } = remote;
+    const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) => taskFor(task, binding, part, inputs));
+    return await runOnCluster(cluster, tasks, { timezone: engine.timezone, memory, confineTo: [resolve(warehouse)], signal });
   } catch (error) {
     signal?.throwIfAborted();
     throw program ? placed(error, { file: model.file }) : locate(error, model);

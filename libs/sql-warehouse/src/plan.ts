@@ -6,6 +6,7 @@ import { bindModel, type Reach } from './bind.js';
 import { mapValues } from './build-model.js';
 import type { Selection } from './build.js';
 import { notBuilt, openCatalog } from './catalog.js';
+import { isDivisible } from './distribute.js';
 import { readGraph, selectTables } from './graph.js';
 import type { Model } from './model.js';
 import { withConfinedEngine, type Feed, type Foreseen, type WarehouseOptions } from './options.js';
@@ -32,6 +33,8 @@ export interface PlannedTable extends TableResult {
   readonly reach?: readonly InputReach[];
   /** Set when the whole table is computed, so that it may gain partitions beyond `computed`. */
   readonly whole?: boolean;
+  /** Set for SQL whose reach on every input is `all`. A cluster runs it as one task. */
+  readonly oneTask?: boolean;
 }
 
 /** The outcome of {@link plan}. */
@@ -167,6 +170,7 @@ async function planModel(
     next.set(name, { shape, content });
     const extent = {
       ...(work.scope === 'all' && { whole: true }),
+      ...(!model.program && !isDivisible(binding) && { oneTask: true }),
       ...(!isEmpty(work.pending) && { pending: true }),
     };
     return {

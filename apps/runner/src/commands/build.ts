@@ -8,12 +8,14 @@ import {
   type ProjectFlags,
 } from '../context.js';
 import { print, printJson } from '../print/terminal.js';
+import { foldersOf, SPARK_FLAG, withCluster } from '../spark.js';
 
 interface Flags extends ProjectFlags {
   readonly select?: string[];
   readonly from?: string;
   readonly to?: string;
   readonly full?: boolean;
+  readonly spark?: string;
   readonly json?: boolean;
 }
 
@@ -23,6 +25,7 @@ const withSelection = (command: Command) =>
     .option('--from <day>', 'of models partitioned by a date, no partition before this day')
     .option('--to <day>', 'and none after this day')
     .option('--full', 'read every file and compute every partition again')
+    .option(...SPARK_FLAG)
     .option(...JSON_FLAG);
 
 const selection = ({ select, from, to, full }: Flags) => ({ select, from, to, full });
@@ -46,8 +49,10 @@ Examples:
     .action(async (flags: Flags) => {
       const { project, signal } = await open(flags);
       const { buildSummary, followBuild } = await import('../print/build.js');
-      const { onProgress, stop } = followBuild();
-      const result = await project.build({ ...selection(flags), signal, onProgress }).finally(stop);
+      const result = await withCluster(flags.spark, { shared: foldersOf(project), signal }, (cluster) => {
+        const { onProgress, stop } = followBuild();
+        return project.build({ ...selection(flags), cluster, signal, onProgress }).finally(stop);
+      });
       if (flags.json) printJson(result);
       else print(buildSummary(result, performance.now()));
       finish(result.ok);
@@ -61,7 +66,7 @@ export function planCommand(program: Command): void {
     const { project, signal } = await open(flags);
     const plan = await project.plan({ ...selection(flags), signal });
     if (flags.json) printJson(plan);
-    else print((await import('../print/build.js')).planText(plan));
+    else print((await import('../print/build.js')).planText(plan, flags.spark !== undefined));
     finish(plan.ok);
   });
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { JobProgress } from '@mw/mapreduce';
 import type { Command } from 'commander';
 import {
@@ -13,6 +14,7 @@ import {
 } from '../context.js';
 import { statusLine } from '../print/status-line.js';
 import { print, printJson, tell } from '../print/terminal.js';
+import { foldersOf, SPARK_FLAG, withCluster } from '../spark.js';
 
 interface Flags extends ProjectFlags {
   readonly input?: string[];
@@ -24,6 +26,7 @@ interface Flags extends ProjectFlags {
   readonly phases?: string;
   readonly param?: Record<string, string>;
   readonly timeout?: number;
+  readonly spark?: string;
   readonly compare?: boolean;
   readonly json?: boolean;
 }
@@ -51,6 +54,7 @@ export function mrCommand(program: Command): void {
       'fail a task that is stuck on one row for this long (default: 300)',
       wholeNumber,
     )
+    .option(...SPARK_FLAG)
     .option('--compare', "in a project: run each model's job against its twin in SQL")
     .option(...JSON_FLAG)
     .addHelpText(
@@ -62,6 +66,7 @@ Examples:
   mw mr --compare`,
     )
     .action(async (job: string | undefined, flags: Flags, command: Command) => {
+      if (flags.compare && flags.spark !== undefined) command.error('error: --compare runs on this machine');
       if (flags.compare) return compare(job, flags);
       if (job === undefined) command.error('error: name a job, or give --compare');
       if (flags.output === undefined) command.error('error: give --output, the file for the pairs');
@@ -92,10 +97,11 @@ async function run(job: string, flags: Flags): Promise<void> {
     const isModule = job === 'wordcount' || /\.[cm]?[jt]s$/.test(job);
     if (input && isModule && !input.some(mayBeTable)) {
       const signal = interruptible();
-      return (await import('@mw/mapreduce')).runJob(job, { ...options, input, signal });
+      const { runJob } = await import('@mw/mapreduce');
+      return withCluster(flags.spark, { shared: [dirname(output ?? '.')], signal }, (cluster) => runJob(job, { ...options, input, cluster, signal }));
     }
     const { project, signal } = await open(flags);
-    return project.runJob(job, { ...options, input, signal });
+    return withCluster(flags.spark, { shared: foldersOf(project), signal }, (cluster) => project.runJob(job, { ...options, input, cluster, signal }));
   };
   const { stop } = statusLine(() =>
     progress ? `stage ${progress.stage} ${progress.phase} ${progress.done}/${progress.total}` : '',

@@ -8,6 +8,7 @@ interface Flags extends ProjectFlags, Omit<SkewOptions, 'modes'> {
   readonly modes?: string[];
   readonly table?: string;
   readonly key?: string;
+  readonly spark?: string;
   readonly json?: boolean;
 }
 
@@ -26,6 +27,7 @@ export function skewCommand(program: Command): void {
     .option('--repeats <count>', 'timed runs after the warm-up (default: 3)', wholeNumber)
     .option('--workers <count>', '(default: one for each core)', wholeNumber)
     .option('-o, --output <dir>', 'for the data, results and charts', 'skew-results')
+    .option('--spark <url>', 'also run the modes as Spark SQL, at sc://host:port')
     .option('--table <table>', "in place of the benchmark, profile this table of the project's")
     .option('--key <column>', 'by this column')
     .option(...JSON_FLAG)
@@ -46,11 +48,18 @@ Examples:
         const profile = await bench.profileKey(await project.snapshot(table), key, { partitions: flags.partitions, signal });
         return json ? printJson(profile) : print(texts.profileText(profile));
       }
+      const spark = flags.spark === undefined ? undefined : await import('@mw/spark');
+      const session = await spark?.SparkSession.open(flags.spark ?? '');
       let doing = '';
       const { stop } = statusLine(() => doing);
       const modes = flags.modes?.flatMap((list) => list.split(',')) as SkewOptions['modes'];
       const options = { ...flags, modes, signal: interruptible(), onProgress: (now: string) => (doing = now) };
-      const report = await bench.runSkew(options).finally(stop);
-      return json ? printJson(report) : print(texts.skewText(report));
+      try {
+        const engines = spark && session ? [await spark.skewEngine(session)] : [];
+        const report = await bench.runSkew({ ...options, engines }).finally(stop);
+        return json ? printJson(report) : print(texts.skewText(report));
+      } finally {
+        await session?.close();
+      }
     });
 }

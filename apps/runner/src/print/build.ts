@@ -98,7 +98,7 @@ export function buildSummary(
   return [...lines, ...orphanLines(orphans)].join('\n');
 }
 
-export function planText({ tables, orphans }: Plan): string {
+export function planText({ tables, orphans }: Plan, onSpark: boolean): string {
   const blocks = tables.map((table) => {
     const { name, status, computed, reason, reach = [], file = '', whole, pending } = table;
     const count =
@@ -111,6 +111,7 @@ export function planText({ tables, orphans }: Plan): string {
         ? [`computes ${named}${pending ? ', and leaves others stale' : ''}`]
         : []),
       ...(status === 'stale' || status === 'skipped' ? [`because  ${reason}`] : []),
+      ...(onSpark && table.oneTask ? ['runs     as one Spark task, because its reach on every input is all'] : []),
       ...reach.map(({ input, reach: extent, because, line }) => {
         const place = line === undefined ? '' : `${file}:${line}: `;
         return `reads    ${input}: ${extent}${because === undefined ? '' : ` (${place}${because})`}`;

@@ -1,8 +1,8 @@
-import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { realpath, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { DuckDBInstance } from '@duckdb/node-api';
 import { MwError } from '../errors.js';
+import { makeWorkFolder } from '../writer.js';
 import { escapeGlob, literal, literals } from './quote.js';
 import { RATIO_MACROS } from './ratio.js';
 import { Session } from './session.js';
@@ -34,9 +34,7 @@ export class Engine {
 
   static async open(options: EngineOptions = {}): Promise<Engine> {
     const { timezone = 'UTC', memory, threads, confineTo } = options;
-    const parent = resolve(options.scratch ?? tmpdir());
-    await mkdir(parent, { recursive: true });
-    const scratch = await realpath(await mkdtemp(join(parent, `mw-${process.pid}-`)));
+    const scratch = await realpath(await makeWorkFolder(options.scratch));
     const instance = await driver.DuckDBInstance.create(':memory:', {
       autoinstall_known_extensions: 'false',
       autoload_known_extensions: 'false',

@@ -21,8 +21,6 @@ export interface StageOptions {
   /** The table's folder. */
   readonly dir: string;
   readonly partitionBy?: readonly string[];
-  /** The process that will commit the files, from its `thisWriter()`, if that is not this one. */
-  readonly writer?: string;
 }
 
 const PARTITION_TYPES = ['string', 'long', 'integer', 'short', 'byte', 'boolean', 'date'];
@@ -49,7 +47,7 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
   const shape = { columns, partitionBy: to.partitionBy ?? [] };
   checkStageable(shape);
 
-  const workFolder = join(dir, `_staging-${uniqueName(to.writer)}`);
+  const workFolder = join(dir, `_staging-${uniqueName()}`);
   const files: DataFile[] = [];
   await makeFolder(dir);
   try {
@@ -60,7 +58,7 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
       const partition = Object.fromEntries(
         keyColumns(shape).map(({ column, key }) => [column.name, logged(column, keys.get(key))]),
       );
-      const path = newDataPath(partition, to.writer);
+      const path = newDataPath(partition);
       mkdirSync(dirname(join(dir, path)), { recursive: true });
       renameSync(written.filename, join(dir, path));
       const stats = deltaStatistics(shape, written);

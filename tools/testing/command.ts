@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const BIN = fileURLToPath(new URL('../bin/mw.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../apps/runner/bin/mw.js', import.meta.url));
 // A host zone far from UTC shows up any use of it.
 const env = { PATH: process.env.PATH, TZ: 'Pacific/Auckland' };
 

@@ -1,0 +1,29 @@
+/** `--spark`. The client loads only when it is asked for. */
+import { join } from 'node:path';
+import type { Project } from '@mw/project';
+import type { SparkCluster } from '@mw/spark';
+import { counted, tell } from './print/terminal.js';
+
+export const SPARK_FLAG = ['--spark <url>', 'run on the Spark cluster at sc://host:port'] as const;
+
+/** What a project's executors must share. */
+export const foldersOf = ({ dir, warehouse }: Project): [string, string] => [join(warehouse, '_tmp'), dir];
+
+/** Runs `work` with the cluster at `url`, or with none if there is no URL. */
+export async function withCluster<T>(
+  url: string | undefined,
+  { shared, signal }: { shared: readonly [string, ...string[]]; signal: AbortSignal },
+  work: (cluster: SparkCluster | undefined) => Promise<T>,
+): Promise<T> {
+  if (url === undefined) return work(undefined);
+  const { connectCluster } = await import('@mw/spark');
+  const cluster = await connectCluster(url, { shared, signal, node: process.env.MW_SPARK_NODE });
+  try {
+    const result = await work(cluster);
+    const tasks = [...cluster.tasksRun.values()].reduce((a, b) => a + b, 0);
+    tell(`Spark ran ${counted(tasks, 'task')} on ${counted(cluster.tasksRun.size, 'executor')}.`);
+    return result;
+  } finally {
+    await cluster.close();
+  }
+}

@@ -1,0 +1,58 @@
+/**
+ * A job on a cluster that does the shuffle. Each step is a process that reads lines and writes
+ * lines of `partition<TAB>rank<TAB>text`. The cluster hands all lines of a partition to one process
+ * of the next step, in the order of their ranks. The text is a block of sorted records, or a report.
+ */
+import type { Failure } from '../job-error.js';
+import type { Segment } from '../shuffle/run-file.js';
+import type { Tasks } from '../tasks/protocol.js';
+
+/** What a cluster is asked to run. */
+export interface RemoteJob {
+  /** The bundled job. */
+  readonly code: string;
+  /** Plain data for every step. */
+  readonly settings: {
+    readonly params: string;
+    readonly budget: number;
+    readonly partitions?: number;
+    readonly stages: number;
+    /** A shared folder for the last step's pairs. */
+    readonly output: string;
+    readonly table?: Tasks['reduce']['input']['table'];
+  };
+  /** Step 0 runs once for each, and its one line of input is the task's number. Steps 1 to `stages` follow. */
+  readonly tasks: readonly unknown[];
+  readonly timeoutMs: number;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** Something that runs the steps of a job on other machines. */
+export interface JobCluster {
+  /** How many tasks it runs at once. */
+  readonly slots: number;
+  /** Gives the texts that the last step wrote, or the first failure that a step gave. */
+  readonly runSteps: (job: RemoteJob) => Promise<{ lines: string[] } | { failure: Failure }>;
+  /** Told the worker of each task that counted. */
+  readonly noteWorker?: (worker: string) => void;
+}
+
+/** What one task did. It goes through the shuffle with its blocks, so an attempt that is lost reports nothing. */
+export interface Report {
+  readonly step: number;
+  /** The number of a map task, or a reduce task's partition. */
+  readonly index: number;
+  readonly worker: string;
+  readonly counters: readonly [string, number][];
+  readonly received: { readonly records: number; readonly bytes: number };
+  /** Rows for a map task, and keys for a reduce task. */
+  readonly inputs: number;
+  readonly pairs: number;
+  readonly onward: { readonly pairs: number; readonly runs: number; readonly records: number };
+  readonly ms: number;
+  readonly output: readonly Segment[];
+  readonly file?: string;
+}
+
+/** The partition of reports, which each later step passes on. */
+export const REPORTS = -1;

@@ -1,0 +1,59 @@
+/** Takes a job through its stages on a cluster, and makes sure from the reports that nothing was lost. */
+import { MwError } from '@mw/partitioned-store';
+import type { Split } from '../input/split.js';
+import { JobError } from '../job-error.js';
+import { planMapTasks, type Execution, type Outcome } from '../phases.js';
+import { sumCounters, totalOf, type StageStatistics } from '../statistics.js';
+import type { JobCluster, RemoteJob, Report } from './protocol.js';
+
+export async function runRemoteStages(
+  cluster: JobCluster,
+  execution: Execution,
+  files: readonly Split[],
+  limits: Pick<RemoteJob, 'timeoutMs' | 'signal'>,
+): Promise<Outcome> {
+  const { job, table, setting } = execution;
+  const groups = await planMapTasks(execution, files, cluster.slots);
+  const tasks = (groups.length > 0 ? groups : [[]]).map((splits) => ({ splits }));
+  const { budget, partitions, scratch: output } = setting;
+  const params = Buffer.from(setting.params).toString('base64');
+  const settings = { params, budget, partitions, output, table, stages: job.partitions.length };
+  const ran = await cluster.runSteps({ code: job.code, settings, tasks, ...limits });
+  if ('failure' in ran) throw new JobError(job.name, ran.failure);
+
+  const reports = ran.lines.map((line) => JSON.parse(Buffer.from(line, 'base64').toString()) as Report);
+  reports.sort((a, b) => a.index - b.index).forEach(({ worker }) => cluster.noteWorker?.(worker));
+  const ofStep = (step: number) => reports.filter((report) => report.step === step);
+  const lost = (what: string) => new MwError('SHUFFLE_LOST', `the cluster lost ${what}`, { file: job.name, hint: 'Run it again.' });
+  if (ofStep(0).length !== tasks.length) throw lost('a map task');
+
+  const stages = job.partitions.map((own, stage) => {
+    const [mapped, reduced] = [ofStep(stage), ofStep(stage + 1)];
+    const records = totalOf(mapped, ({ onward }) => onward.records);
+    if (records !== totalOf(reduced, ({ received }) => received.records)) throw lost(`records of stage ${stage + 1}`);
+    const slowest = (some: readonly Report[]) => some.reduce((most, { ms }) => Math.max(most, ms), 0);
+    const statistics: StageStatistics = {
+      map: {
+        tasks: mapped.length,
+        rows: totalOf(mapped, (report) => (stage === 0 ? report.inputs : report.pairs)),
+        pairs: totalOf(mapped, ({ onward }) => onward.pairs),
+        ms: stage === 0 ? slowest(mapped) : 0,
+      },
+      shuffle: { records, bytes: totalOf(reduced, ({ received }) => received.bytes), runs: totalOf(mapped, ({ onward }) => onward.runs) },
+      reduce: { keys: totalOf(reduced, ({ inputs }) => inputs), pairs: totalOf(reduced, ({ pairs }) => pairs), ms: slowest(reduced) },
+      partitions: Array.from({ length: partitions ?? own }, (_, n) => {
+        const { received = { records: 0, bytes: 0 }, inputs: keys = 0, pairs = 0, ms = 0 } = reduced.find(({ index }) => index === n) ?? {};
+        return { ...received, keys, pairs, ms };
+      }),
+      heavyKeys: [],
+    };
+    return { statistics, mapped: [], reduced: [] };
+  });
+  const last = ofStep(stages.length);
+  return {
+    stages,
+    counters: sumCounters(reports),
+    output: last.flatMap((report) => report.output),
+    files: last.flatMap(({ file }) => file ?? []),
+  };
+}
