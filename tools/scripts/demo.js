@@ -19,3 +19,4 @@ rmSync(project, { recursive: true, force: true });
 mw('init', project, '--template', template, '--sample');
 mw('build', '-p', project);
 for (const query of queries) mw('query', query, '-p', project);
+mw('report', '-p', project);

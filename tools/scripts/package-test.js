@@ -1,5 +1,5 @@
 // Installs mw in folders outside the checkout, from a git URL and from packed tarballs, and uses
-// it there: the command on a click log, and each library from TypeScript.
+// it there: the command on a click log, each library from TypeScript, and the manual's examples.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import {
@@ -14,6 +14,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { followPage, runExamples, shell, TSC } from './examples.js';
 
 /** @typedef {{ name: string, exports?: object, dependencies: Record<string, string>, devDependencies: Record<string, string> }} Manifest */
 
@@ -83,23 +84,63 @@ function useLibraries(app) {
      void project.biuld;
      console.log(String(rows[0]?.n));`,
   );
-  run(
-    app,
-    'npx',
-    '--no',
-    '--',
-    'tsc',
-    '--strict',
-    '--module',
-    'nodenext',
-    '--target',
-    'es2022',
-    'use.ts',
-  );
+  shell(app, `${TSC} use.ts`);
   assert.equal(run(app, 'node', 'use.js').trim(), '4');
 }
 
-/** @type {(name: string, sources: string[]) => void} */
+/** The project is the one that the tutorial leaves. @param {string} project */
+function useTypes(project) {
+  const job = /```ts\n([^]*?)```/.exec(readFileSync('docs/typescript.md', 'utf8'))?.[1] ?? '';
+  writeFileSync(join(project, 'models/marts/spend.ts'), job);
+  writeFileSync(
+    join(project, 'use.ts'),
+    `import { openProject } from '@mw/project';
+     import type { Schema } from './mw-types.js';
+     const shop = await openProject<Schema>('.');
+     for await (const row of shop.read('marts.daily_sales', { columns: ['day', 'orders'] })) {
+       const [day, orders]: [string, bigint | null] = [row.day, row.orders];
+       // @ts-expect-error No check rules NULL out.
+       const sure: bigint = row.orders;
+       // @ts-expect-error It was not asked for.
+       row.revenue;
+     }
+     // @ts-expect-error
+     shop.read('marts.daily_sales', { columns: ['revenu'] });
+     // @ts-expect-error
+     shop.read('marts.daily_sale');
+     const revenue: string | null = (await shop.query('revenue')).rows[0].revenue;
+     // @ts-expect-error
+     (await shop.query('revenue')).rows[0].revenu;
+     // @ts-expect-error
+     for await (const row of shop.stream('revenue')) row.revenu;
+     // @ts-expect-error It has no parameters.
+     await shop.query('revenue', { params: { since: 1 } });
+     const n: bigint = (await shop.query<{ n: bigint }>('select 1::bigint as n')).rows[0].n;`,
+  );
+  shell(
+    project,
+    `npx mw build\nnpx mw types\nnpx mw types --check\n${TSC} --noEmit use.ts models/marts/spend.ts`,
+  );
+}
+
+/** @param {string} app */
+function useManual(app) {
+  followPage(app, 'README.md');
+  followPage(app, 'docs/recipes.md');
+  useTypes(followPage(app, 'docs/tutorial.md'));
+  try {
+    run('.', 'tools/spark/cluster.sh', 'local');
+    runExamples(
+      app,
+      readdirSync('libs').map((name) => `libs/${name}/README.md`),
+    );
+  } finally {
+    run('.', 'tools/spark/cluster.sh', 'stop');
+  }
+  console.log("ok: the manual's examples");
+}
+
+/** @type {(name: string, sources: string[]) => string} */
 function tryInstall(name, sources) {
   const app = join(work, name);
   mkdirSync(app);
@@ -111,6 +152,7 @@ function tryInstall(name, sources) {
   useCommand(app);
   useLibraries(app);
   console.log(`ok: installed from ${name}`);
+  return app;
 }
 
 try {
@@ -124,10 +166,11 @@ try {
     ...packages.map((dir) => `--workspace=${dir}`),
     '--silent',
   );
-  tryInstall(
+  const app = tryInstall(
     'tarballs',
     readdirSync(work).map((name) => join(work, name)),
   );
+  useManual(app);
   tryInstall('git', [`git+${pathToFileURL(checkout).href}`]);
 } finally {
   rmSync(work, { recursive: true, force: true });

@@ -10,6 +10,9 @@ import { initCommand } from './commands/init.js';
 import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.js';
 import { mrCommand } from './commands/mr.js';
 import { queryCommand } from './commands/query.js';
+import { reportCommand } from './commands/report.js';
+import { testCommand } from './commands/test.js';
+import { typesCommand } from './commands/types.js';
 import { skewCommand } from './commands/skew.js';
 import * as upkeep from './commands/upkeep.js';
 import { interruption } from './context.js';
@@ -37,7 +40,7 @@ const program = new Command('mw')
     `
 To see it work:
   mw init shop --template clickstream --sample
-  cd shop && mw build && mw query top_products
+  cd shop && mw build && mw query top_products && mw report
 
 Exit status: 0 done, 1 failed, 2 wrong usage, 130 interrupted.`,
   );
@@ -48,6 +51,9 @@ for (const define of [
   buildCommand,
   planCommand,
   queryCommand,
+  reportCommand,
+  typesCommand,
+  testCommand,
   checkCommand,
   verifyCommand,
   tablesCommand,

@@ -7,7 +7,10 @@ import { counted, tell } from './print/terminal.js';
 export const SPARK_FLAG = ['--spark <url>', 'run on the Spark cluster at sc://host:port'] as const;
 
 /** What a project's executors must share. */
-export const foldersOf = ({ dir, warehouse }: Project): [string, string] => [join(warehouse, '_tmp'), dir];
+export const foldersOf = ({ dir, warehouse }: Project): [string, string] => [
+  join(warehouse, '_tmp'),
+  dir,
+];
 
 /** Runs `work` with the cluster at `url`, or with none if there is no URL. */
 export async function withCluster<T>(

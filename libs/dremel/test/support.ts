@@ -69,7 +69,7 @@ const pathsOf = (fields) =>
     ),
   );
 
-export const ODD_NAMES = ['a', 'b', 'a.b', '__proto__', 'constructor', '"', 'x[*]', '!', ' ', ''];
+const ODD_NAMES = ['a', 'b', 'a.b', '__proto__', 'constructor', '"', 'x[*]', '!', ' ', ''];
 
 /** A schema's paths, and records that fit it and have no null or empty list. */
 export const cases = (names = ODD_NAMES, maxLength = 8) =>

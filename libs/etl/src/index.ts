@@ -26,3 +26,4 @@ export {
 export type { SourceOptions } from './target.js';
 export { parseType, storedType, type SourceType } from './source-type.js';
 export { isSourceTable, rejectFiles, standsAlone, syncRejects } from './upkeep.js';
+export { declaredShapes } from './shapes.js';

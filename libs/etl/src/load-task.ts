@@ -1,5 +1,11 @@
 /** Reading some of a source's files, as plain data that any process which sees them can run. */
-import { discard, typeName, type Cluster, type DataFile, type DataType } from '@mw/partitioned-store';
+import {
+  discard,
+  typeName,
+  type Cluster,
+  type DataFile,
+  type DataType,
+} from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { BATCH_BYTES } from './batch.js';
 import { declareColumns } from './declared.js';
@@ -23,8 +29,16 @@ export interface LoadTaskResult extends Pick<LoadTask, 'extras'> {
 }
 
 /** Runs a task in a session of its own. If it fails, it leaves no file. */
-export async function runLoadTask(session: Session, scratch: string, task: LoadTask): Promise<LoadTaskResult> {
-  const [staged, tallies, extras] = [[] as DataFile[], [] as [string, Tally][], new Map(task.extras)];
+export async function runLoadTask(
+  session: Session,
+  scratch: string,
+  task: LoadTask,
+): Promise<LoadTaskResult> {
+  const [staged, tallies, extras] = [
+    [] as DataFile[],
+    [] as [string, Tally][],
+    new Map(task.extras),
+  ];
   const report: Pick<Ingest, 'onStaged' | 'onTally'> = {
     onStaged: (files) => staged.push(...files),
     onTally: ({ path }, tally) => tallies.push([path, tally]),
@@ -39,18 +53,32 @@ export async function runLoadTask(session: Session, scratch: string, task: LoadT
   return { staged, tallies, extras: [...extras] };
 }
 
-async function abandon({ dir, rejectsDir }: Pick<LoadTask, 'dir' | 'rejectsDir'>, { staged, tallies }: Omit<LoadTaskResult, 'extras'>) {
+async function abandon(
+  { dir, rejectsDir }: Pick<LoadTask, 'dir' | 'rejectsDir'>,
+  { staged, tallies }: Omit<LoadTaskResult, 'extras'>,
+) {
   await discard({ dir, files: staged });
   await discard({ dir: rejectsDir, files: tallies.flatMap(([, { rejects }]) => rejects ?? []) });
 }
 
 /** Like `ingestFiles`, with the files shared out among a cluster's tasks. */
-export async function ingestOnCluster(cluster: Cluster, memory: string | undefined, job: Ingest, files: readonly Surveyed[]): Promise<void> {
+export async function ingestOnCluster(
+  cluster: Cluster,
+  memory: string | undefined,
+  job: Ingest,
+  files: readonly Surveyed[],
+): Promise<void> {
   const { source, dir, rejectsDir, extras, session } = job;
   const byPath = new Map(files.map((file) => [file.path, file]));
   const how = { timezone: session.timezone, memory, signal: session.signal };
-  for (let groups = shareOut(files.map(portable), cluster.slots); groups.length > 0; ) {
-    const tasks = groups.map((group): LoadTask => ({ source, dir, rejectsDir, files: group, extras: [...extras] }));
+  for (let groups = shareOut(files.map(portable), cluster.slots); groups.length > 0;) {
+    const tasks = groups.map((group): LoadTask => ({
+      source,
+      dir,
+      rejectsDir,
+      files: group,
+      extras: [...extras],
+    }));
     const outcomes = await cluster.runTasks<LoadTaskResult>('load', tasks, how);
     groups = [];
     for (const [n, { result }] of outcomes.entries()) {
@@ -72,12 +100,17 @@ export async function ingestOnCluster(cluster: Cluster, memory: string | undefin
 
 function agrees(known: ReadonlyMap<string, DataType>, name: string, type: DataType): boolean {
   const same = known.get(name);
-  return same ? typeName(same) === typeName(type) : ![...known.keys()].some((other) => headerKey(other) === headerKey(name));
+  return same
+    ? typeName(same) === typeName(type)
+    : ![...known.keys()].some((other) => headerKey(other) === headerKey(name));
 }
 
 /** A download is on shared storage by now, and of a Delta table only the shape is needed. */
 function portable(file: Surveyed): Surveyed {
-  const delta = file.delta && { ...file.delta, table: { ...file.delta.table, files: [], tombstones: [] } };
+  const delta = file.delta && {
+    ...file.delta,
+    table: { ...file.delta.table, files: [], tombstones: [] },
+  };
   return { ...file, remote: undefined, delta };
 }
 

@@ -117,7 +117,8 @@ async function prepare(
   const ours = target.table?.files.every(({ path }) => path in digests);
   if (!reload && untouched && ours && changes.withdrawn.length === 0) return undefined;
 
-  const attempt = () => revise(target, changes, { reload, dir, rejectsDir, onProgress, cluster, memory });
+  const attempt = () =>
+    revise(target, changes, { reload, dir, rejectsDir, onProgress, cluster, memory });
   try {
     return await attempt();
   } catch (error) {

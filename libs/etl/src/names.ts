@@ -5,7 +5,7 @@ export function headerKey(header: string): string {
 }
 
 /** A header as a column's name: `Order No.` and `orderNo` give `order_no`. */
-export function snakeCase(header: string): string {
+function snakeCase(header: string): string {
   return header
     .normalize('NFKC')
     .replace(/(\p{Ll}|\p{N})(\p{Lu})(?=\p{L})/gu, '$1_$2')

@@ -68,7 +68,9 @@ export async function revise(target: Target, changes: Changes, options: ReviseOp
   }
 
   const { cluster, memory } = options;
-  const ingest: typeof ingestFiles = cluster ? (job, files) => ingestOnCluster(cluster, memory, job, files) : ingestFiles;
+  const ingest: typeof ingestFiles = cluster
+    ? (job, files) => ingestOnCluster(cluster, memory, job, files)
+    : ingestFiles;
   const draft = new Draft(session, table, state, options.dir);
   const extras = new Map(table && !fromScratch ? undeclaredColumns(table, source) : []);
   const tallies = new Map<string, Tally>();

@@ -3,7 +3,7 @@ import type { DataType } from '@mw/partitioned-store';
 import { LIMITS } from './limits.js';
 
 /** A type without parts. */
-export type ScalarType =
+type ScalarType =
   | 'text'
   | 'integer'
   | 'double'

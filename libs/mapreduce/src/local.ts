@@ -132,7 +132,10 @@ function runStage(
           // Sorted values are folded in consecutive parts, as those of a heavy key would be.
           let taken = 0;
           const states = parts.map((part) =>
-            (sortBy ? values.slice(taken, (taken += part.length)) : shuffled(part)).reduce((state, value) => fold.add(state, value), fold.create()),
+            (sortBy ? values.slice(taken, (taken += part.length)) : shuffled(part)).reduce(
+              (state, value) => fold.add(state, value),
+              fold.create(),
+            ),
           );
           const arrived = states.map((state) => fold.unpack(copyOf(fold.pack(state))));
           return callReduce(

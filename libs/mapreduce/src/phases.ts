@@ -56,7 +56,11 @@ export async function runStages(execution: Execution, files: readonly Split[]): 
     const count = execution.setting.partitions ?? own;
     const runs = mapped.flatMap((each) => each.runs);
     const start = performance.now();
-    const { partitions: all, reduced, heavyKeys } = await reducePhase(
+    const {
+      partitions: all,
+      reduced,
+      heavyKeys,
+    } = await reducePhase(
       execution,
       stage,
       Array.from({ length: count }, (_, n) => segmentsOf(runs, n)),
@@ -83,7 +87,11 @@ export async function runStages(execution: Execution, files: readonly Split[]): 
 }
 
 /** The splits of each map task. */
-export async function planMapTasks(execution: Execution, files: readonly Split[], workers: number): Promise<Split[][]> {
+export async function planMapTasks(
+  execution: Execution,
+  files: readonly Split[],
+  workers: number,
+): Promise<Split[][]> {
   const share = totalOf(files, ({ end }) => end) / (workers * TASKS_PER_WORKER);
   const size = execution.splitSize ?? Math.ceil(Math.min(MAX_TASK, Math.max(MIN_TASK, share)));
   const splits = (await Promise.all(files.map((file) => cut(execution, file, size)))).flat();

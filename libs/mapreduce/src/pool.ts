@@ -15,7 +15,7 @@ export interface PoolOptions {
   readonly signal: AbortSignal | undefined;
 }
 
-export interface Watch {
+interface Watch {
   /** Where the task is, given the index of the split that it is reading. */
   readonly place: (split: number) => Omit<Failure, 'problem'>;
   readonly onPulse?: (split: number) => void;
@@ -35,7 +35,7 @@ export interface Pool {
   readonly close: () => Promise<void>;
 }
 
-export interface Timed<T> {
+interface Timed<T> {
   readonly output: T;
   readonly ms: number;
 }

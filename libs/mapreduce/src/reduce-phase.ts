@@ -5,7 +5,11 @@ import { balance } from './skew/balance.js';
 import { totalOf, type PartitionStatistics } from './statistics.js';
 import type { Piece } from './tasks/protocol.js';
 
-export async function reducePhase(execution: Execution, stage: number, shuffle: readonly (readonly Segment[])[]) {
+export async function reducePhase(
+  execution: Execution,
+  stage: number,
+  shuffle: readonly (readonly Segment[])[],
+) {
   const { job, pool, setting, table, onProgress } = execution;
   const { tasks, heavyKeys } = balance(shuffle, job.splitting[stage] ?? 'whole');
   const run = async (partition: number, pieces: readonly Piece[]) => {
@@ -15,7 +19,9 @@ export async function reducePhase(execution: Execution, stage: number, shuffle: 
       at: `in partition ${partition}`,
     });
     if (pieces.every(({ segments }) => segments.length === 0)) return [];
-    return [await pool.run(job.name, setting, 'reduce', { stage, partition, pieces, table }, { place })];
+    return [
+      await pool.run(job.name, setting, 'reduce', { stage, partition, pieces, table }, { place }),
+    ];
   };
 
   let done = 0;
@@ -52,5 +58,9 @@ export async function reducePhase(execution: Execution, stage: number, shuffle: 
     pairs: totalOf(ran, ({ output }) => output.pairs),
     ms: totalOf(ran, ({ ms }) => ms),
   }));
-  return { partitions, heavyKeys, reduced: finished.flatMap(({ ran }) => ran.map(({ output }) => output)) };
+  return {
+    partitions,
+    heavyKeys,
+    reduced: finished.flatMap(({ ran }) => ran.map(({ output }) => output)),
+  };
 }

@@ -127,7 +127,8 @@ export async function runJob<K extends Key = Key, V = unknown>(
   const { output, phases, cluster, signal, onProgress } = options;
   const table = options.table && { ...options.table, dir: resolve(options.table.dir) };
   const { workers, splitSize, budget, refuseFolder, ...limits } = readLimits(options);
-  if (cluster && phases !== undefined) throw new MwError('BAD_OPTION', 'phases can be written only by a local run');
+  if (cluster && phases !== undefined)
+    throw new MwError('BAD_OPTION', 'phases can be written only by a local run');
   const leftovers = [await makeWorkFolder(options.scratch ?? (cluster && dirname(output ?? '.')))];
   const [scratch = ''] = leftovers;
   // The threads start while the job is bundled and its input is listed.
@@ -151,7 +152,14 @@ export async function runJob<K extends Key = Key, V = unknown>(
       params: new Uint8Array(params.bytes.subarray(0, params.length)),
     };
     const execution: Execution = { job, pool, setting, workers, splitSize, table, onProgress };
-    const { stages, counters, output: sorted, files: written } = await (cluster ? runRemoteStages(cluster, execution, files, { timeoutMs: limits.timeoutMs, signal }) : runStages(execution, files));
+    const {
+      stages,
+      counters,
+      output: sorted,
+      files: written,
+    } = await (cluster
+      ? runRemoteStages(cluster, execution, files, { timeoutMs: limits.timeoutMs, signal })
+      : runStages(execution, files));
     const products = [
       ...(output === undefined ? [] : [sortedFile(execution, output, sorted)]),
       ...(phases === undefined ? [] : phaseFiles(execution, phases, stages)),
@@ -161,7 +169,12 @@ export async function runJob<K extends Key = Key, V = unknown>(
     return {
       pairs: output === undefined ? (gather(sorted, scratch) as Pair<K, V>[]) : [],
       files: written,
-      ...{ counters, workers: cluster?.slots ?? workers, retries: pool.retried(), ms: performance.now() - began },
+      ...{
+        counters,
+        workers: cluster?.slots ?? workers,
+        retries: pool.retried(),
+        ms: performance.now() - began,
+      },
       stages: stages.map(({ statistics }) => statistics),
     };
   } finally {

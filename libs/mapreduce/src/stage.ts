@@ -7,7 +7,10 @@ import type { Context, Emit, Pair, PlainStage } from './job.js';
 
 type Written = PlainStage<unknown, Key, unknown, Key, unknown>;
 
-export interface Stage extends Pick<Written, 'map' | 'reduce' | 'sortBy' | 'partitioner' | 'split'> {
+export interface Stage extends Pick<
+  Written,
+  'map' | 'reduce' | 'sortBy' | 'partitioner' | 'split'
+> {
   readonly partitions: number;
   /** From `combine` or `aggregate`. */
   readonly fold: Fold | undefined;
@@ -44,9 +47,12 @@ export function stagesOf(job: unknown): Stage[] {
   const { aggregate, next } = job as { aggregate?: unknown; next?: unknown };
   if ([combine, aggregate, split].filter((each) => each !== undefined).length > 1)
     throw new TypeError('a stage may have only one of `combine`, `aggregate` and `split`');
-  if (combine && sortBy) throw new TypeError('`combine` takes values in any order, so it has no `sortBy`');
+  if (combine && sortBy)
+    throw new TypeError('`combine` takes values in any order, so it has no `sortBy`');
   if (split !== undefined && !(reduce && isSplitRule(split)))
-    throw new TypeError('`split` goes with `reduce`, and is an object with no more than the functions `merge` and `shared`');
+    throw new TypeError(
+      '`split` goes with `reduce`, and is an object with no more than the functions `merge` and `shared`',
+    );
   if (!Number.isInteger(partitions) || partitions < 1 || partitions > MAX_PARTITIONS) {
     throw new TypeError(`\`partitions\` must be a whole number from 1 to ${MAX_PARTITIONS}`);
   }
@@ -60,7 +66,9 @@ export function stagesOf(job: unknown): Stage[] {
 const isSplitRule = (rule: unknown) =>
   typeof rule === 'object' &&
   rule !== null &&
-  Object.entries(rule).every(([name, value]) => ['merge', 'shared'].includes(name) && typeof value === 'function');
+  Object.entries(rule).every(
+    ([name, value]) => ['merge', 'shared'].includes(name) && typeof value === 'function',
+  );
 
 /** How far a stage's keys may be moved: not at all, whole, or in parts whose results join in one of two ways. */
 export type Splitting = 'pinned' | 'whole' | 'concatenate' | 'merge';

@@ -50,7 +50,9 @@ export function totalOf<T>(items: readonly T[], measure: (item: T) => number): n
   return items.reduce((total, item) => total + measure(item), 0);
 }
 
-export function sumCounters(tasks: readonly { readonly counters: Iterable<readonly [string, number]> }[]): Record<string, number> {
+export function sumCounters(
+  tasks: readonly { readonly counters: Iterable<readonly [string, number]> }[],
+): Record<string, number> {
   const totals = new Map<string, number>();
   for (const { counters } of tasks) {
     for (const [name, count] of counters) totals.set(name, (totals.get(name) ?? 0) + count);

@@ -26,11 +26,20 @@ const HASH = `{
 const hashed = `[...values].reduce((${HASH}).add, [0, 1])`;
 
 const JOBS = {
-  'a plain reduce': [`{ ${MAP}, reduce: (key, values, emit) => emit('all', [key, ${hashed}]) }`, false],
+  'a plain reduce': [
+    `{ ${MAP}, reduce: (key, values, emit) => emit('all', [key, ${hashed}]) }`,
+    false,
+  ],
   'a combiner': [`{ ${MAP}, aggregate: { n: count(), different: distinct() } }`, undefined],
   'no reduce': [`{ ${MAP} }`, true],
-  'a sorted aggregate': [`{ ${MAP}, sortBy: (n) => n % 7, aggregate: ${HASH}, reduce: (key, [hash], emit) => emit(0, [key, hash]) }`, true],
-  'merged parts': [`{ ${MAP}, reduce: (key, values, emit) => emit('all', ${hashed}), split: { merge: (${HASH}).merge } }`, true],
+  'a sorted aggregate': [
+    `{ ${MAP}, sortBy: (n) => n % 7, aggregate: ${HASH}, reduce: (key, [hash], emit) => emit(0, [key, hash]) }`,
+    true,
+  ],
+  'merged parts': [
+    `{ ${MAP}, reduce: (key, values, emit) => emit('all', ${hashed}), split: { merge: (${HASH}).merge } }`,
+    true,
+  ],
   'a join into a later stage': [
     `chain({ ${MAP}, sortBy: (n) => n >= 3000, split: { shared: (n) => n < 3000 },
        reduce(key, values, emit) {
@@ -59,30 +68,60 @@ test.each(Object.entries(JOBS))('balancing changes no result of %s', async (_, [
     const [plain, adaptive] = [await run({ ...options, adaptive: false }), await run(options)];
     expect(adaptive.pairs).toEqual(plain.pairs);
     const [[before], [after]] = [plain.stages, adaptive.stages];
-    expect([after.reduce.keys, after.reduce.pairs, after.shuffle.records]).toEqual([before.reduce.keys, before.reduce.pairs, before.shuffle.records]);
+    expect([after.reduce.keys, after.reduce.pairs, after.shuffle.records]).toEqual([
+      before.reduce.keys,
+      before.reduce.pairs,
+      before.shuffle.records,
+    ]);
     if (splits === undefined) continue;
-    expect(after.heavyKeys.map(({ key, parts }) => [key, parts > 1])).toEqual(weights.map((_, n) => [`heavy${n}`, splits]));
+    expect(after.heavyKeys.map(({ key, parts }) => [key, parts > 1])).toEqual(
+      weights.map((_, n) => [`heavy${n}`, splits]),
+    );
     expect(after.heavyKeys[0].share).toBeCloseTo(weights[0], 1);
     expect(ratioOf(after)).toBeLessThan(splits ? 1.2 : weights[0] * options.partitions * 1.06);
   }
 });
 
 test('keys that share a partition by chance are moved apart, unless the job places them itself', async () => {
-  const job = (more: string) => `{ ${MAP}, ${more} reduce: (key, values, emit) => emit(key, count(values)) }`;
-  const crowded = Array.from({ length: 200 }, (_, n) => `k${n}`).filter((key) => partitionOf(key, 4) === 0);
-  const files = { 'a.txt': Array.from({ length: 8000 }, (_, n) => `${crowded[n % 20]} ${n}`).join('\n') };
-  const ratio = async (more: string) => ratioOf((await jobWith(job(more), files).run({ partitions: 4 })).stages[0]);
-  expect([await ratio(''), await ratio('partitioner: () => 0,')]).toEqual([expect.closeTo(1.1, 0.5), 4]);
+  const job = (more: string) =>
+    `{ ${MAP}, ${more} reduce: (key, values, emit) => emit(key, count(values)) }`;
+  const crowded = Array.from({ length: 200 }, (_, n) => `k${n}`).filter(
+    (key) => partitionOf(key, 4) === 0,
+  );
+  const files = {
+    'a.txt': Array.from({ length: 8000 }, (_, n) => `${crowded[n % 20]} ${n}`).join('\n'),
+  };
+  const ratio = async (more: string) =>
+    ratioOf((await jobWith(job(more), files).run({ partitions: 4 })).stages[0]);
+  expect([await ratio(''), await ratio('partitioner: () => 0,')]).toEqual([
+    expect.closeTo(1.1, 0.5),
+    4,
+  ]);
 });
 
 test("a split key's row reaches a table's files once", async () => {
   const { run, path } = jobWith(`{ ${MAP}, sortBy: (n) => n, aggregate: count() }`, lines([1]));
-  const { files } = await run({ table: { dir: path('out'), columns: [{ name: 'k', type: 'string' }, { name: 'n', type: 'long' }] } });
-  expect(files.map((file) => readFileSync(file, 'utf8')).join('')).toBe('{"cells":["heavy0","12000"]}\n');
+  const { files } = await run({
+    table: {
+      dir: path('out'),
+      columns: [
+        { name: 'k', type: 'string' },
+        { name: 'n', type: 'long' },
+      ],
+    },
+  });
+  expect(files.map((file) => readFileSync(file, 'utf8')).join('')).toBe(
+    '{"cells":["heavy0","12000"]}\n',
+  );
 });
 
 test.each([
   [`split: {}`, '`split` goes with `reduce`'],
   [`reduce() {}, split: { combine() {} }`, 'functions `merge` and `shared`'],
-  [`reduce: (key, values, emit) => [...values].forEach(() => emit(1, 1)), split: { merge: (a) => a }`, 'emit the key 1 twice'],
-])('%s is refused', (keys, message) => expect(jobWith(`{ ${MAP}, ${keys} }`, lines([], 100)).run()).rejects.toThrow(message));
+  [
+    `reduce: (key, values, emit) => [...values].forEach(() => emit(1, 1)), split: { merge: (a) => a }`,
+    'emit the key 1 twice',
+  ],
+])('%s is refused', (keys, message) =>
+  expect(jobWith(`{ ${MAP}, ${keys} }`, lines([], 100)).run()).rejects.toThrow(message),
+);

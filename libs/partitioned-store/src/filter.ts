@@ -36,7 +36,7 @@ export type Conditions<R = Row> = {
 export type Filter<R = Row> = Conditions<R> | readonly Conditions<R>[];
 
 /** One test of one column. */
-export interface Clause {
+interface Clause {
   readonly column: string;
   readonly type: PrimitiveType;
   readonly passes: (value: Scalar | null) => boolean;

@@ -47,7 +47,7 @@ export interface Remove {
 }
 
 /** The protocol lets this hold anything, so no key is sure to be there. */
-export interface CommitInfo {
+interface CommitInfo {
   readonly timestamp?: number;
   readonly inCommitTimestamp?: number;
   readonly operation?: string;

@@ -147,8 +147,9 @@ export function compare(a: Scalar, b: Scalar): number {
   if (a === b) return 0;
   if (typeof a === 'object') return Buffer.compare(a, b as Uint8Array);
   if (typeof a !== 'string') {
- const [x, y] = [a, b] as [number, number];
- return x < y ? -1 : x > y ? 1 : NaN; }
+    const [x, y] = [a, b] as [number, number];
+    return x < y ? -1 : x > y ? 1 : NaN;
+  }
   const other = b as string;
   let at = 0;
   while (a.charCodeAt(at) === other.charCodeAt(at)) at++;

@@ -39,7 +39,8 @@ export function timeText(digits: number, utc: boolean): (ticks: bigint) => strin
   // `toISOString` is slow, so it only gives each day, and the time is written over a copy of that.
   let [midnight, text, clock] = [0n, Buffer.alloc(0), 0];
   const write = (value: number, end: number, count: number) => {
-    for (let at = end - 1, left = value; at >= end - count; at--, left = (left / 10) | 0) text[at] = 48 + (left % 10);
+    for (let at = end - 1, left = value; at >= end - count; at--, left = (left / 10) | 0)
+      text[at] = 48 + (left % 10);
   };
   return (ticks) => {
     let time = Number(ticks - midnight);

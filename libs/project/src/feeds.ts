@@ -1,6 +1,13 @@
 /** Plugs a project's sources into the warehouse's build. */
 import { existsSync } from 'node:fs';
-import { allowsRejects, ColumnError, loadSource, previewSource, rejectsTableName } from '@mw/etl';
+import {
+  allowsRejects,
+  ColumnError,
+  declaredShapes,
+  loadSource,
+  previewSource,
+  rejectsTableName,
+} from '@mw/etl';
 import type { FileOutcome, LoadSummary, SourceDeclaration } from '@mw/etl';
 import { placed, tableDir, type MwError } from '@mw/partitioned-store';
 import type { Feed } from '@mw/sql-warehouse';
@@ -50,8 +57,25 @@ function feedOf(workspace: Workspace, name: string, source: SourceDeclaration): 
   };
   return {
     tables: hasRejects ? [name, rejectsName] : [name],
+    declared: () => {
+      const shapes = declaredShapes(source);
+      const columns = shapes.table.columns.map((column) => {
+        const said = source.columns?.[column.name];
+        if (said === undefined) return { ...column, required: true };
+        return typeof said === 'string'
+          ? column
+          : { ...column, required: said.required, description: said.description };
+      });
+      const known = Object.keys(source.columns ?? {}).length > 0;
+      return new Map([
+        [name, known ? columns : []],
+        [rejectsName, shapes.rejects.columns],
+      ]);
+    },
     load: async (how) => {
-      const loaded = await loadSource({ ...options, ...how, cluster: workspace.cluster }).catch(fail);
+      const loaded = await loadSource({ ...options, ...how, cluster: workspace.cluster }).catch(
+        fail,
+      );
       const others = loaded.rejects
         ? [{ ...rejects(loaded.rejects.changed), table: loaded.rejects.table }]
         : [];

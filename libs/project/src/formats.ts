@@ -8,7 +8,7 @@ const isDecimal = (type: Type) => 'scale' in type;
 const isText = (type: Type) => /^(VARCHAR|ENUM)(\(.*\))?$/s.test(type.toString());
 
 /** A value as JSON. Decimals and 64-bit integers are numbers, written in full. */
-export function jsonText(value: Value, type: Type): string {
+function jsonText(value: Value, type: Type): string {
   if (value === null || typeof value === 'boolean' || typeof value === 'bigint')
     return String(value);
   // JSON has no NaN or Infinity, and null would hide them.

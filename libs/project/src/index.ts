@@ -9,8 +9,21 @@ export { findProject } from './config.js';
 export { cellText } from './formats.js';
 export { initProject, listTemplates } from './init.js';
 export { openProject } from './project.js';
-export type { BuildOptions, CallOptions, InspectOptions, Project } from './project.js';
-export type { ProjectTable, QueryOptions } from './project.js';
+export type {
+  BuildOptions,
+  CallOptions,
+  InspectOptions,
+  Project,
+  QueryOptions,
+  WatchOptions,
+} from './api.js';
+export type { Timeline } from './last-build.js';
+export type { Cells, Overview, Panel, TableOverview } from './overview.js';
+export type { Rows } from './rows.js';
+export type { QueryName, QueryRow, Schema, TableName } from './schema.js';
+export type { ProjectTable } from './tables.js';
+export type { TypesOptions } from './types-file.js';
+export type { ModelTest, TestReport, TestResult } from '@mw/sql-warehouse';
 export { replaceFile } from './replace-file.js';
 export type { Output } from './queries.js';
 export type { Forgotten } from './sources.js';

@@ -42,7 +42,7 @@ export async function initProject(
       hint: 'Choose another folder.',
     });
   }
-  for (const folder of ['data', 'models', 'queries'])
+  for (const folder of ['data', 'models', 'queries', 'tests'])
     await mkdir(join(root, folder), { recursive: true });
   for (const [path, text] of files) {
     await mkdir(dirname(join(root, path)), { recursive: true });
@@ -53,7 +53,7 @@ export async function initProject(
   const ignored = existsSync(ignore) ? readFileSync(ignore, 'utf8') : '';
   if (!/^\/?warehouse\/?$/m.test(ignored)) {
     const note = '# Back this folder up: it keeps the rows of files that you have since archived.';
-    await appendFile(ignore, `${ignored && '\n'}${note}\nwarehouse/\n`);
+    await appendFile(ignore, `${ignored && '\n'}${note}\nwarehouse/\n/report/\n`);
   }
 }
 

@@ -1,116 +1,30 @@
 import { join, resolve } from 'node:path';
-import { rejectsTableName, type Inference } from '@mw/etl';
-import type { RunResult } from '@mw/mapreduce';
-import type { Snapshot, Vacuumed } from '@mw/partitioned-store';
-import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
+import { scan } from '@mw/partitioned-store';
 import * as sql from '@mw/sql-warehouse';
-import { addSource, type AddOptions } from './add.js';
+import { addSource } from './add.js';
+import type { Project, QueryOptions } from './api.js';
 import { feedsOf } from './feeds.js';
-import { jobModels, runProjectJob, type JobOptions } from './jobs.js';
-import { resolveQuery, savedQueries, writeResult, type Output } from './queries.js';
-import { forget, statusOfSources, type Forgotten } from './sources.js';
+import { jobModels, runProjectJob } from './jobs.js';
+import { timedBuild } from './last-build.js';
+import { overview } from './overview.js';
+import { resolveQuery, savedQueries, writeResult } from './queries.js';
+import { pull, rowsFrom } from './rows.js';
+import type { Schema, Untyped } from './schema.js';
+import { forget } from './sources.js';
+import { checkProject, listTables } from './tables.js';
+import { writeTypes } from './types-file.js';
 import { compactTables, dropTable, restoreTable, tableHistory, vacuumTables } from './upkeep.js';
-import type { Compacted, TableVersion } from './upkeep.js';
 import { readWorkspace, sweepScratch, type Workspace } from './workspace.js';
-
-/** What every call takes. */
-export interface CallOptions {
-  /** Aborting stops the work soon, and leaves the last release as it was. */
-  readonly signal?: AbortSignal;
-}
-
-/** How to build. */
-export type BuildOptions = CallOptions & sql.Selection & Pick<sql.BuildOptions, 'onProgress'> & Pick<Workspace, 'cluster'>;
-
-/** How to run a query. */
-export type QueryOptions = CallOptions &
-  Pick<sql.QueryOptions, 'params' | 'limit' | 'draft' | 'at'>;
-
-/** Which tables to look at. */
-export type InspectOptions = CallOptions & sql.ReadOptions & Pick<sql.Selection, 'select'>;
-
-/** A table of a project. */
-export interface ProjectTable extends sql.TableInfo {
-  /** For a source: how many files it has loaded, and how many rows are from files now gone. */
-  readonly files?: { readonly loaded: number; readonly gone: number; readonly goneRows: number };
-}
-
-/**
- * A project on disk. It holds nothing open, and each call reads the project's files and the newest
- * release afresh.
- */
-export interface Project {
-  readonly name: string;
-  readonly dir: string;
-  readonly warehouse: string;
-  /** Loads and computes what is stale, checks it and publishes it. See `ok` in the result. */
-  build(options?: BuildOptions): Promise<sql.BuildResult>;
-  /** What a build would compute, and why. Changes nothing. */
-  plan(options?: CallOptions & sql.Selection): Promise<sql.Plan>;
-  /** Runs SQL, or the saved query of that name. */
-  query<T = Row>(sqlOrName: string, options?: QueryOptions): Promise<sql.QueryResult<T>>;
-  /** Like `query`, but hands the rows to `consume` in batches. */
-  streamQuery<T>(
-    sqlOrName: string,
-    options: QueryOptions,
-    consume: (result: ResultStream) => Promise<T>,
-  ): Promise<T>;
-  /** Like `query`, but writes the result as CSV, JSON or Parquet. */
-  writeQuery(sqlOrName: string, options: QueryOptions & Output): Promise<void>;
-  /** The names of the saved queries. */
-  queries(): Promise<string[]>;
-  /** Runs every check on the published tables. */
-  check(options?: InspectOptions): Promise<sql.CheckReport>;
-  /** Recomputes the models from the source tables, and compares. */
-  verify(options?: InspectOptions): Promise<sql.Verification>;
-  /** Runs each MapReduce model and its `twin` on the published tables, and compares them. */
-  compare(options?: InspectOptions): Promise<sql.Comparison>;
-  /** Runs a MapReduce model, a module or `wordcount`. An input may be the name of a table. */
-  runJob(job: string, options?: JobOptions): Promise<RunResult>;
-  tables(options?: CallOptions & sql.ReadOptions): Promise<ProjectTable[]>;
-  /** Infers a source from every row of its files, and writes it into mw.yaml. */
-  add(options: AddOptions): Promise<Inference>;
-  /** Removes the rows of files that have gone. The next build passes that on and publishes it. */
-  forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
-  /** A table as it is published, for `@mw/partitioned-store` or `@mw/mapreduce` to read. */
-  snapshot(table: string, options?: sql.ReadOptions): Promise<Snapshot>;
-  /** A table's commits, newest first. */
-  history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
-  /** Returns a table to an earlier version, as a new one, and publishes that. */
-  restore(
-    table: string,
-    to: { readonly version: number },
-  ): Promise<{ version: number; rows: number | undefined; release: number }>;
-  /** Takes a table, with its rejects, out of the warehouse. One that is still made needs `force`. */
-  drop(
-    table: string,
-    options?: { readonly force?: boolean },
-  ): Promise<{ tables: string[]; movedTo: string[] }>;
-  /** Merges small files, by default in every table. Nothing becomes stale. */
-  compact(
-    options?: CallOptions & { readonly tables?: readonly string[]; readonly targetBytes?: number },
-  ): Promise<Compacted[]>;
-  /** Lists, and with `apply` removes, the files that no release within `keep` (by default `7d`) needs. */
-  vacuum(
-    options?: CallOptions & { readonly apply?: boolean; readonly keep?: string },
-  ): Promise<(Vacuumed & { readonly table: string })[]>;
-  /** Copies the published tables into one DuckDB file, or into a tree of Parquet files. */
-  export(
-    format: 'duckdb' | 'parquet',
-    path: string,
-    options?: CallOptions & Pick<sql.ExportOptions, 'select' | 'force'>,
-  ): Promise<sql.Exported[]>;
-}
 
 /**
  * Opens the project whose mw.yaml is in `dir`.
  * @param options.warehouse Where its tables are. The default is `warehouse` in `dir`.
  */
 // eslint-disable-next-line @typescript-eslint/require-await -- a bad mw.yaml must reject, not throw
-export async function openProject(
+export async function openProject<S extends Schema = Untyped>(
   dir: string,
   options: { readonly warehouse?: string } = {},
-): Promise<Project> {
+): Promise<Project<S>> {
   const root = resolve(dir);
   const warehouse = resolve(options.warehouse ?? join(root, 'warehouse'));
   const workspace = () => readWorkspace(root, warehouse);
@@ -119,28 +33,76 @@ export async function openProject(
     ...(await warehouseOf(now)),
   });
 
-  return {
+  const project: Project = {
     name: workspace().config.name,
     dir: root,
     warehouse,
     build: async (call = {}) => {
       const now = { ...workspace(), cluster: call.cluster };
       await sweepScratch(now);
-      return sql.build(await withCall(call, now));
+      return timedBuild(await withCall(call, now));
+    },
+    watch: async ({ onBuild, onError, ...call }) => {
+      const { watchFiles } = await import('./watch.js');
+      await watchFiles(root, warehouse, call.signal, async () => {
+        const since = performance.now();
+        const result = await project.build(call).catch((error: unknown) => {
+          call.signal.throwIfAborted();
+          onError?.(error);
+        });
+        if (result) onBuild?.(result, performance.now() - since);
+      });
     },
     plan: async (call = {}) => sql.plan(await withCall(call)),
-    query: async (text, call = {}) =>
-      sql.query(await resolveQuery(root, text), await withCall(call)),
+    query: async (text: string, call: QueryOptions = {}) =>
+      sql.query<never>(await resolveQuery(root, text), await withCall(call)),
+    stream: ((text: string, call: QueryOptions = {}) =>
+      rowsFrom(() =>
+        pull((consume) => project.streamQuery(text, call, consume)),
+      )) as Project['stream'],
+    read: (table, call = {}) =>
+      rowsFrom(async function* () {
+        yield* scan(await project.snapshot(table, { draft: call.draft }), call);
+      }),
     streamQuery: async (text, call, consume) =>
       sql.streamQuery(await resolveQuery(root, text), await withCall(call), consume),
     writeQuery: async (text, call) =>
       writeResult(await resolveQuery(root, text), await withCall(call), call),
     queries: async () => (await savedQueries(root)).map(({ name }) => name),
-    check: async (call = {}) => checkProject(workspace(), call),
+    check: async (call = {}) => checkProject(workspace(), await withCall(call)),
     verify: async (call = {}) => sql.verify(await withCall(call)),
+    test: async (call = {}) => {
+      const files = await sql.readSqlFiles(join(root, 'tests'), root, 'yaml');
+      files.push(...(await sql.readSqlFiles(join(root, 'tests'), root, 'yml')));
+      return sql.runTests(files.flatMap(sql.readTests), await withCall(call));
+    },
+    testModel: async (test, call = {}) => {
+      for (const { error } of (await sql.runTests([test], await withCall(call))).tests)
+        if (error) throw error;
+    },
+    types: async ({ output = join(root, 'mw-types.ts'), check = false, ...call } = {}) => {
+      const now = workspace();
+      const { tables, queries } = await sql.outline({
+        ...(await withCall(call, now)),
+        queries: await savedQueries(root),
+      });
+      const described = tables.map((table) => ({
+        ...table,
+        description: table.description ?? now.config.sources[table.name]?.description,
+      }));
+      return writeTypes({ tables: described, queries }, output, check);
+    },
+    overview: async (call = {}) => {
+      const now = workspace();
+      const options = await withCall(call, now);
+      return overview(now, options, async () => ({
+        tables: await listTables(now, options),
+        checked: await checkProject(now, options),
+      }));
+    },
     compare: async (call = {}) => sql.compareTwins(await withCall(call)),
     runJob: async (job, call = {}) => runProjectJob(workspace(), job, call),
-    tables: async (call = {}) => listTables(workspace(), call),
+    tables: async (call = {}) => listTables(workspace(), await withCall(call)),
     add: async (call) => addSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
     snapshot: async (table, call) => (await sql.openEdition(warehouse, call)).open(table),
@@ -156,6 +118,8 @@ export async function openProject(
     export: async (format, path, call = {}) =>
       (format === 'duckdb' ? sql.exportDuckDB : sql.exportParquet)(path, await withCall(call)),
   };
+  // A schema is the caller's word for what the rows are. `mw types --check` keeps it true.
+  return project as unknown as Project<S>;
 }
 
 async function warehouseOf(workspace: Workspace): Promise<sql.WarehouseOptions> {
@@ -165,37 +129,4 @@ async function warehouseOf(workspace: Workspace): Promise<sql.WarehouseOptions> 
     ...(await jobModels(workspace)),
   ];
   return { warehouse, ...engine, models, sources: feedsOf(workspace) };
-}
-
-async function checkProject(workspace: Workspace, call: InspectOptions): Promise<sql.CheckReport> {
-  const report = await sql.check({ ...call, ...(await warehouseOf(workspace)) });
-  const statuses = call.select?.length
-    ? []
-    : [...(await statusOfSources(workspace, call.signal)).values()];
-  const overdue = statuses.flatMap((status) => status.overdue ?? []);
-  return {
-    ...report,
-    ok: report.ok && overdue.length === 0,
-    errors: [...overdue, ...report.errors],
-  };
-}
-
-async function listTables(
-  workspace: Workspace,
-  call: CallOptions & sql.ReadOptions,
-): Promise<ProjectTable[]> {
-  const { sources } = workspace.config;
-  const statuses = await statusOfSources(workspace, call.signal);
-  const tables = await sql.listTables({ ...call, ...(await warehouseOf(workspace)) });
-  return tables.map((table) => {
-    const owner = Object.keys(sources).find((name) => rejectsTableName(name) === table.name);
-    if (owner && table.kind === 'source')
-      return { ...table, description: `The rows that ${owner} rejected` };
-    const files = statuses.get(table.name)?.files;
-    if (!files) return table;
-    const gone = files.filter((file) => file.gone);
-    const goneRows = gone.reduce((total, { rows }) => total + rows, 0);
-    const description = sources[table.name]?.description;
-    return { ...table, description, files: { loaded: files.length, gone: gone.length, goneRows } };
-  });
 }

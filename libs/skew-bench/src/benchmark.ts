@@ -50,11 +50,20 @@ interface Entry {
   readonly laps: Lap[];
 }
 
-const cureOf = (mode: Mode) => (mode.endsWith('salted') ? 'salt' : mode.endsWith('adaptive') ? 'adaptive' : 'none');
+const cureOf = (mode: Mode) =>
+  mode.endsWith('salted') ? 'salt' : mode.endsWith('adaptive') ? 'adaptive' : 'none';
 
 /** Runs each mode in turn, round after round, and fails if any run's rows are not DuckDB's. */
 export async function runSkew(options: SkewOptions): Promise<SkewReport> {
-  const { output, workload = 'stress', partitions = 4, saltBuckets = 8, repeats = 3, signal, onProgress } = options;
+  const {
+    output,
+    workload = 'stress',
+    partitions = 4,
+    saltBuckets = 8,
+    repeats = 3,
+    signal,
+    onProgress,
+  } = options;
   const { workers = availableParallelism(), engines = [] } = options;
   checkRange({ partitions, saltBuckets, repeats }, 1, 4096);
   checkRange({ workers }, 1, 256);
@@ -68,12 +77,19 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
   }
   const entry = (engine: SkewEngine, mode: Mode): Entry => {
     const data = datasets.get(dataOf(mode)) as Dataset;
-    return { engine, mode, laps: [], trial: { workload, cure: cureOf(mode), data, partitions, saltBuckets, signal } };
+    return {
+      engine,
+      mode,
+      laps: [],
+      trial: { workload, cure: cureOf(mode), data, partitions, saltBuckets, signal },
+    };
   };
   const duckdb = duckdbEngine(workers);
   const keys = [...new Set(modes.map(dataOf))].map((mode) => entry(duckdb, mode));
   const others = [mapReduceEngine(workers), ...engines].flatMap((engine) =>
-    modes.filter((mode) => ['none', ...engine.cures].includes(cureOf(mode))).map((mode) => entry(engine, mode)),
+    modes
+      .filter((mode) => ['none', ...engine.cures].includes(cureOf(mode)))
+      .map((mode) => entry(engine, mode)),
   );
 
   const answers = new Map<Dataset, readonly string[]>();
@@ -81,7 +97,12 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
     for (const { engine, mode, trial, laps } of [...keys, ...others]) {
       const what = `${mode} on ${engine.name}`;
       onProgress?.(`${round === 0 ? 'warm-up' : `run ${round} of ${repeats}`}: ${what}`);
-      const dir = join(output, mode, engine.name === 'mw' ? '' : engine.name, `campaign_daily_${workload}`);
+      const dir = join(
+        output,
+        mode,
+        engine.name === 'mw' ? '' : engine.name,
+        `campaign_daily_${workload}`,
+      );
       const lap = await runLap(engine, trial, dir);
       if (!answers.has(trial.data)) answers.set(trial.data, lap.written);
       checkAnswer(what, lap.written, answers.get(trial.data) ?? []);
@@ -91,15 +112,20 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
 
   const measurements = [];
   for (const each of [...others, ...keys]) {
-    const counted = workload === 'simple' ? undefined : await each.engine.countPartitions?.(each.trial);
+    const counted =
+      workload === 'simple' ? undefined : await each.engine.countPartitions?.(each.trial);
     measurements.push(measure(each, counted ?? each.laps.at(-1)?.partitionRows ?? []));
   }
-  const [cores, skewed] = [availableParallelism(), measurements.find(({ record }) => record.mode === 'skewed')];
+  const [cores, skewed] = [
+    availableParallelism(),
+    measurements.find(({ record }) => record.mode === 'skewed'),
+  ];
   const ratio = skewed?.record.partition_skew_ratio ?? undefined;
   return {
     measurements,
     comparisons: compareModes(measurements.map(({ record }) => record)),
-    greatestGain: ratio && rounded(Math.max(1, (ratio / partitions) * Math.min(cores, workers, partitions))),
+    greatestGain:
+      ratio && rounded(Math.max(1, (ratio / partitions) * Math.min(cores, workers, partitions))),
     cores,
     files: await saveResults(output, measurements),
   };
@@ -108,14 +134,19 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
 const dataOf = (mode: Mode) => (mode.startsWith('uniform') ? 'uniform' : 'skewed');
 
 function chooseModes(workload: Workload, given: SkewOptions['modes'] = ['all']): Mode[] {
-  if (!Object.hasOwn(OUTPUTS, workload)) throw new MwError('BAD_OPTION', `there is no workload named ${workload}`);
+  if (!Object.hasOwn(OUTPUTS, workload))
+    throw new MwError('BAD_OPTION', `there is no workload named ${workload}`);
   const possible = MODES.filter((mode) => workload !== 'simple' || cureOf(mode) === 'none');
   const odd = given.find((mode) => mode !== 'all' && !possible.includes(mode));
   if (odd !== undefined || given.length === 0) {
     const hint = didYouMean(odd ?? '', possible) ?? `It has ${possible.join(', ')} and all.`;
-    throw new MwError('BAD_OPTION', `the workload ${workload} has no mode "${odd ?? ''}"`, { hint });
+    throw new MwError('BAD_OPTION', `the workload ${workload} has no mode "${odd ?? ''}"`, {
+      hint,
+    });
   }
-  return possible.filter((mode) => given.includes(mode) || (given.includes('all') && mode !== 'uniform_adaptive'));
+  return possible.filter(
+    (mode) => given.includes(mode) || (given.includes('all') && mode !== 'uniform_adaptive'),
+  );
 }
 
 function median(values: readonly number[]): number {
@@ -125,11 +156,14 @@ function median(values: readonly number[]): number {
 
 const timeText = (ms: number) => new Date(ms).toISOString().replace('Z', '+00:00');
 
-function measure({ engine, mode, trial: { workload, cure, data, partitions, saltBuckets }, laps,
-}: Entry, partitionRows: readonly number[]): Measurement {
+function measure(
+  { engine, mode, trial: { workload, cure, data, partitions, saltBuckets }, laps }: Entry,
+  partitionRows: readonly number[],
+): Measurement {
   const [first, last] = [laps[0], laps.at(-1)] as [Lap, Lap];
   const seconds = laps.map((lap) => lap.seconds);
-  const ofRows = (figure: (rows: readonly number[]) => number) => (partitionRows.length > 0 ? figure(partitionRows) : null);
+  const ofRows = (figure: (rows: readonly number[]) => number) =>
+    partitionRows.length > 0 ? figure(partitionRows) : null;
   const slowest = laps.flatMap(({ slowestTaskMs }) => slowestTaskMs ?? []);
   const { distribution, rows } = data.options;
   return {
@@ -154,7 +188,9 @@ function measure({ engine, mode, trial: { workload, cure, data, partitions, salt
       elapsed_min_sec: rounded(Math.min(...seconds), 3),
       elapsed_max_sec: rounded(Math.max(...seconds), 3),
       slowest_task_sec: slowest.length > 0 ? rounded(median(slowest) / 1000, 3) : null,
-      peak_memory_mb: engine.remote ? null : Math.round(Math.max(...laps.map(({ peakBytes }) => peakBytes)) / 2 ** 20),
+      peak_memory_mb: engine.remote
+        ? null
+        : Math.round(Math.max(...laps.map(({ peakBytes }) => peakBytes)) / 2 ** 20),
     },
   };
 }

@@ -23,7 +23,8 @@ export const duckdbEngine = (threads = availableParallelism()): SkewEngine => ({
   run: ({ workload, data, signal }) =>
     withEngine({ ...ENGINE_OPTIONS, threads }, (engine) =>
       engine.session(async (session) => {
-        const read = (files: readonly string[]) => `from read_parquet(${fileList(files)}, hive_partitioning = false)`;
+        const read = (files: readonly string[]) =>
+          `from read_parquet(${fileList(files)}, hive_partitioning = false)`;
         const inputs = `with events as (${read(data.events)} where is_valid), campaigns as (${read([data.campaigns])})`;
         return { rows: await session.rows(`${inputs} ${QUERIES[workload]}`) };
       }, signal),

@@ -6,7 +6,13 @@ import type { Dataset } from './generate.js';
 export type Workload = 'simple' | 'stress' | 'join';
 
 /** The data, and what is done about its skew. `uniform_adaptive` shows what the cure costs when nothing is wrong. */
-export const MODES = ['uniform', 'skewed', 'skewed_salted', 'skewed_adaptive', 'uniform_adaptive'] as const;
+export const MODES = [
+  'uniform',
+  'skewed',
+  'skewed_salted',
+  'skewed_adaptive',
+  'uniform_adaptive',
+] as const;
 
 /** One of {@link MODES}. */
 export type Mode = (typeof MODES)[number];
@@ -58,5 +64,9 @@ export const OUTPUTS: Readonly<Record<Workload, readonly Column[]>> = {
     { name: 'last_event_time', type: 'timestamp' },
     ...counts('users'),
   ],
-  join: [...KEYS, { name: 'advertiser_id', type: 'string' }, ...counts('valid_events', 'spend_cents')],
+  join: [
+    ...KEYS,
+    { name: 'advertiser_id', type: 'string' },
+    ...counts('valid_events', 'spend_cents'),
+  ],
 };

@@ -42,19 +42,34 @@ const METADATA = '_metadata.json';
 const OURS = /^(_metadata\.json|campaigns\.parquet|ad_event_log|tmp_.*)$/;
 
 /** Writes a data set into `dir`, unless it is there already. A file at a time is in memory. */
-export async function generateEvents(dir: string, given: DataOptions = {}, signal?: AbortSignal): Promise<Dataset> {
-  const { rows = 3_000_000, distribution = 'hot', campaigns = 200, hotShare = 0.8, exponent = 1.5 } = given;
+export async function generateEvents(
+  dir: string,
+  given: DataOptions = {},
+  signal?: AbortSignal,
+): Promise<Dataset> {
+  const {
+    rows = 3_000_000,
+    distribution = 'hot',
+    campaigns = 200,
+    hotShare = 0.8,
+    exponent = 1.5,
+  } = given;
   const { seed = distribution === 'uniform' ? 42 : 43, rowsPerFile = 250_000 } = given;
   const options = { rows, distribution, campaigns, hotShare, exponent, seed, rowsPerFile };
   checkRange({ rows, rowsPerFile }, 1, 1e10);
   checkRange({ campaigns }, 2, 100_000);
   checkRange({ seed }, 0, 2 ** 32);
   if (!(hotShare > 0 && hotShare <= 1 && exponent > 0))
-    throw new MwError('BAD_OPTION', 'the hot share must be above 0 and at most 1, and the exponent above 0');
+    throw new MwError(
+      'BAD_OPTION',
+      'the hot share must be above 0 and at most 1, and the exponent above 0',
+    );
 
   const shares = sharesOf(options);
   const names = shares.map((_, n) =>
-    n === 0 && distribution !== 'uniform' ? 'cmp_hot_0001' : `cmp_${String(n + 1).padStart(6, '0')}`,
+    n === 0 && distribution !== 'uniform'
+      ? 'cmp_hot_0001'
+      : `cmp_${String(n + 1).padStart(6, '0')}`,
   );
   const folder = resolve(dir, 'ad_event_log');
   const dataset = {
@@ -66,12 +81,18 @@ export async function generateEvents(dir: string, given: DataOptions = {}, signa
   };
   const metadata = `${JSON.stringify(options, null, 2)}\n`;
   const found = await readFile(join(dir, METADATA), 'utf8').catch(() => undefined);
-  if (found === metadata && [...dataset.events, dataset.campaigns].every((file) => existsSync(file))) return dataset;
+  if (
+    found === metadata &&
+    [...dataset.events, dataset.campaigns].every((file) => existsSync(file))
+  )
+    return dataset;
 
   await mkdir(dir, { recursive: true });
   const present = await readdir(dir);
   if (found === undefined ? present.length > 0 : present.some((name) => !OURS.test(name)))
-    throw new MwError('BAD_OUTPUT', 'this folder has other files than a generated data set', { file: dir });
+    throw new MwError('BAD_OUTPUT', 'this folder has other files than a generated data set', {
+      file: dir,
+    });
   // Until the files are whole, the metadata only says whose folder this is.
   await writeFile(join(dir, METADATA), '{}\n');
   await rm(folder, { recursive: true, force: true });
@@ -89,7 +110,12 @@ export async function generateEvents(dir: string, given: DataOptions = {}, signa
   return dataset;
 }
 
-function sharesOf({ distribution, campaigns, hotShare, exponent }: Required<DataOptions>): number[] {
+function sharesOf({
+  distribution,
+  campaigns,
+  hotShare,
+  exponent,
+}: Required<DataOptions>): number[] {
   const weights = Array.from({ length: campaigns }, (_, n) => {
     if (distribution === 'hot') return n === 0 ? hotShare : (1 - hotShare) / (campaigns - 1);
     return distribution === 'zipf' ? (n + 1) ** -exponent : 1;
@@ -101,8 +127,15 @@ function sharesOf({ distribution, campaigns, hotShare, exponent }: Required<Data
 /** Walker's alias method: draw a slot evenly, then keep it with its own chance or take its alias. */
 function aliasTable(shares: readonly number[]) {
   const slots = shares.map((share, n) => ({ n, chance: share * shares.length, alias: n }));
-  const [light, heavy] = [slots.filter(({ chance }) => chance < 1), slots.filter(({ chance }) => chance >= 1)];
-  for (let slot = light.pop(), donor = heavy.at(-1); slot && donor; slot = light.pop(), donor = heavy.at(-1)) {
+  const [light, heavy] = [
+    slots.filter(({ chance }) => chance < 1),
+    slots.filter(({ chance }) => chance >= 1),
+  ];
+  for (
+    let slot = light.pop(), donor = heavy.at(-1);
+    slot && donor;
+    slot = light.pop(), donor = heavy.at(-1)
+  ) {
     slot.alias = donor.n;
     donor.chance -= 1 - slot.chance;
     if (donor.chance < 1) light.push(...heavy.splice(-1));
@@ -115,7 +148,12 @@ const campaignsSql = (names: readonly string[]) => `
     (1 + range % 5)::integer as impression_cents, (20 + range * 7 % 60)::integer as click_cents
   from range(${names.length})`;
 
-function eventsSql(range: string, { rows, seed }: Required<DataOptions>, names: readonly string[], shares: readonly number[]) {
+function eventsSql(
+  range: string,
+  { rows, seed }: Required<DataOptions>,
+  names: readonly string[],
+  shares: readonly number[],
+) {
   let draws = 0;
   const below = (limit: number) => `(hash(stream + ${draws++}) % ${limit})::bigint`;
   const slots = aliasTable(shares);

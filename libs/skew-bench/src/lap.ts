@@ -22,16 +22,26 @@ export async function runLap(engine: SkewEngine, trial: Trial, dir: string): Pro
     const files = await stageRows({ dir, columns: OUTPUTS[trial.workload], partitionBy: [] }, rows);
     const seconds = (performance.now() - began) / 1000;
     const written = [];
-    for await (const row of scan<Row>(files)) written.push(Object.values(row).map(String).join(', '));
+    for await (const row of scan<Row>(files))
+      written.push(Object.values(row).map(String).join(', '));
     return { ...facts, start, seconds, peakBytes: look(), written: written.sort() };
   } finally {
     clearInterval(timer);
   }
 }
 
-export function checkAnswer(what: string, found: readonly string[], expected: readonly string[]): void {
-  const at = (found.length > expected.length ? found : expected).findIndex((_, n) => found[n] !== expected[n]);
+export function checkAnswer(
+  what: string,
+  found: readonly string[],
+  expected: readonly string[],
+): void {
+  const at = (found.length > expected.length ? found : expected).findIndex(
+    (_, n) => found[n] !== expected[n],
+  );
   if (at < 0) return;
   const [gave, has] = [found, expected].map((rows) => rows[at] ?? 'no more rows');
-  throw new MwError('WRONG_RESULT', `${what} differs from DuckDB: it has ${gave ?? ''} where DuckDB has ${has ?? ''}`);
+  throw new MwError(
+    'WRONG_RESULT',
+    `${what} differs from DuckDB: it has ${gave ?? ''} where DuckDB has ${has ?? ''}`,
+  );
 }

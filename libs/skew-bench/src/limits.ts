@@ -4,7 +4,11 @@ import { MwError } from '@mw/partitioned-store';
 export const ENGINE_OPTIONS = { memory: '700MB' };
 export const SHUFFLE_MEMORY = '400MB';
 
-export function checkRange(numbers: Readonly<Record<string, number>>, least: number, most: number): void {
+export function checkRange(
+  numbers: Readonly<Record<string, number>>,
+  least: number,
+  most: number,
+): void {
   for (const [name, value] of Object.entries(numbers)) {
     if (Number.isInteger(value) && value >= least && value <= most) continue;
     const words = name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);

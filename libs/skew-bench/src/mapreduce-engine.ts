@@ -7,13 +7,17 @@ import { OUTPUTS, type SkewEngine, type Trial } from './engine.js';
 import { SHUFFLE_MEMORY } from './limits.js';
 
 /** Jobs are modules of their own, which only the build makes. */
-const jobPath = (name: string) => fileURLToPath(new URL(`../dist/jobs/${name}.js`, import.meta.url));
+const jobPath = (name: string) =>
+  fileURLToPath(new URL(`../dist/jobs/${name}.js`, import.meta.url));
 
 const INPUT: readonly Column[] = [
   { name: 'dt', type: 'date' },
   { name: 'event_time', type: 'timestamp' },
   { name: 'is_valid', type: 'boolean' },
-  ...['campaign_id', 'event_id', 'event_type', 'user_id', 'advertiser_id'].map((name): Column => ({ name, type: 'string' })),
+  ...['campaign_id', 'event_id', 'event_type', 'user_id', 'advertiser_id'].map((name): Column => ({
+    name,
+    type: 'string',
+  })),
   ...['impression_cents', 'click_cents'].map((name): Column => ({ name, type: 'integer' })),
 ];
 

@@ -31,12 +31,19 @@ export interface KeyProfile {
 const EVEN_ENOUGH = 1.2;
 
 /** Counts every value of a column exactly. */
-export async function profileKey(table: FileSet, column: string, options: ProfileOptions = {}): Promise<KeyProfile> {
+export async function profileKey(
+  table: FileSet,
+  column: string,
+  options: ProfileOptions = {},
+): Promise<KeyProfile> {
   const { partitions = 4, signal, memory, scratch } = options;
   checkRange({ partitions }, 1, 4096);
   const found = table.columns.find(({ name }) => name.toLowerCase() === column.toLowerCase());
   if (!found) {
-    const hint = didYouMean(column, table.columns.map(({ name }) => name));
+    const hint = didYouMean(
+      column,
+      table.columns.map(({ name }) => name),
+    );
     throw new MwError('UNKNOWN_COLUMN', `the table has no column ${column}`, { hint });
   }
   const [type, name] = [typeName(found.type), identifier(found.name)];
@@ -52,13 +59,18 @@ export async function profileKey(table: FileSet, column: string, options: Profil
       const key = type === 'timestamp' ? `strftime(${name}, '%Y-%m-%dT%H:%M:%S.%fZ')` : name;
       const sql = `select ${key}, count(*)::double from (${scanSql(table)}) group by ${name} order by 2 desc, 1`;
       for await (const batch of (await session.stream(sql)).batches) {
-        for (const [value, count] of batch as [string | number | bigint | boolean | null, number][]) {
-          const hashed: Key = value !== null && type.startsWith('decimal') ? Decimal.from(String(value)) : value;
+        for (const [value, count] of batch as [
+          string | number | bigint | boolean | null,
+          number,
+        ][]) {
+          const hashed: Key =
+            value !== null && type.startsWith('decimal') ? Decimal.from(String(value)) : value;
           const home = partitionOf(hashed, partitions);
           partitionRows[home] = (partitionRows[home] ?? 0) + count;
           rows += count;
           // No more than this many can be heavy.
-          if (keys++ < partitions * 2 + 10) counted.push({ key: value === null ? null : String(value), rows: count, home });
+          if (keys++ < partitions * 2 + 10)
+            counted.push({ key: value === null ? null : String(value), rows: count, home });
         }
       }
     }, signal),
@@ -69,16 +81,25 @@ export async function profileKey(table: FileSet, column: string, options: Profil
     const salted = [...partitionRows];
     for (const { rows: count, home } of heavy) {
       salted[home] = (salted[home] ?? 0) - count;
-      for (let salt = 0, to = home; salt < buckets; salt++, to = (to + 1) % partitions) salted[to] = (salted[to] ?? 0) + count / buckets;
+      for (let salt = 0, to = home; salt < buckets; salt++, to = (to + 1) % partitions)
+        salted[to] = (salted[to] ?? 0) + count / buckets;
     }
     return skewRatio(salted);
   };
   const enough = Math.max(EVEN_ENOUGH, ratioWith(partitions) * 1.05);
   let saltBuckets = 1;
-  while (saltBuckets < partitions && ratioWith(saltBuckets) > enough) saltBuckets = Math.min(partitions, saltBuckets * 2);
+  while (saltBuckets < partitions && ratioWith(saltBuckets) > enough)
+    saltBuckets = Math.min(partitions, saltBuckets * 2);
   return {
     ...{ rows, keys, heavyKeys: heavy.length, partitionRows, skewRatio: skewRatio(partitionRows) },
-    topKeys: counted.slice(0, 10).map((each) => ({ key: each.key, rows: each.rows, share: each.rows / rows, heavy: heavy.includes(each) })),
+    topKeys: counted
+      .slice(0, 10)
+      .map((each) => ({
+        key: each.key,
+        rows: each.rows,
+        share: each.rows / rows,
+        heavy: heavy.includes(each),
+      })),
     ...{ saltBuckets, saltedSkewRatio: ratioWith(saltBuckets) },
   };
 }

@@ -70,10 +70,18 @@ const PAIRS: Record<string, Comparison['modes']> = {
 export function compareModes(records: readonly SkewRecord[]): Comparison[] {
   return [...new Set(records.map(({ engine }) => engine))].flatMap((engine) =>
     Object.entries(PAIRS).flatMap(([name, modes]) => {
-      const [a, b] = modes.map((mode) => records.find((each) => each.engine === engine && each.mode === mode));
+      const [a, b] = modes.map((mode) =>
+        records.find((each) => each.engine === engine && each.mode === mode),
+      );
       if (!a || !b) return [];
       const apart = a.elapsed_min_sec > b.elapsed_max_sec || b.elapsed_min_sec > a.elapsed_max_sec;
-      return { name, engine, modes, ratio: rounded(a.elapsed_sec / b.elapsed_sec), differs: a.repeats > 1 ? apart : undefined };
+      return {
+        name,
+        engine,
+        modes,
+        ratio: rounded(a.elapsed_sec / b.elapsed_sec),
+        differs: a.repeats > 1 ? apart : undefined,
+      };
     }),
   );
 }

@@ -7,7 +7,15 @@ import { makeWorkFolder, MwError, thisWriter, type Cluster } from '@mw/partition
 import { SqlError } from '@mw/partitioned-store/duckdb';
 import { SparkSession, type SessionOptions } from './client/session.js';
 import { probe } from './probe.js';
-import { FAILURE_FILE, fromLine, ORDER_FILE, VERSION, type Order, type SentError, type TaskReply } from './protocol.js';
+import {
+  FAILURE_FILE,
+  fromLine,
+  ORDER_FILE,
+  VERSION,
+  type Order,
+  type SentError,
+  type TaskReply,
+} from './protocol.js';
 import { afterShuffle, BLOCK_COLUMNS, command, eachTask } from './transform.js';
 
 /** How to use a cluster. */
@@ -35,11 +43,16 @@ export async function connectCluster(url: string, options: ClusterOptions): Prom
   const tasksRun = new Map<string, number>();
   const count = (executor: string) => tasksRun.set(executor, (tasksRun.get(executor) ?? 0) + 1);
 
-  async function withOrder<T>(order: Order, tasks: readonly unknown[], work: (folder: string) => Promise<T>) {
+  async function withOrder<T>(
+    order: Order,
+    tasks: readonly unknown[],
+    work: (folder: string) => Promise<T>,
+  ) {
     const folder = await makeWorkFolder(folders[0] ?? '');
     try {
       await writeFile(join(folder, ORDER_FILE), JSON.stringify(order));
-      for (const [n, task] of tasks.entries()) await writeFile(join(folder, `${n}.json`), JSON.stringify(task));
+      for (const [n, task] of tasks.entries())
+        await writeFile(join(folder, `${n}.json`), JSON.stringify(task));
       return await work(folder);
     } finally {
       await rm(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -56,23 +69,40 @@ export async function connectCluster(url: string, options: ClusterOptions): Prom
       close: () => session.close(),
       runTasks: (kind, tasks, { signal: stop, ...engine }) =>
         withOrder({ ...common, kind, engine: { ...engine, threads } }, tasks, async (folder) => {
-          const rows = await session.rows<{ line: string }>(eachTask(tasks.length, command(node, 'task', folder)), stop);
-          const replies = new Map(rows.map(({ line }) => fromLine(line) as TaskReply).map((reply) => [reply.index, reply]));
+          const rows = await session.rows<{ line: string }>(
+            eachTask(tasks.length, command(node, 'task', folder)),
+            stop,
+          );
+          const replies = new Map(
+            rows
+              .map(({ line }) => fromLine(line) as TaskReply)
+              .map((reply) => [reply.index, reply]),
+          );
           return tasks.map((_, n) => {
             const reply = replies.get(n);
-            if (!reply) return { error: new MwError('SPARK_FAILED', `task ${n} ended without a result`) };
+            if (!reply)
+              return { error: new MwError('SPARK_FAILED', `task ${n} ended without a result`) };
             count(reply.executor);
-            return 'error' in reply ? { error: revived(reply.error) } : { result: reply.result as never };
+            return 'error' in reply
+              ? { error: revived(reply.error) }
+              : { result: reply.result as never };
           });
         }),
       runSteps: async ({ code, settings, tasks, timeoutMs, signal: stop }) => {
         const artifact = await session.addArtifact(Buffer.from(code), '.mjs');
-        return withOrder({ ...common, kind: 'job', artifact, job: settings, timeoutMs }, tasks, async (folder) => {
-          await writeFile(join(folder, 'job.mjs'), code);
-          let sql = eachTask(tasks.length, command(node, 0, folder), BLOCK_COLUMNS);
-          for (let step = 1; step <= settings.stages; step++) sql = afterShuffle(sql, command(node, step, folder));
-          return untilFailure(folder, stop, (either) => session.rows<{ line: string }>(sql, either));
-        });
+        return withOrder(
+          { ...common, kind: 'job', artifact, job: settings, timeoutMs },
+          tasks,
+          async (folder) => {
+            await writeFile(join(folder, 'job.mjs'), code);
+            let sql = eachTask(tasks.length, command(node, 0, folder), BLOCK_COLUMNS);
+            for (let step = 1; step <= settings.stages; step++)
+              sql = afterShuffle(sql, command(node, step, folder));
+            return untilFailure(folder, stop, (either) =>
+              session.rows<{ line: string }>(sql, either),
+            );
+          },
+        );
       },
       noteWorker: count,
     };

@@ -9,7 +9,15 @@ import { dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { builtFile, FAILURE_FILE, fromLine, ORDER_FILE, thisExecutor, toLine, VERSION } from './protocol.js';
+import {
+  builtFile,
+  FAILURE_FILE,
+  fromLine,
+  ORDER_FILE,
+  thisExecutor,
+  toLine,
+  VERSION,
+} from './protocol.js';
 import type { Finding, Order, TaskReply } from './protocol.js';
 
 const [step = '', argument = ''] = process.argv.slice(2);
@@ -24,7 +32,13 @@ async function probe(marks: readonly string[]): Promise<Finding> {
       readFileSync(mark);
       writeFileSync(`${mark}.${process.pid}`, '');
     } catch (error) {
-      return { ...finding, unshared: { folder: dirname(dirname(mark)), why: (error as NodeJS.ErrnoException).code ?? '' } };
+      return {
+        ...finding,
+        unshared: {
+          folder: dirname(dirname(mark)),
+          why: (error as NodeJS.ErrnoException).code ?? '',
+        },
+      };
     }
   }
   return import('@mw/partitioned-store/duckdb').then(
@@ -33,21 +47,38 @@ async function probe(marks: readonly string[]): Promise<Finding> {
   );
 }
 
-async function runBuildTask(order: Extract<Order, { engine: object }>, task: unknown, scratch: string) {
-  const [{ MwError, placed }, { withEngine }] = await Promise.all([import('@mw/partitioned-store'), import('@mw/partitioned-store/duckdb')]);
+async function runBuildTask(
+  order: Extract<Order, { engine: object }>,
+  task: unknown,
+  scratch: string,
+) {
+  const [{ MwError, placed }, { withEngine }] = await Promise.all([
+    import('@mw/partitioned-store'),
+    import('@mw/partitioned-store/duckdb'),
+  ]);
   const isModel = order.kind === 'model';
   try {
-    const result = await withEngine({ ...order.engine, memory: order.engine.memory ?? fairShare(order.engine.threads), scratch }, (engine) =>
-      engine.session<unknown>(async (session) =>
-        isModel
-          ? (await import('@mw/sql-warehouse')).runTask(session, task as never)
-          : (await import('@mw/etl')).runLoadTask(session, engine.scratch, task as never),
-      ),
+    const result = await withEngine(
+      { ...order.engine, memory: order.engine.memory ?? fairShare(order.engine.threads), scratch },
+      (engine) =>
+        engine.session<unknown>(async (session) =>
+          isModel
+            ? (await import('@mw/sql-warehouse')).runTask(session, task as never)
+            : (await import('@mw/etl')).runLoadTask(session, engine.scratch, task as never),
+        ),
     );
     return { result };
   } catch (error) {
     const { code, problem, place, hint } = error instanceof MwError ? error : placed(error, {});
-    return { error: { code, problem, place, hint, facts: (error as { facts?: Record<string, string> }).facts } };
+    return {
+      error: {
+        code,
+        problem,
+        place,
+        hint,
+        facts: (error as { facts?: Record<string, string> }).facts,
+      },
+    };
   }
 }
 
@@ -59,7 +90,8 @@ function fairShare(threads = 1): string {
 async function work(folder: string): Promise<void> {
   const read = (name: string): unknown => JSON.parse(readFileSync(join(folder, name), 'utf8'));
   const order = read(ORDER_FILE) as Order;
-  if (order.version !== VERSION) throw new Error(`${thisExecutor()} has mw ${VERSION}, and the driver ${order.version}`);
+  if (order.version !== VERSION)
+    throw new Error(`${thisExecutor()} has mw ${VERSION}, and the driver ${order.version}`);
   if (existsSync(join(folder, FAILURE_FILE))) process.exit(1);
   (await import('@mw/partitioned-store')).writeFor(order.writer);
   const scratch = await mkdtemp(resolve('mw-'));
@@ -71,16 +103,29 @@ async function work(folder: string): Promise<void> {
   if (order.kind !== 'job') {
     for await (const line of lines) {
       const outcome = await runBuildTask(order, read(`${line}.json`), scratch);
-      answer(toLine({ index: Number(line), executor: thisExecutor(), ...outcome } satisfies TaskReply));
+      answer(
+        toLine({ index: Number(line), executor: thisExecutor(), ...outcome } satisfies TaskReply),
+      );
     }
     return;
   }
   const { runRemoteStep } = await import('@mw/mapreduce');
   // Spark's local mode has no executor to fetch an artifact, so there the job is read from the folder.
-  const module = pathToFileURL([order.artifact, join(folder, 'job.mjs')].find((path) => existsSync(path)) ?? '').href;
+  const module = pathToFileURL(
+    [order.artifact, join(folder, 'job.mjs')].find((path) => existsSync(path)) ?? '',
+  ).href;
   let finished = false;
-  const fail = (failure: object) => writeFileSync(join(folder, FAILURE_FILE), JSON.stringify(failure));
-  process.on('exit', () => finished || fail({ phase: Number(step) === 0 ? 'map' : 'reduce', problem: 'the job called process.exit' }));
+  const fail = (failure: object) =>
+    writeFileSync(join(folder, FAILURE_FILE), JSON.stringify(failure));
+  process.on(
+    'exit',
+    () =>
+      finished ||
+      fail({
+        phase: Number(step) === 0 ? 'map' : 'reduce',
+        problem: 'the job called process.exit',
+      }),
+  );
   const failure = await runRemoteStep(Number(step), order.job, {
     ...{ module, scratch, pulse, lines, write: answer, worker: thisExecutor() },
     taskOf: (n) => read(`${n}.json`),

@@ -16,7 +16,10 @@ export interface Probe {
 }
 
 /** Gives the number of tasks that the cluster runs at once. */
-export async function probe(session: SparkSession, { node, folders, signal }: Probe): Promise<number> {
+export async function probe(
+  session: SparkSession,
+  { node, folders, signal }: Probe,
+): Promise<number> {
   const made: string[] = [];
   const timeout = AbortSignal.timeout(WAIT_MS);
   const limited = signal ? AbortSignal.any([signal, timeout]) : timeout;
@@ -25,15 +28,26 @@ export async function probe(session: SparkSession, { node, folders, signal }: Pr
       made.push(await makeWorkFolder(folder));
       await writeFile(join(made.at(-1) ?? '', 'mark'), '');
     }
-    const partitions = await session.rows('select distinct spark_partition_id() from range(100000)', limited);
+    const partitions = await session.rows(
+      'select distinct spark_partition_id() from range(100000)',
+      limited,
+    );
     // The shell looks first, since our own code needs both Node and mw to say anything.
     const script = `cat >/dev/null
       version=$(${shellWord(node)} --version) || { echo "node $(uname -n)"; exit; }
       [[ $version =~ ^v([0-9]+)\\.([0-9]+) ]] && (( BASH_REMATCH[1] * 1000 + BASH_REMATCH[2] >= ${NODE_MAJOR * 1000 + NODE_MINOR} )) ||
         { echo "node $(uname -n) $version"; exit; }
       [ -r ${shellWord(EXECUTOR)} ] || { echo "mw $(uname -n)"; exit; }
-      ${command(node, 'probe', made.map((folder) => join(folder, 'mark')))}`;
-    for (const { line } of await session.rows<{ line: string }>(eachTask(partitions.length, script), limited)) check(line, node);
+      ${command(
+        node,
+        'probe',
+        made.map((folder) => join(folder, 'mark')),
+      )}`;
+    for (const { line } of await session.rows<{ line: string }>(
+      eachTask(partitions.length, script),
+      limited,
+    ))
+      check(line, node);
     return partitions.length;
   } catch (error) {
     if (error !== timeout.reason) throw error;
@@ -51,15 +65,26 @@ function check(line: string, node: string): void {
   const [lacks, host = '', old] = line.split(' ');
   const install = `Install mw ${VERSION} on every executor, at the same path as here, or on storage that they share.`;
   if (lacks === 'node') {
-    throw refuse(host, old ? `has Node ${old}` : `cannot run ${node}`,
-      `Install Node ${NODE_MAJOR}.${NODE_MINOR} or later on every executor. If it is not on their PATH, set MW_SPARK_NODE here to its path there.`);
+    throw refuse(
+      host,
+      old ? `has Node ${old}` : `cannot run ${node}`,
+      `Install Node ${NODE_MAJOR}.${NODE_MINOR} or later on every executor. If it is not on their PATH, set MW_SPARK_NODE here to its path there.`,
+    );
   }
   if (lacks === 'mw') throw refuse(host, `has no ${EXECUTOR}`, install);
   const { executor, version, unshared, broken } = fromLine(line) as Finding;
   if (version !== VERSION) throw refuse(executor, `has mw ${version}`, install);
   if (unshared) {
-    throw refuse(executor, `does not share ${unshared.folder} (${unshared.why})`,
-      "Mount that folder at the same path on every executor, and let Spark's user write to it.");
+    throw refuse(
+      executor,
+      `does not share ${unshared.folder} (${unshared.why})`,
+      "Mount that folder at the same path on every executor, and let Spark's user write to it.",
+    );
   }
-  if (broken) throw refuse(executor, `cannot load DuckDB: ${broken}`, "Install mw with the executors' own system and processor.");
+  if (broken)
+    throw refuse(
+      executor,
+      `cannot load DuckDB: ${broken}`,
+      "Install mw with the executors' own system and processor.",
+    );
 }

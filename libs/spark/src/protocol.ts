@@ -5,7 +5,11 @@ import { basename } from 'node:path';
 import type { RemoteJob } from '@mw/mapreduce';
 import type { EngineOptions } from '@mw/partitioned-store/duckdb';
 
-export const VERSION = (JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as { version: string }).version;
+export const VERSION = (
+  JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')) as {
+    version: string;
+  }
+).version;
 
 /** Executors run built code, also when this module runs from its source. */
 export const builtFile = (name: string): URL => new URL(`../dist/${name}.js`, import.meta.url);
@@ -16,7 +20,12 @@ export const builtFile = (name: string): URL => new URL(`../dist/${name}.js`, im
  */
 export type Order = { readonly version: string; readonly writer: string } & (
   | { readonly kind: 'model' | 'load'; readonly engine: EngineOptions }
-  | { readonly kind: 'job'; readonly artifact: string; readonly job: RemoteJob['settings']; readonly timeoutMs: number }
+  | {
+      readonly kind: 'job';
+      readonly artifact: string;
+      readonly job: RemoteJob['settings'];
+      readonly timeoutMs: number;
+    }
 );
 
 export const ORDER_FILE = 'order.json';
@@ -35,8 +44,7 @@ export interface SentError {
 
 /** What one task of a build gives. */
 export type TaskReply = { readonly index: number; readonly executor: string } & (
-  | { readonly result: unknown }
-  | { readonly error: SentError }
+  { readonly result: unknown } | { readonly error: SentError }
 );
 
 /** What the check on connecting finds on one executor. */
@@ -53,5 +61,7 @@ export interface Finding {
 export const thisExecutor = (): string => `${hostname()}/${basename(process.cwd())}`;
 
 /** `TRANSFORM` escapes nothing, and takes a tab or `\N` for its own. */
-export const toLine = (value: unknown): string => Buffer.from(JSON.stringify(value)).toString('base64');
-export const fromLine = (line: string): unknown => JSON.parse(Buffer.from(line, 'base64').toString());
+export const toLine = (value: unknown): string =>
+  Buffer.from(JSON.stringify(value)).toString('base64');
+export const fromLine = (line: string): unknown =>
+  JSON.parse(Buffer.from(line, 'base64').toString());

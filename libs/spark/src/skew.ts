@@ -6,7 +6,11 @@ import { sparkLiteral, type SparkSession } from './client/session.js';
 export interface SkewTrial {
   readonly workload: 'simple' | 'stress' | 'join';
   readonly cure: 'none' | 'salt' | 'adaptive';
-  readonly data: { readonly events: readonly string[]; readonly campaigns: string; readonly hotKey: string };
+  readonly data: {
+    readonly events: readonly string[];
+    readonly campaigns: string;
+    readonly hotKey: string;
+  };
   readonly partitions: number;
   readonly saltBuckets: number;
   readonly signal: AbortSignal | undefined;
@@ -16,7 +20,9 @@ const counted = (type: string) => `count_if(event_type = '${type}')`;
 
 /** An engine for `runSkew`. Spark's adaptive execution is on in the adaptive modes, and off in the others. */
 export async function skewEngine(session: SparkSession) {
-  const { length: workers } = await session.rows('select distinct spark_partition_id() from range(100000)');
+  const { length: workers } = await session.rows(
+    'select distinct spark_partition_id() from range(100000)',
+  );
   const prepare = async (trial: SkewTrial) => {
     const { cure, data, partitions, signal } = trial;
     await session.configure({
@@ -45,7 +51,9 @@ export async function skewEngine(session: SparkSession) {
     }),
     countPartitions: async (trial: SkewTrial): Promise<number[]> => {
       const sql = `select spark_partition_id() as id, count(*) as n from (${await prepare(trial)}) group by 1 order by 1`;
-      const found = (await session.rows<{ n: bigint }>(sql, trial.signal)).map(({ n }) => Number(n));
+      const found = (await session.rows<{ n: bigint }>(sql, trial.signal)).map(({ n }) =>
+        Number(n),
+      );
       return [...found, ...new Array<number>(Math.max(0, trial.partitions - found.length)).fill(0)];
     },
   };
@@ -58,7 +66,10 @@ async function routes(session: SparkSession, partitions: number): Promise<bigint
 }
 
 /** The rows as the first shuffle leaves them. */
-function shuffledRows({ workload, cure, data, partitions, saltBuckets }: SkewTrial, numbers: readonly bigint[]): string {
+function shuffledRows(
+  { workload, cure, data, partitions, saltBuckets }: SkewTrial,
+  numbers: readonly bigint[],
+): string {
   const events = 'select * from events where is_valid';
   if (workload === 'simple') return events;
   const salts = `if(campaign_id = ${sparkLiteral(data.hotKey)}, ${saltBuckets}, 1)`;
@@ -74,13 +85,15 @@ function shuffledRows({ workload, cure, data, partitions, saltBuckets }: SkewTri
 }
 
 function resultOf({ workload, cure }: SkewTrial, rows: string): string {
-  if (workload === 'simple') return `select dt, campaign_id, ${counted('impression')} as impressions from (${rows}) group by all`;
+  if (workload === 'simple')
+    return `select dt, campaign_id, ${counted('impression')} as impressions from (${rows}) group by all`;
   if (workload === 'join') {
     return `select dt, campaign_id, advertiser_id, count(*) as valid_events,
       sum(if(event_type = 'click', click_cents, impression_cents)) as spend_cents from (${rows}) group by all`;
   }
   const figures = `${counted('impression')} as impressions, ${counted('click')} as clicks, count(*) as valid_events, max(event_time) as last_event_time`;
-  if (cure !== 'salt') return `select dt, campaign_id, ${figures}, count(distinct user_id) as users from (${rows}) group by all`;
+  if (cure !== 'salt')
+    return `select dt, campaign_id, ${figures}, count(distinct user_id) as users from (${rows}) group by all`;
   // The first stage keeps a row for each user, so that the second merges sets of users and not counts.
   return `select dt, campaign_id, sum(impressions) as impressions, sum(clicks) as clicks, sum(valid_events) as valid_events,
       max(last_event_time) as last_event_time, count(distinct user_id) as users

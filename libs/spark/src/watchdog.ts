@@ -4,7 +4,12 @@ import { join } from 'node:path';
 import { workerData } from 'node:worker_threads';
 import { FAILURE_FILE, ORDER_FILE } from './protocol.js';
 
-const { folder, scratch, pulse, timeoutMs } = workerData as { folder: string; scratch: string; pulse: Int32Array; timeoutMs: number };
+const { folder, scratch, pulse, timeoutMs } = workerData as {
+  folder: string;
+  scratch: string;
+  pulse: Int32Array;
+  timeoutMs: number;
+};
 const executor = process.ppid;
 let [seen, since] = ['', performance.now()];
 
@@ -27,7 +32,8 @@ function end(): void {
 setInterval(() => {
   if (!existsSync(join(folder, ORDER_FILE)) || !isRunning(executor)) end();
   // With no pulse at all, the process is waiting for Spark and not running the job.
-  if (pulse.join() !== seen || pulse.every((count) => count === 0)) [seen, since] = [pulse.join(), performance.now()];
+  if (pulse.join() !== seen || pulse.every((count) => count === 0))
+    [seen, since] = [pulse.join(), performance.now()];
   if (performance.now() - since <= timeoutMs) return;
   const failure = { phase: 'map', problem: `it made no progress for ${timeoutMs / 1000} s` };
   writeFileSync(join(folder, FAILURE_FILE), JSON.stringify(failure));

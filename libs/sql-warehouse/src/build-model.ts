@@ -83,7 +83,16 @@ export async function buildModel(build: ModelBuild): Promise<Built> {
   const tables = mapValues(inputs, (input) => input.table);
   const { staged, digests } = isEmpty(scope)
     ? { staged: { dir, ...shape, files: [] }, digests: {} }
-    : await compute(engine, { model, binding, scope, keys, inputs: tables, dir, signal, remote: build.remote });
+    : await compute(engine, {
+        model,
+        binding,
+        scope,
+        keys,
+        inputs: tables,
+        dir,
+        signal,
+        remote: build.remote,
+      });
 
   // A partition that came out the same keeps its files, and so makes nothing downstream stale.
   const inScope = includes(scope);

@@ -1,7 +1,13 @@
 /** Computes some partitions of a model into staged files, whichever kind of model it is. */
 import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { makeWorkFolder, placed, type Cluster, type FileSet, type PartitionKey } from '@mw/partitioned-store';
+import {
+  makeWorkFolder,
+  placed,
+  type Cluster,
+  type FileSet,
+  type PartitionKey,
+} from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
 import type { Binding } from './bind.js';
 import { divide, runOnCluster, tasksWanted } from './distribute.js';
@@ -46,10 +52,18 @@ export async function compute(
           )
         : taskFor({ sql: model.sql, dir }, binding, scope, inputs);
     // A program uses the cluster by itself, and leaves only its rows to be staged.
-    if (!remote || program) return await engine.session((session) => runTask(session, task), signal);
+    if (!remote || program)
+      return await engine.session((session) => runTask(session, task), signal);
     const { cluster, memory, warehouse } = remote;
-    const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) => taskFor(task, binding, part, inputs));
-    return await runOnCluster(cluster, tasks, { timezone: engine.timezone, memory, confineTo: [resolve(warehouse)], signal });
+    const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) =>
+      taskFor(task, binding, part, inputs),
+    );
+    return await runOnCluster(cluster, tasks, {
+      timezone: engine.timezone,
+      memory,
+      confineTo: [resolve(warehouse)],
+      signal,
+    });
   } catch (error) {
     signal?.throwIfAborted();
     throw program ? placed(error, { file: model.file }) : locate(error, model);

@@ -28,3 +28,14 @@ export { readYaml, type Yaml } from './yaml.js';
 export type { Program, ProgramFile } from './program.js';
 export { compareTwins, type Compared, type Comparison } from './twins.js';
 export { openEdition, type Edition } from './published.js';
+export type { DeclaredColumn } from './options.js';
+export {
+  outline,
+  type Outline,
+  type OutlinedColumn,
+  type OutlinedQuery,
+  type OutlinedTable,
+} from './outline.js';
+export { readQueryHeader, type Chart, type QueryHeader } from './query-header.js';
+export { readTests, type ModelTest, type TestRow } from './unit/test-file.js';
+export { runTests, type TestReport, type TestResult } from './unit/run.js';

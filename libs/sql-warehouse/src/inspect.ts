@@ -1,5 +1,5 @@
 /** Looks at the published tables without changing them. */
-import { countRows, partitionKey, placed, sortKeys } from '@mw/partitioned-store';
+import { countRows, filesByPartition, partitionKey, placed, sortKeys } from '@mw/partitioned-store';
 import type { Column, FileSet, MwError, PartitionKey } from '@mw/partitioned-store';
 import { scanSql } from '@mw/partitioned-store/duckdb';
 import type { Selection } from './build.js';
@@ -70,6 +70,8 @@ export interface TableInfo {
     readonly columns: readonly Column[];
     readonly partitionBy: string | undefined;
     readonly partitions: readonly PartitionKey[];
+    /** The rows of each of those. A count that the log lacks is left out. */
+    readonly partitionRows: readonly (number | undefined)[];
   };
 }
 
@@ -90,9 +92,12 @@ export function listTables(options: WarehouseOptions & ReadOptions): Promise<Tab
         } = table;
         const counted = `select count(*)::double as rows from (${scanSql(table)})`;
         const rows = countRows(files) ?? (await session.row<{ rows: number }>(counted)).rows;
-        const partitions = partitionBy
-          ? sortKeys(files.map((file) => partitionKey(table, file)))
-          : [];
+        const byKey = new Map(
+          filesByPartition(table).flatMap((group) =>
+            group[0] ? [[partitionKey(table, group[0]), group] as const] : [],
+          ),
+        );
+        const partitions = partitionBy ? sortKeys(byKey.keys()) : [];
         return {
           version,
           rows,
@@ -100,6 +105,7 @@ export function listTables(options: WarehouseOptions & ReadOptions): Promise<Tab
           columns,
           partitionBy,
           partitions,
+          partitionRows: partitions.map((key) => countRows(byKey.get(key) ?? [])),
         };
       };
       const tables: TableInfo[] = [];

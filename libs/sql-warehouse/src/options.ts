@@ -1,4 +1,11 @@
-import type { Content, MwError, PartitionKey, Shape, Snapshot } from '@mw/partitioned-store';
+import type {
+  Column,
+  Content,
+  MwError,
+  PartitionKey,
+  Shape,
+  Snapshot,
+} from '@mw/partitioned-store';
 import { withEngine, type Engine, type EngineOptions } from '@mw/partitioned-store/duckdb';
 import type { ProgramFile } from './program.js';
 import type { SqlFile } from './sql-file.js';
@@ -16,9 +23,17 @@ export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
 export interface Feed {
   /** The first is the main one. Any others are written along with it. */
   readonly tables: readonly string[];
+  /** The columns that its tables are known to have before anything is loaded. */
+  readonly declared?: () => ReadonlyMap<string, readonly DeclaredColumn[]>;
   readonly load?: (options: FeedOptions) => Promise<readonly Fed<{ table: Snapshot }>[]>;
   /** What `load` would leave, without changing the warehouse. */
   readonly preview?: (options: FeedOptions) => Promise<readonly Fed<{ next?: Foreseen }>[]>;
+}
+
+/** A column, and what is promised of it. */
+export interface DeclaredColumn extends Column {
+  readonly required?: boolean;
+  readonly description?: string;
 }
 
 /** What a build or plan passes to a feed. */

@@ -1,7 +1,7 @@
 /** The tables that readers see. */
 import {
   checkFile,
- didYouMean,
+  didYouMean,
   latestRelease,
   MwError,
   newestVersions,

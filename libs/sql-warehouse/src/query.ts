@@ -12,9 +12,9 @@ import type {
   Session,
   Value,
 } from '@mw/partitioned-store/duckdb';
-import * as z from 'zod/mini';
 import { withConfinedEngine, type WarehouseOptions } from './options.js';
 import { openEdition, type ReadOptions } from './published.js';
+import { queryHeader } from './query-header.js';
 import { locate, splitHeader, type SqlFile } from './sql-file.js';
 import { readStatement } from './statement.js';
 
@@ -34,16 +34,6 @@ export interface QueryResult<T = Row> {
   readonly columns: readonly { readonly name: string; readonly type: string }[];
   readonly rows: T[];
 }
-
-const queryHeader = z.strictObject({
-  description: z.optional(z.string()),
-  params: z.optional(
-    z.record(
-      z.string(),
-      z.union([z.string(), z.number(), z.boolean(), z.null()], 'must be a plain value'),
-    ),
-  ),
-});
 
 /** Runs SQL, or a saved query, and returns every row with exact values. */
 export function query<T = Row>(

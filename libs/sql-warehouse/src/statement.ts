@@ -15,7 +15,7 @@ export interface Statement {
 }
 
 /** These make rows from their arguments alone. */
-export const PURE_TABLE_FUNCTIONS: ReadonlySet<string> = new Set([
+const PURE_TABLE_FUNCTIONS: ReadonlySet<string> = new Set([
   'range',
   'generate_series',
   'unnest',

@@ -10,14 +10,26 @@ export interface Yaml<T> {
   readonly lineOf: (path: readonly PropertyKey[]) => number;
 }
 
-/** Parses and checks `text`, which starts at `firstLine` of `file`. */
+/**
+ * Parses and checks `text`, which starts at `firstLine` of `file`. With `verbatim`, every value but
+ * null is the text that was written, so that no digit or leading zero is lost.
+ */
 export function readYaml<T>(
   text: string,
   schema: z.ZodMiniType<T>,
-  { file, firstLine = 1 }: { readonly file: string; readonly firstLine?: number },
+  {
+    file,
+    firstLine = 1,
+    verbatim = false,
+  }: { readonly file: string; readonly firstLine?: number; readonly verbatim?: boolean },
 ): Yaml<T> {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    ...(verbatim && { schema: 'failsafe', customTags: ['null'] }),
+  });
   const lineAt = (offset: number) => lineCounter.linePos(offset).line + firstLine - 1;
   const [syntax] = document.errors;
   if (syntax) throw new MwError('BAD_YAML', syntax.message, { file, line: lineAt(syntax.pos[0]) });

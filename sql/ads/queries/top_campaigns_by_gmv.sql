@@ -1,5 +1,13 @@
 /*---
 description: The latest day's ten best campaigns by GMV
+chart:
+  type: bar
+  title: Top campaigns
+  order: 2
+  horizontal: true
+  x: campaign_id
+  y: gmv
+  labels: { gmv: GMV }
 ---*/
 select rank_by_gmv, dt, campaign_id, impressions, clicks, conversions, gmv, cost, ctr, cvr, roi
 from ads.campaign_ranking_daily

@@ -2,6 +2,7 @@
 description: >-
   Traffic and revenue in each month.
   Revenue sums price: in a log of views, that is the value of products viewed, not sales.
+chart: { type: table, title: Month by month, order: 5, labels: { event_month: Month } }
 ---*/
 select
   event_month,

@@ -2,6 +2,14 @@
 description: >-
   Prices and revenue in each category.
   Revenue sums price: in a log of views, that is the value of products viewed, not sales.
+chart:
+  type: bar
+  title: Events per category
+  description: Where visitors spend their clicks
+  order: 2
+  y: total_events
+  sort: true
+  labels: { category_name: Category }
 ---*/
 select
   category_name,

@@ -2,6 +2,14 @@
 description: >-
   The 25 most viewed products, each with its most frequent category.
   Revenue sums price: in a log of views, that is the value of products viewed, not sales.
+chart:
+  type: bar
+  title: Top products
+  description: The ten that were viewed most
+  order: 4
+  horizontal: true
+  limit: 10
+  labels: { view_count: Views }
 ---*/
 with categories as (
   select product_id, category_name

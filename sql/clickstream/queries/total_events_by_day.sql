@@ -1,5 +1,6 @@
 /*---
 description: Events on each day
+chart: { type: line, title: Events per day, description: Repeated clicks count once, order: 1 }
 ---*/
 select
   event_date,

@@ -1,5 +1,6 @@
 /*---
 description: How many plays there are, how many matched a song, and how many songs there are
+chart: { type: headline, percent: [matched_share] }
 ---*/
 select
   count(*) as plays,

@@ -1,5 +1,6 @@
 /*---
 description: Plays in each hour of the day, in UTC
+chart: bar
 ---*/
 select hour, count(*) as plays
 from star.songplays

@@ -1,5 +1,6 @@
 /*---
 description: The ten most played songs of the catalogue
+chart: { type: table, columns: [title, artist, plays] }
 ---*/
 select song_id, title, name as artist, count(*) as plays
 from star.songplays

@@ -27,22 +27,27 @@ export function adsProject(dir: string, days: number, impressions: number) {
     '--impressions',
     `${impressions}`,
   );
-  const build = (verify: (result: Built) => boolean) => () => {
-    const finished = mw('build', '-p', dir, '--json');
-    if (!verify(JSON.parse(finished.stdout) as Built)) throw new Error(finished.stdout);
-    return finished;
-  };
+  const build =
+    (verify: (result: Built) => boolean, ...flags: string[]) =>
+    () => {
+      const finished = mw('build', '-p', dir, '--json', ...flags);
+      if (!verify(JSON.parse(finished.stdout) as Built)) throw new Error(finished.stdout);
+      return finished;
+    };
   let clicks = 0;
   const lateDay = new Date(Date.UTC(2026, 2, 1 + Math.floor(days / 2))).toISOString().slice(0, 10);
   const header =
     'event_id,event_time,dt,user_id,ad_id,campaign_id,creative_id,site_id,event_type,device';
 
+  const cleanWith = (...flags: string[]): Contender => ({
+    name: `clean build, ${days} days`,
+    prepare: () => remove(join(dir, 'warehouse')),
+    run: build(({ tables }) => tables.every(({ status }) => status === 'built'), ...flags),
+  });
+
   return {
-    clean: {
-      name: `clean build, ${days} days`,
-      prepare: () => remove(join(dir, 'warehouse')),
-      run: build(({ tables }) => tables.every(({ status }) => status === 'built')),
-    },
+    cleanWith,
+    clean: cleanWith(),
     late: {
       name: `one late file, ${days} days`,
       prepare: () => {
@@ -58,7 +63,7 @@ export function adsProject(dir: string, days: number, impressions: number) {
       name: `nothing to do, ${days} days`,
       run: build(({ tables }) => tables.every(({ status }) => status === 'fresh')),
     },
-  } satisfies Record<string, Contender>;
+  };
 }
 
 /**

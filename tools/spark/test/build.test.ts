@@ -11,12 +11,15 @@ import { eventually, runningJobs, runningTasks, SPARK } from './support.js';
 async function everything(dir: string, warehouse: string) {
   const project = await openProject(dir, { warehouse: join(dir, warehouse) });
   const tables = {};
-  for (const { name } of await project.tables()) tables[name] = await project.query(`from ${name} order by all`);
+  for (const { name } of await project.tables())
+    tables[name] = await project.query(`from ${name} order by all`);
   return tables;
 }
 
 async function expectLikeLocal(dir: string) {
-  expect(json(dir, 'build', '--json').tables.filter(({ status }) => status !== 'fresh')).toEqual([]);
+  expect(json(dir, 'build', '--json').tables.filter(({ status }) => status !== 'fresh')).toEqual(
+    [],
+  );
   expect(mw(dir, 'build', '--warehouse', 'local').status).toBe(0);
   expect(await everything(dir, 'warehouse')).toEqual(await everything(dir, 'local'));
 }
@@ -35,35 +38,48 @@ test('the ads warehouse has the rows of a local build', async () => {
   await expectLikeLocal(dir);
 }, 400_000);
 
-test.skipIf(!realData)('so has the real click log, with its seven jobs', async () => {
-  const dir = folder();
-  mw(dir, 'init', '.', '--template', 'clickstream');
-  cpSync(join(realData, 'clickstream/e-shop clothing 2008.csv'), join(dir, 'data/clicks.csv'));
-  buildOnBoth(dir);
-  await expectLikeLocal(dir);
-}, 400_000);
+test.skipIf(!realData)(
+  'so has the real click log, with its seven jobs',
+  async () => {
+    const dir = folder();
+    mw(dir, 'init', '.', '--template', 'clickstream');
+    cpSync(join(realData, 'clickstream/e-shop clothing 2008.csv'), join(dir, 'data/clicks.csv'));
+    buildOnBoth(dir);
+    await expectLikeLocal(dir);
+  },
+  400_000,
+);
 
 const small = (sql: string) =>
   folder({
-    'mw.yaml': 'sources:\n  raw.t: { files: data, partition: dt, max_rejects: 1, columns: { dt: date, n: integer } }',
+    'mw.yaml':
+      'sources:\n  raw.t: { files: data, partition: dt, max_rejects: 1, columns: { dt: date, n: integer } }',
     'data/a.csv': 'dt,n,User ID\n2026-03-01,1,x\n,2,y\nbad,3,z\n',
     'data/b.csv': 'dt,n,userid\n2026-03-09,4,v\n2026-03-20,5,w\n',
     'models/core/m.sql': `/*---\npartition: dt\n---*/\n${sql}`,
   });
 
 test('NULL partitions, late files, rejects and two spellings of a new column come out as they do locally', async () => {
-  const dir = small('select dt, sum(sum(n)) over (order by dt range interval 10 days preceding) as n from raw.t group by dt');
+  const dir = small(
+    'select dt, sum(sum(n)) over (order by dt range interval 10 days preceding) as n from raw.t group by dt',
+  );
   buildOnBoth(dir);
   write(dir, { 'data/c.csv': 'dt,n\n2026-03-02,10\n2026-03-31,20\n' });
   buildOnBoth(dir);
   await expectLikeLocal(dir);
 
-  write(dir, { 'models/core/bad.sql': `select dt,\n  user_id::int as id from raw.t`, 'data/d.csv': 'dt,n\nx,1\ny,1\n' });
+  write(dir, {
+    'models/core/bad.sql': `select dt,\n  user_id::int as id from raw.t`,
+    'data/d.csv': 'dt,n\nx,1\ny,1\n',
+  });
   expect(mw(dir, 'build', '--spark', SPARK).stderr).toMatch('data/d.csv:3: column dt');
-  expect(mw(dir, 'build', '--spark', SPARK, '-s', 'core.bad').stderr).toMatch(/bad.sql:2: Could not convert/);
+  expect(mw(dir, 'build', '--spark', SPARK, '-s', 'core.bad').stderr).toMatch(
+    /bad.sql:2: Could not convert/,
+  );
 });
 
-const slow = (rows: number) => `select dt, n, (select sum(hash(range)) from range(${rows})) > 0 as waited from raw.t`;
+const slow = (rows: number) =>
+  `select dt, n, (select sum(hash(range)) from range(${rows})) > 0 as waited from raw.t`;
 
 test('an executor that is killed in the middle of a build costs only time', async () => {
   const dir = small(slow(3e8));

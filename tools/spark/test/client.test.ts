@@ -41,20 +41,26 @@ describe('the check on connecting says how to put right', () => {
     return path;
   };
 
-  test('no Node', () => expect(connect({ node: '/no/node' })).rejects.toThrow(/cannot run \/no\/node\nInstall Node/));
+  test('no Node', () =>
+    expect(connect({ node: '/no/node' })).rejects.toThrow(/cannot run \/no\/node\nInstall Node/));
 
-  test('an old Node', () => expect(connect({ node: script('echo v18.20.0') })).rejects.toThrow('has Node v18.20.0'));
+  test('an old Node', () =>
+    expect(connect({ node: script('echo v18.20.0') })).rejects.toThrow('has Node v18.20.0'));
 
   test('another version of mw', async () => {
     const copy = folder({ 'package.json': '{ "type": "module", "version": "0.0.1" }' });
     cpSync('../../libs/spark/dist', join(copy, 'dist'), { recursive: true });
     symlinkSync(resolve('../../node_modules'), join(copy, 'node_modules'));
-    const node = script(`[ "$1" = --version ] && exec node "$1"; shift; exec node ${copy}/dist/executor.js "$@"`);
+    const node = script(
+      `[ "$1" = --version ] && exec node "$1"; shift; exec node ${copy}/dist/executor.js "$@"`,
+    );
     await expect(connect({ node })).rejects.toThrow(/has mw 0.0.1\nInstall mw/);
   });
 
   test('another view of a folder', async () => {
     // Each process sees its own working folder at this path.
-    await expect(connect({ shared: ['/proc/self/cwd'] })).rejects.toThrow(/does not share \/proc\/self\/cwd .*\nMount/);
+    await expect(connect({ shared: ['/proc/self/cwd'] })).rejects.toThrow(
+      /does not share \/proc\/self\/cwd .*\nMount/,
+    );
   });
 });

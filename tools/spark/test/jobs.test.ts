@@ -10,8 +10,12 @@ import { eventually, runningTasks, SPARK } from './support.js';
 test.skipIf(!realData)('word count equals the expected file', () => {
   const dir = folder();
   const input = join(realData, 'davinci/davinci_split');
-  expect(mw(dir, 'mr', 'wordcount', '-i', input, '-o', 'out.tsv', '--spark', SPARK).stderr).toMatch('on 2 executors');
-  expect(readFileSync(join(dir, 'out.tsv'), 'utf8')).toBe(readFileSync(join(realData, 'davinci/expected_wordcount.tsv'), 'utf8'));
+  expect(mw(dir, 'mr', 'wordcount', '-i', input, '-o', 'out.tsv', '--spark', SPARK).stderr).toMatch(
+    'on 2 executors',
+  );
+  expect(readFileSync(join(dir, 'out.tsv'), 'utf8')).toBe(
+    readFileSync(join(realData, 'davinci/expected_wordcount.tsv'), 'utf8'),
+  );
 });
 
 test('odd keys, large values, order and counters survive two shuffles', async () => {
@@ -30,27 +34,65 @@ test('odd keys, large values, order and counters survive two shuffles', async ()
   });
   const cluster = await connectCluster(SPARK, { shared: [dir] });
   onTestFinished(() => cluster.close());
-  const options = { input: join(dir, 'in.txt'), splitSize: 4000, params: { pad: 'é' }, scratch: dir };
-  const [remote, local] = [await runJob(join(dir, 'job.ts'), { ...options, cluster }), await runJob(join(dir, 'job.ts'), options)];
+  const options = {
+    input: join(dir, 'in.txt'),
+    splitSize: 4000,
+    params: { pad: 'é' },
+    scratch: dir,
+  };
+  const [remote, local] = [
+    await runJob(join(dir, 'job.ts'), { ...options, cluster }),
+    await runJob(join(dir, 'job.ts'), options),
+  ];
   expect([remote.pairs.length, remote.counters]).toEqual([20, { rows: 3000 }]);
   expect(remote.pairs).toEqual(local.pairs);
 });
 
 test.each([
-  ['function explode() {\n  throw new Error("boom");\n}\nexport default { map: () => explode() };', /boom\n +at explode \(.*job.ts:2/],
+  [
+    'function explode() {\n  throw new Error("boom");\n}\nexport default { map: () => explode() };',
+    /boom\n +at explode \(.*job.ts:2/,
+  ],
   ['export default { map: () => process.exit(0) };', 'the job called process.exit'],
   ['export default { map() { for (;;); } };', 'no progress for 2 s'],
 ])('a mapper that fails (%#) says how, and leaves nothing', async (code, message) => {
   const dir = folder({ 'in.txt': 'a', 'job.ts': code });
-  const { status, stderr } = mw(dir, 'mr', 'job.ts', '-i', 'in.txt', '-o', 'out.tsv', '--timeout', '2', '--spark', SPARK);
+  const { status, stderr } = mw(
+    dir,
+    'mr',
+    'job.ts',
+    '-i',
+    'in.txt',
+    '-o',
+    'out.tsv',
+    '--timeout',
+    '2',
+    '--spark',
+    SPARK,
+  );
   expect(stderr).toMatch(message);
   expect([status, existsSync(join(dir, 'out.tsv'))]).toEqual([1, false]);
   await eventually(() => runningTasks().length === 0);
 });
 
-test.each(['stress', 'join'])("Spark's SQL for %s gives DuckDB's rows, and salt evens it out", (workload) => {
-  const { measurements } = json(folder(), 'skew', '--rows', '20000', '--repeats', '1', '--workload', workload, '--spark', SPARK, '--json');
-  const spark = measurements.filter(({ record }) => record.engine === 'spark');
-  const [, skewed, salted] = spark.map(({ record }) => record.partition_skew_ratio);
-  expect([spark.length, skewed > 3.2, salted < 1.2]).toEqual([4, true, true]);
-});
+test.each(['stress', 'join'])(
+  "Spark's SQL for %s gives DuckDB's rows, and salt evens it out",
+  (workload) => {
+    const { measurements } = json(
+      folder(),
+      'skew',
+      '--rows',
+      '20000',
+      '--repeats',
+      '1',
+      '--workload',
+      workload,
+      '--spark',
+      SPARK,
+      '--json',
+    );
+    const spark = measurements.filter(({ record }) => record.engine === 'spark');
+    const [, skewed, salted] = spark.map(({ record }) => record.partition_skew_ratio);
+    expect([spark.length, skewed > 3.2, salted < 1.2]).toEqual([4, true, true]);
+  },
+);

@@ -20,9 +20,11 @@ function processes(pattern: RegExp) {
 
 export const runningTasks = () => processes(/^node \S+executor\.js (task|\d)/);
 
-export const eventually = (check: () => unknown) => vi.waitUntil(check, { timeout: 60_000, interval: 50 });
+export const eventually = (check: () => unknown) =>
+  vi.waitUntil(check, { timeout: 60_000, interval: 50 });
 
 export async function runningJobs(): Promise<unknown[]> {
-  const get = async (path: string) => (await fetch(`http://127.0.0.1:4040/api/v1/applications${path}`)).json();
+  const get = async (path: string) =>
+    (await fetch(`http://127.0.0.1:4040/api/v1/applications${path}`)).json();
   return get(`/${(await get(''))[0].id}/jobs?status=running`);
 }

@@ -1,3 +1,4 @@
+import type { BuildResult } from '@mw/project';
 import type { Command } from 'commander';
 import {
   finish,
@@ -16,6 +17,7 @@ interface Flags extends ProjectFlags {
   readonly to?: string;
   readonly full?: boolean;
   readonly spark?: string;
+  readonly watch?: boolean;
   readonly json?: boolean;
 }
 
@@ -38,6 +40,7 @@ export function buildCommand(program: Command): void {
       'load changed files, compute what is stale, check it and publish it',
     ),
   )
+    .option('-w, --watch', 'build again whenever a model, mw.yaml or a local data file changes')
     .addHelpText(
       'after',
       `
@@ -48,14 +51,17 @@ Examples:
     )
     .action(async (flags: Flags) => {
       const { project, signal } = await open(flags);
-      const { buildSummary, followBuild } = await import('../print/build.js');
-      const result = await withCluster(flags.spark, { shared: foldersOf(project), signal }, (cluster) => {
+      const { buildSummary, followBuild, followWatch } = await import('../print/build.js');
+      const show = (result: BuildResult, ms: number) =>
+        flags.json ? printJson(result) : print(buildSummary(result, ms));
+      await withCluster(flags.spark, { shared: foldersOf(project), signal }, async (cluster) => {
+        const options = { ...selection(flags), cluster, signal };
+        if (flags.watch) return project.watch({ ...options, ...followWatch(show) });
         const { onProgress, stop } = followBuild();
-        return project.build({ ...selection(flags), cluster, signal, onProgress }).finally(stop);
+        const result = await project.build({ ...options, onProgress }).finally(stop);
+        show(result, performance.now());
+        finish(result.ok);
       });
-      if (flags.json) printJson(result);
-      else print(buildSummary(result, performance.now()));
-      finish(result.ok);
     });
 }
 

@@ -27,6 +27,7 @@ export function initCommand(program: Command): void {
         `cd ${dir}`,
         ...(template === undefined ? ['mw add data/orders.csv --table raw.orders'] : []),
         'mw build',
+        ...(template === undefined ? [] : ['mw report']),
       ];
       print(`Created a project in ${dir}. Next:\n${steps.map((step) => `  ${step}`).join('\n')}`);
       print(

@@ -44,7 +44,11 @@ export function mrCommand(program: Command): void {
     )
     .option('-o, --output <file>', 'where the pairs go; replaced only on success')
     .option('--workers <count>', '(default: one for each core)', wholeNumber)
-    .option('--partitions <count>', "reduce tasks for each stage (default: the job's own)", wholeNumber)
+    .option(
+      '--partitions <count>',
+      "reduce tasks for each stage (default: the job's own)",
+      wholeNumber,
+    )
     .option('--no-adaptive', 'leave each key in the partition of its hash')
     .option('--memory <size>', 'for the shuffle, across all workers (default: 1GB)')
     .option('--phases <dir>', "also write each stage's map, shuffle and reduce as CSV files")
@@ -66,7 +70,8 @@ Examples:
   mw mr --compare`,
     )
     .action(async (job: string | undefined, flags: Flags, command: Command) => {
-      if (flags.compare && flags.spark !== undefined) command.error('error: --compare runs on this machine');
+      if (flags.compare && flags.spark !== undefined)
+        command.error('error: --compare runs on this machine');
       if (flags.compare) return compare(job, flags);
       if (job === undefined) command.error('error: name a job, or give --compare');
       if (flags.output === undefined) command.error('error: give --output, the file for the pairs');
@@ -85,7 +90,17 @@ async function compare(model: string | undefined, flags: Flags): Promise<void> {
 }
 
 async function run(job: string, flags: Flags): Promise<void> {
-  const { input, output, workers, partitions, adaptive, memory, phases, param: params, timeout } = flags;
+  const {
+    input,
+    output,
+    workers,
+    partitions,
+    adaptive,
+    memory,
+    phases,
+    param: params,
+    timeout,
+  } = flags;
   let progress: JobProgress | undefined;
   const options = {
     ...{ output, workers, partitions, adaptive, memory, phases, params },
@@ -98,10 +113,14 @@ async function run(job: string, flags: Flags): Promise<void> {
     if (input && isModule && !input.some(mayBeTable)) {
       const signal = interruptible();
       const { runJob } = await import('@mw/mapreduce');
-      return withCluster(flags.spark, { shared: [dirname(output ?? '.')], signal }, (cluster) => runJob(job, { ...options, input, cluster, signal }));
+      return withCluster(flags.spark, { shared: [dirname(output ?? '.')], signal }, (cluster) =>
+        runJob(job, { ...options, input, cluster, signal }),
+      );
     }
     const { project, signal } = await open(flags);
-    return withCluster(flags.spark, { shared: foldersOf(project), signal }, (cluster) => project.runJob(job, { ...options, input, cluster, signal }));
+    return withCluster(flags.spark, { shared: foldersOf(project), signal }, (cluster) =>
+      project.runJob(job, { ...options, input, cluster, signal }),
+    );
   };
   const { stop } = statusLine(() =>
     progress ? `stage ${progress.stage} ${progress.phase} ${progress.done}/${progress.total}` : '',

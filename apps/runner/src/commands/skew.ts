@@ -1,6 +1,13 @@
 import type { SkewOptions } from '@mw/skew-bench';
 import { Option, type Command } from 'commander';
-import { interruptible, JSON_FLAG, open, projectCommand, wholeNumber, type ProjectFlags } from '../context.js';
+import {
+  interruptible,
+  JSON_FLAG,
+  open,
+  projectCommand,
+  wholeNumber,
+  type ProjectFlags,
+} from '../context.js';
 import { statusLine } from '../print/status-line.js';
 import { print, printJson } from '../print/terminal.js';
 
@@ -13,11 +20,25 @@ interface Flags extends ProjectFlags, Omit<SkewOptions, 'modes'> {
 }
 
 export function skewCommand(program: Command): void {
-  projectCommand(program, 'skew', 'measure what a hot key costs and what cures it, or profile a table')
+  projectCommand(
+    program,
+    'skew',
+    'measure what a hot key costs and what cures it, or profile a table',
+  )
     .option('--rows <count>', 'of each data set (default: 3000000)', wholeNumber)
-    .option('--modes <modes...>', 'uniform, skewed, skewed_salted, skewed_adaptive or all; also uniform_adaptive')
-    .addOption(new Option('--workload <name>', '(default: stress)').choices(['simple', 'stress', 'join']))
-    .addOption(new Option('--distribution <name>', 'of the skewed data (default: hot)').choices(['hot', 'zipf']))
+    .option(
+      '--modes <modes...>',
+      'uniform, skewed, skewed_salted, skewed_adaptive or all; also uniform_adaptive',
+    )
+    .addOption(
+      new Option('--workload <name>', '(default: stress)').choices(['simple', 'stress', 'join']),
+    )
+    .addOption(
+      new Option('--distribution <name>', 'of the skewed data (default: hot)').choices([
+        'hot',
+        'zipf',
+      ]),
+    )
     .option('--hot-share <share>', '(default: 0.8)', Number)
     .option('--exponent <number>', 'for zipf (default: 1.5)', Number)
     .option('--campaigns <count>', '(default: 200)', wholeNumber)
@@ -41,11 +62,18 @@ Examples:
     )
     .action(async (flags: Flags, command: Command) => {
       const { table, key, json } = flags;
-      if ((table === undefined) !== (key === undefined)) command.error('error: --table and --key go together');
-      const [bench, texts] = await Promise.all([import('@mw/skew-bench'), import('../print/skew.js')]);
+      if ((table === undefined) !== (key === undefined))
+        command.error('error: --table and --key go together');
+      const [bench, texts] = await Promise.all([
+        import('@mw/skew-bench'),
+        import('../print/skew.js'),
+      ]);
       if (table !== undefined && key !== undefined) {
         const { project, signal } = await open(flags);
-        const profile = await bench.profileKey(await project.snapshot(table), key, { partitions: flags.partitions, signal });
+        const profile = await bench.profileKey(await project.snapshot(table), key, {
+          partitions: flags.partitions,
+          signal,
+        });
         return json ? printJson(profile) : print(texts.profileText(profile));
       }
       const spark = flags.spark === undefined ? undefined : await import('@mw/spark');
@@ -53,7 +81,12 @@ Examples:
       let doing = '';
       const { stop } = statusLine(() => doing);
       const modes = flags.modes?.flatMap((list) => list.split(',')) as SkewOptions['modes'];
-      const options = { ...flags, modes, signal: interruptible(), onProgress: (now: string) => (doing = now) };
+      const options = {
+        ...flags,
+        modes,
+        signal: interruptible(),
+        onProgress: (now: string) => (doing = now),
+      };
       try {
         const engines = spark && session ? [await spark.skewEngine(session)] : [];
         const report = await bench.runSkew({ ...options, engines }).finally(stop);

@@ -5,6 +5,7 @@ import {
   type Plan,
   type Progress,
   type TableResult,
+  type WatchOptions,
 } from '@mw/project';
 import { checkText } from './checks.js';
 import { statusLine } from './status-line.js';
@@ -67,6 +68,24 @@ export function followBuild(): { onProgress: (progress: Progress) => void; stop:
   return { onProgress, stop };
 }
 
+/** Each build of a watch as it runs, and then a line to say that the watch goes on. */
+export function followWatch(
+  show: (result: BuildResult, ms: number) => void,
+): Omit<WatchOptions, 'signal'> {
+  let running: ReturnType<typeof followBuild> | undefined;
+  const end = (report: () => void) => {
+    running?.stop();
+    running = undefined;
+    report();
+    tell(paint('dim', 'Watching for changes. Ctrl-C stops.'));
+  };
+  return {
+    onProgress: (progress) => (running ??= followBuild()).onProgress(progress),
+    onBuild: (result, ms) => end(() => show(result, ms)),
+    onError: (error) => end(() => tell(errorText(error))),
+  };
+}
+
 function tally(tables: readonly TableResult[]): string {
   const counts = (['built', 'stale', 'fresh', 'failed', 'skipped'] as const).map(
     (status) => [status, tables.filter((table) => table.status === status).length] as const,
@@ -111,7 +130,9 @@ export function planText({ tables, orphans }: Plan, onSpark: boolean): string {
         ? [`computes ${named}${pending ? ', and leaves others stale' : ''}`]
         : []),
       ...(status === 'stale' || status === 'skipped' ? [`because  ${reason}`] : []),
-      ...(onSpark && table.oneTask ? ['runs     as one Spark task, because its reach on every input is all'] : []),
+      ...(onSpark && table.oneTask
+        ? ['runs     as one Spark task, because its reach on every input is all']
+        : []),
       ...reach.map(({ input, reach: extent, because, line }) => {
         const place = line === undefined ? '' : `${file}:${line}: `;
         return `reads    ${input}: ${extent}${because === undefined ? '' : ` (${place}${because})`}`;

@@ -17,7 +17,10 @@ export function jobSummary({ stages, counters, workers, retries, ms }: RunResult
       `${name('shuffle')} ${counted(shuffle.records, 'record')}, ${size(shuffle.bytes)} in ${counted(shuffle.runs, 'sorted run')}; ` +
         `the largest of ${counted(partitions.length, 'partition')} has ${digits(largest)}`,
       ...heavyKeys.map(({ key, records, share, parts }) => {
-        const fate = parts > 1 ? `was split over ${parts} tasks` : 'could not be split; a job allows that with `split` or `aggregate`';
+        const fate =
+          parts > 1
+            ? `was split over ${parts} tasks`
+            : 'could not be split; a job allows that with `split` or `aggregate`';
         return `${name('skew')} the key ${visible(inspect(key, { breakLength: Infinity }))} has ${counted(records, 'record')} (${percent(share)}), and ${fate}`;
       }),
       `${name('reduce')} ${counted(reduce.keys, 'key')} to ${counted(reduce.pairs, 'pair')}, ${duration(reduce.ms)}`,

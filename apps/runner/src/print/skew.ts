@@ -5,31 +5,63 @@ import { counted, digits, percent } from './terminal.js';
 const fixed = (value: number | null) => value?.toFixed(2) ?? '';
 
 function comparisonLine({ name, engine, modes, ratio, differs }: Comparison): string {
-  const caveat = differs === undefined ? ': one run has no spread to judge it by' : differs ? '' : ': no difference, as the spreads overlap';
+  const caveat =
+    differs === undefined
+      ? ': one run has no spread to judge it by'
+      : differs
+        ? ''
+        : ': no difference, as the spreads overlap';
   return `${engine}: ${name} = ${fixed(ratio)} (${modes.join(' / ')})${caveat}`;
 }
 
-export function skewText({ measurements, comparisons, greatestGain, cores, files }: SkewReport): string {
+export function skewText({
+  measurements,
+  comparisons,
+  greatestGain,
+  cores,
+  files,
+}: SkewReport): string {
   const rows = measurements.map(({ record: each }) => [
-    ...[each.engine, each.mode, fixed(each.elapsed_sec), `${fixed(each.elapsed_min_sec)} to ${fixed(each.elapsed_max_sec)}`],
-    ...[fixed(each.partition_skew_ratio), fixed(each.slowest_task_sec), each.peak_memory_mb === null ? '' : `${digits(each.peak_memory_mb)} MB`],
+    ...[
+      each.engine,
+      each.mode,
+      fixed(each.elapsed_sec),
+      `${fixed(each.elapsed_min_sec)} to ${fixed(each.elapsed_max_sec)}`,
+    ],
+    ...[
+      fixed(each.partition_skew_ratio),
+      fixed(each.slowest_task_sec),
+      each.peak_memory_mb === null ? '' : `${digits(each.peak_memory_mb)} MB`,
+    ],
   ]);
   const balance = measurements.flatMap(({ record: { engine, mode }, partitionRows }) =>
-    partitionRows.length > 0 ? `  ${`${engine}: ${mode}`.padEnd(24)} ${partitionRows.map((count) => digits(count).padStart(10)).join(' ')}` : [],
+    partitionRows.length > 0
+      ? `  ${`${engine}: ${mode}`.padEnd(24)} ${partitionRows.map((count) => digits(count).padStart(10)).join(' ')}`
+      : [],
   );
   return [
     grid(['engine', 'mode', 'seconds', 'spread', 'skew ratio', 'slowest task', 'peak'], rows),
     ...(balance.length > 0 ? ['Rows in each partition:', ...balance, ''] : []),
     ...comparisons.map(comparisonLine),
-    ...(greatestGain === undefined ? [] : [`On ${counted(cores, 'core')}, no cure can gain more than ${fixed(greatestGain)} times here.`]),
+    ...(greatestGain === undefined
+      ? []
+      : [
+          `On ${counted(cores, 'core')}, no cure can gain more than ${fixed(greatestGain)} times here.`,
+        ]),
     "Every run gave DuckDB's rows. DuckDB shuffles nothing, so its time is only a reference.",
     `Wrote ${files.join(', ')}`,
   ].join('\n');
 }
 
 export function profileText(profile: KeyProfile): string {
-  const { rows, keys, topKeys, heavyKeys, partitionRows, skewRatio, saltBuckets, saltedSkewRatio } = profile;
-  const top = topKeys.map((each) => [each.key, digits(each.rows), percent(each.share), each.heavy ? 'heavy' : '']);
+  const { rows, keys, topKeys, heavyKeys, partitionRows, skewRatio, saltBuckets, saltedSkewRatio } =
+    profile;
+  const top = topKeys.map((each) => [
+    each.key,
+    digits(each.rows),
+    percent(each.share),
+    each.heavy ? 'heavy' : '',
+  ]);
   return [
     `${counted(rows, 'row')} and ${counted(keys, 'key')}. The most frequent:`,
     grid(['key', 'rows', 'share', ''], top),

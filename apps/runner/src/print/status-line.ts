@@ -11,7 +11,7 @@ export function statusLine(text: () => string): { clear: () => void; stop: () =>
     const status = `${SPINNER.charAt(frame++ % SPINNER.length)} ${duration(performance.now() - since)}  ${text()}`;
     process.stderr.write(`\r\x1b[K${status.slice(0, (process.stderr.columns || 80) - 1)}`);
   };
-  const timer = live ? setInterval(draw, 100) : undefined;
+  const timer = live ? setInterval(draw, 100).unref() : undefined;
   const clear = () => {
     if (live) process.stderr.write('\r\x1b[K');
   };

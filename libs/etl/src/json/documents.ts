@@ -10,7 +10,7 @@ export interface Document {
 }
 
 /** A text is JSON Lines if one of its first two lines is an object by itself. */
-export function isLines(head: string, path: string): boolean {
+function isLines(head: string, path: string): boolean {
   if (/^\s*\[/.test(head)) return false;
   const lines = head.trimStart().split(/[\r\n]+/, 3);
   const whole = (line = '') => line.startsWith('{') && syntaxProblem(line) === undefined;

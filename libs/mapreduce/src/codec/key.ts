@@ -145,7 +145,12 @@ export function keyId(key: unknown): string {
   return scratch.bytes.toString('latin1', 0, scratch.length);
 }
 
-export function hashPartition(bytes: Uint8Array, start: number, end: number, partitions: number): number {
+export function hashPartition(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  partitions: number,
+): number {
   return (hashBytes(bytes, start, end) >>> 1) % partitions;
 }
 

@@ -21,17 +21,25 @@ export async function runRemoteStages(
   const ran = await cluster.runSteps({ code: job.code, settings, tasks, ...limits });
   if ('failure' in ran) throw new JobError(job.name, ran.failure);
 
-  const reports = ran.lines.map((line) => JSON.parse(Buffer.from(line, 'base64').toString()) as Report);
+  const reports = ran.lines.map(
+    (line) => JSON.parse(Buffer.from(line, 'base64').toString()) as Report,
+  );
   reports.sort((a, b) => a.index - b.index).forEach(({ worker }) => cluster.noteWorker?.(worker));
   const ofStep = (step: number) => reports.filter((report) => report.step === step);
-  const lost = (what: string) => new MwError('SHUFFLE_LOST', `the cluster lost ${what}`, { file: job.name, hint: 'Run it again.' });
+  const lost = (what: string) =>
+    new MwError('SHUFFLE_LOST', `the cluster lost ${what}`, {
+      file: job.name,
+      hint: 'Run it again.',
+    });
   if (ofStep(0).length !== tasks.length) throw lost('a map task');
 
   const stages = job.partitions.map((own, stage) => {
     const [mapped, reduced] = [ofStep(stage), ofStep(stage + 1)];
     const records = totalOf(mapped, ({ onward }) => onward.records);
-    if (records !== totalOf(reduced, ({ received }) => received.records)) throw lost(`records of stage ${stage + 1}`);
-    const slowest = (some: readonly Report[]) => some.reduce((most, { ms }) => Math.max(most, ms), 0);
+    if (records !== totalOf(reduced, ({ received }) => received.records))
+      throw lost(`records of stage ${stage + 1}`);
+    const slowest = (some: readonly Report[]) =>
+      some.reduce((most, { ms }) => Math.max(most, ms), 0);
     const statistics: StageStatistics = {
       map: {
         tasks: mapped.length,
@@ -39,10 +47,23 @@ export async function runRemoteStages(
         pairs: totalOf(mapped, ({ onward }) => onward.pairs),
         ms: stage === 0 ? slowest(mapped) : 0,
       },
-      shuffle: { records, bytes: totalOf(reduced, ({ received }) => received.bytes), runs: totalOf(mapped, ({ onward }) => onward.runs) },
-      reduce: { keys: totalOf(reduced, ({ inputs }) => inputs), pairs: totalOf(reduced, ({ pairs }) => pairs), ms: slowest(reduced) },
+      shuffle: {
+        records,
+        bytes: totalOf(reduced, ({ received }) => received.bytes),
+        runs: totalOf(mapped, ({ onward }) => onward.runs),
+      },
+      reduce: {
+        keys: totalOf(reduced, ({ inputs }) => inputs),
+        pairs: totalOf(reduced, ({ pairs }) => pairs),
+        ms: slowest(reduced),
+      },
       partitions: Array.from({ length: partitions ?? own }, (_, n) => {
-        const { received = { records: 0, bytes: 0 }, inputs: keys = 0, pairs = 0, ms = 0 } = reduced.find(({ index }) => index === n) ?? {};
+        const {
+          received = { records: 0, bytes: 0 },
+          inputs: keys = 0,
+          pairs = 0,
+          ms = 0,
+        } = reduced.find(({ index }) => index === n) ?? {};
         return { ...received, keys, pairs, ms };
       }),
       heavyKeys: [],

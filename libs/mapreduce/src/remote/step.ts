@@ -4,7 +4,13 @@ import { join } from 'node:path';
 import { makeWorkFolder } from '@mw/partitioned-store';
 import type { Failure } from '../job-error.js';
 import { bytesIn, recordsIn, type Segment } from '../shuffle/run-file.js';
-import { TaskFailed, type Counted, type Kind, type Shuffled, type Tasks } from '../tasks/protocol.js';
+import {
+  TaskFailed,
+  type Counted,
+  type Kind,
+  type Shuffled,
+  type Tasks,
+} from '../tasks/protocol.js';
 import { REPORTS, type RemoteJob, type Report } from './protocol.js';
 
 /** What a step's process has to work with. */
@@ -26,7 +32,11 @@ const BLOCK_BYTES = 3 << 16;
 const rankOf = (...numbers: number[]) => numbers.map((n) => String(n).padStart(10, '0')).join('.');
 
 /** Gives the job's failure, if it has one. Any other error is worth another attempt, and is thrown. */
-export async function runRemoteStep(step: number, settings: RemoteJob['settings'], context: StepContext): Promise<Failure | undefined> {
+export async function runRemoteStep(
+  step: number,
+  settings: RemoteJob['settings'],
+  context: StepContext,
+): Promise<Failure | undefined> {
   const { default: runTask } = await import('../worker.js');
   const { module, pulse, worker, lines, write } = context;
   const { budget, partitions, stages, table } = settings;
@@ -36,19 +46,50 @@ export async function runRemoteStep(step: number, settings: RemoteJob['settings'
   const run = async <K extends Kind>(kind: K, input: Tasks[K]['input']) => {
     // A folder for each attempt, so that two attempts at one task never share a file.
     const scratch = isLast ? await makeWorkFolder(settings.output) : local;
-    const setting = { module, scratch, budget, partitions, params: Buffer.from(settings.params, 'base64'), tracing: false, adaptive: false };
+    const setting = {
+      module,
+      scratch,
+      budget,
+      partitions,
+      params: Buffer.from(settings.params, 'base64'),
+      tracing: false,
+      adaptive: false,
+    };
     const began = performance.now();
-    const own = { ...input, table: table && isLast ? { ...table, dir: await makeWorkFolder(table.dir) } : undefined };
+    const own = {
+      ...input,
+      table: table && isLast ? { ...table, dir: await makeWorkFolder(table.dir) } : undefined,
+    };
     const reply = await runTask({ kind, setting, input: own, pulse });
     pulse.fill(0);
     if ('failure' in reply) throw new TaskFailed(reply.failure);
     return { ...reply.output, ms: performance.now() - began };
   };
-  const finish = (facts: Pick<Report, 'index' | 'received' | 'inputs' | 'pairs' | 'ms' | 'file'>, { counters }: Counted, { runs, pairs }: Shuffled) => {
-    if (!isLast) runs.forEach((segments, n) => segments.forEach((segment, to) => send(segment, to, rankOf(facts.index, n), write)));
+  const finish = (
+    facts: Pick<Report, 'index' | 'received' | 'inputs' | 'pairs' | 'ms' | 'file'>,
+    { counters }: Counted,
+    { runs, pairs }: Shuffled,
+  ) => {
+    if (!isLast)
+      runs.forEach((segments, n) =>
+        segments.forEach((segment, to) => send(segment, to, rankOf(facts.index, n), write)),
+      );
     const onward = { pairs, runs: runs.length, records: recordsIn(runs.flat()) };
-    const report: Report = { ...facts, step, worker, onward, counters: [...counters], output: isLast ? runs.flat() : [] };
-    write([REPORTS, rankOf(step, facts.index), Buffer.from(JSON.stringify(report)).toString('base64')].join('\t'));
+    const report: Report = {
+      ...facts,
+      step,
+      worker,
+      onward,
+      counters: [...counters],
+      output: isLast ? runs.flat() : [],
+    };
+    write(
+      [
+        REPORTS,
+        rankOf(step, facts.index),
+        Buffer.from(JSON.stringify(report)).toString('base64'),
+      ].join('\t'),
+    );
     rmSync(local, { recursive: true });
     mkdirSync(local);
   };
@@ -78,13 +119,27 @@ export async function runRemoteStep(step: number, settings: RemoteJob['settings'
 }
 
 /** A segment's first block says how many records and bytes it has. */
-function send({ path, start, end, records }: Segment, partition: number, rank: string, write: StepContext['write']): void {
+function send(
+  { path, start, end, records }: Segment,
+  partition: number,
+  rank: string,
+  write: StepContext['write'],
+): void {
   if (records === 0) return;
-  const [file, block] = [openSync(path, 'r'), Buffer.allocUnsafe(Math.min(BLOCK_BYTES, end - start))];
+  const [file, block] = [
+    openSync(path, 'r'),
+    Buffer.allocUnsafe(Math.min(BLOCK_BYTES, end - start)),
+  ];
   try {
     for (let at = start, n = 0; at < end; at += block.length, n++) {
-      const text = block.toString('base64', 0, readSync(file, block, 0, Math.min(block.length, end - at), at));
-      write(`${partition}\t${rank}.${rankOf(n)}\t${n === 0 ? `${records},${end - start}` : ''} ${text}`);
+      const text = block.toString(
+        'base64',
+        0,
+        readSync(file, block, 0, Math.min(block.length, end - at), at),
+      );
+      write(
+        `${partition}\t${rank}.${rankOf(n)}\t${n === 0 ? `${records},${end - start}` : ''} ${text}`,
+      );
     }
   } finally {
     closeSync(file);
@@ -95,7 +150,8 @@ function send({ path, start, end, records }: Segment, partition: number, rank: s
 async function* receive(lines: AsyncIterable<string>, path: string, passOn: StepContext['write']) {
   let [partition, segments, size] = [REPORTS, [] as Segment[], 0];
   const whole = () => {
-    if (bytesIn(segments) !== size) throw new Error(`partition ${partition} lost blocks in the shuffle`);
+    if (bytesIn(segments) !== size)
+      throw new Error(`partition ${partition} lost blocks in the shuffle`);
     return { partition, segments };
   };
   for await (const line of lines) {
@@ -107,7 +163,10 @@ async function* receive(lines: AsyncIterable<string>, path: string, passOn: Step
     if (Number(to) !== partition && size > 0) yield whole();
     if (Number(to) !== partition) [partition, segments, size] = [Number(to), [], 0];
     const [head = '', body = ''] = text.split(' ');
-    const [[records = 0, length = 0], block] = [head.split(',').map(Number), Buffer.from(body, 'base64')];
+    const [[records = 0, length = 0], block] = [
+      head.split(',').map(Number),
+      Buffer.from(body, 'base64'),
+    ];
     if (head) segments.push({ path, start: size, end: size + length, records });
     appendFileSync(path, block);
     size += block.length;

@@ -23,7 +23,10 @@ export interface Lane {
   readonly words: Uint32Array;
 }
 
-export const laneOf = (count: number): Lane => ({ order: new Int32Array(count), words: new Uint32Array(count) });
+export const laneOf = (count: number): Lane => ({
+  order: new Int32Array(count),
+  words: new Uint32Array(count),
+});
 
 const FEW = 40;
 const counts = new Int32Array(256);
@@ -35,7 +38,13 @@ const counts = new Int32Array(256);
  * Records lie all over the buffer, and it is fetching them that costs. So each round skips the bytes
  * that a range has in common, fetches the next four of each record, and sorts by those alone.
  */
-export function sortRecords(view: DataView, lane: Lane, spare: Lane, first: number, last: number): void {
+export function sortRecords(
+  view: DataView,
+  lane: Lane,
+  spare: Lane,
+  first: number,
+  last: number,
+): void {
   const { order, words } = lane;
   const work = [first, last, HEADER];
   while (work.length > 0) {
@@ -66,7 +75,14 @@ export function sortRecords(view: DataView, lane: Lane, spare: Lane, first: numb
 }
 
 /** The first place, from `depth` up to `limit`, at which the records of a range are not all alike. */
-function commonEnd(view: DataView, order: Int32Array, start: number, end: number, depth: number, limit: number) {
+function commonEnd(
+  view: DataView,
+  order: Int32Array,
+  start: number,
+  end: number,
+  depth: number,
+  limit: number,
+) {
   const lead = order[start] ?? 0;
   let common = limit;
   for (let n = start + 1; n < end && common > depth; n++) {

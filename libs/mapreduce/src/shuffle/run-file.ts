@@ -25,8 +25,10 @@ export interface Mark {
   readonly index: number;
 }
 
-export const bytesIn = (segments: readonly Segment[]): number => totalOf(segments, ({ start, end }) => end - start);
-export const recordsIn = (segments: readonly Segment[]): number => totalOf(segments, ({ records }) => records);
+export const bytesIn = (segments: readonly Segment[]): number =>
+  totalOf(segments, ({ start, end }) => end - start);
+export const recordsIn = (segments: readonly Segment[]): number =>
+  totalOf(segments, ({ records }) => records);
 
 /** Samples stay in memory, so a record with a longer key is passed over. */
 const MAX_MARK_BYTES = 1024;
@@ -51,22 +53,28 @@ export class RunFile {
   #nextMark = 0;
 
   /** @param stride The bytes from one sample to the next. */
-  constructor(folder: string, private readonly stride?: number) {
+  constructor(
+    folder: string,
+    private readonly stride?: number,
+  ) {
     this.#path = join(folder, `${randomUUID()}.run`);
     this.#descriptor = openSync(this.#path, 'wx');
   }
 
   add(bytes: Buffer, start: number, end: number): void {
-    if (this.stride !== undefined && this.#end >= this.#nextMark) this.#mark(bytes, start, this.stride);
+    if (this.stride !== undefined && this.#end >= this.#nextMark)
+      this.#mark(bytes, start, this.stride);
     this.#end += end - start;
     this.#records++;
     if (this.#filled + end - start > BLOCK) this.#flush();
     if (end - start > BLOCK) return writeFileSync(this.#descriptor, bytes.subarray(start, end));
-    if (end - start > SHORT || end + 4 > bytes.length) bytes.copy(this.#block, this.#filled, start, end);
+    if (end - start > SHORT || end + 4 > bytes.length)
+      bytes.copy(this.#block, this.#filled, start, end);
     else {
       if (this.#source.bytes !== bytes) this.#source = { bytes, view: viewOf(bytes) };
       const [{ view }, into] = [this.#source, this.#into];
-      for (let from = start, to = this.#filled; from < end; from += 4, to += 4) into.setInt32(to, view.getInt32(from, true), true);
+      for (let from = start, to = this.#filled; from < end; from += 4, to += 4)
+        into.setInt32(to, view.getInt32(from, true), true);
     }
     this.#filled += end - start;
   }
@@ -94,7 +102,10 @@ export class RunFile {
   #mark(bytes: Buffer, record: number, stride: number): void {
     const [from, to] = [record + HEADER, field(bytes, record, SORT_END)];
     if (to - from > MAX_MARK_BYTES) return;
-    const [id, keyLength] = [bytes.toString('latin1', from, to), field(bytes, record, KEY_END) - from];
+    const [id, keyLength] = [
+      bytes.toString('latin1', from, to),
+      field(bytes, record, KEY_END) - from,
+    ];
     this.#marks.push({ id, keyLength, offset: this.#end, index: this.#records });
     this.#nextMark = this.#end + stride;
   }

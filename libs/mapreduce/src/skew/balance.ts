@@ -36,7 +36,9 @@ export interface Balance {
 export function balance(shuffle: readonly (readonly Segment[])[], splitting: Splitting): Balance {
   const sizes = shuffle.map(bytesIn);
   const [largest, mean] = [Math.max(...sizes), totalOf(sizes, (size) => size) / sizes.length];
-  const plain = shuffle.map((segments) => [{ segments: between(segments, startOf(segments), endOf(segments)) }]);
+  const plain = shuffle.map((segments) => [
+    { segments: between(segments, startOf(segments), endOf(segments)) },
+  ]);
   const isSampled = shuffle.some((segments) => segments.some(({ marks }) => marks));
   if (!isSampled || largest <= mean * HEAVY) return { tasks: plain, heavyKeys: [] };
 
@@ -76,7 +78,9 @@ function samplesOf(segments: readonly Segment[], partition: number): Required<At
       inside: { mark, rank },
     })),
   );
-  return samples.sort(({ inside: { mark: a } }, { inside: { mark: b } }) => (a.id < b.id ? -1 : Number(a.id > b.id)));
+  return samples.sort(({ inside: { mark: a } }, { inside: { mark: b } }) =>
+    a.id < b.id ? -1 : Number(a.id > b.id),
+  );
 }
 
 /** Joins the samples of each key into one atom, unless the key may be split. */
@@ -121,14 +125,21 @@ interface Located {
 }
 
 /** Walks the whole order once, and hands each stretch to its task. */
-function cutUp(shuffle: readonly (readonly Segment[])[], bins: readonly Atom[][], heavy: ReadonlyMap<string, Located>) {
+function cutUp(
+  shuffle: readonly (readonly Segment[])[],
+  bins: readonly Atom[][],
+  heavy: ReadonlyMap<string, Located>,
+) {
   const tasks = shuffle.map((): Piece[] => []);
   let [task, partition, at] = [0, 0, startOf(shuffle[0] ?? [])];
   /** The key that the walk is inside of. */
   let open: Located | undefined;
   const walkTo = (to: Cut) => {
     const segments = between(shuffle[partition] ?? [], at, to);
-    const part = open && { before: recordsIn(between(shuffle[partition] ?? [], open.from, at)), whole: open.segments };
+    const part = open && {
+      before: recordsIn(between(shuffle[partition] ?? [], open.from, at)),
+      whole: open.segments,
+    };
     if (segments.length > 0) tasks[task]?.push({ segments, part });
     if (segments.length > 0 && open) open.parts++;
     at = to;
@@ -138,7 +149,8 @@ function cutUp(shuffle: readonly (readonly Segment[])[], bins: readonly Atom[][]
     open = undefined;
   };
   const enterPartition = (wanted: number) => {
-    for (; partition < wanted; at = startOf(shuffle[++partition] ?? [])) walkTo(endOf(shuffle[partition] ?? []));
+    for (; partition < wanted; at = startOf(shuffle[++partition] ?? []))
+      walkTo(endOf(shuffle[partition] ?? []));
   };
   for (const { key, inside, partition: home } of bins.slice(1).flatMap(([first]) => first ?? [])) {
     const split = inside && heavy.get(key);

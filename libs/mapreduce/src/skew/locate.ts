@@ -18,9 +18,13 @@ export const endOf = (segments: readonly Segment[]): Cut =>
 function seek(segment: Segment, id: string): Position {
   const mark = segment.marks?.findLast((each) => each.id < id);
   let { offset, index } = mark ?? { offset: segment.start, index: 0 };
-  const [cursor, wanted] = [new Cursor({ ...segment, start: offset }, 0), Buffer.from(id, 'latin1')];
+  const [cursor, wanted] = [
+    new Cursor({ ...segment, start: offset }, 0),
+    Buffer.from(id, 'latin1'),
+  ];
   try {
-    for (; cursor.advance() && cursor.isBefore(wanted); index++) offset += cursor.end - cursor.start;
+    for (; cursor.advance() && cursor.isBefore(wanted); index++)
+      offset += cursor.end - cursor.start;
   } finally {
     cursor.close();
   }
@@ -38,7 +42,9 @@ export const afterKey = (segments: readonly Segment[], key: string): Cut =>
 
 /** Before a sampled record of the segment `rank`. Equal records go in the order of their segments. */
 export function beforeMark(segments: readonly Segment[], mark: Mark, rank: number): Cut {
-  return segments.map((segment, n) => (n === rank ? mark : seek(segment, n < rank ? mark.id + PAST : mark.id)));
+  return segments.map((segment, n) =>
+    n === rank ? mark : seek(segment, n < rank ? mark.id + PAST : mark.id),
+  );
 }
 
 /** The records between two cuts. */

@@ -59,7 +59,11 @@ export function runReduce(bench: Workbench, input: Input): Tasks['reduce']['outp
   }
 }
 
-function saved(scratch: string, key: Key, result: { readonly partial: unknown } | undefined): Segment[] {
+function saved(
+  scratch: string,
+  key: Key,
+  result: { readonly partial: unknown } | undefined,
+): Segment[] {
   if (!result) return [];
   const sorter = new Sorter(scratch, 0);
   sorter.add(key, result.partial);
@@ -87,7 +91,9 @@ function openOnward(
   if (!table) return openCollector(bench);
 
   // A second attempt writes over what the first left.
-  const file = new TextFile(join(table.dir, `${pieces[0]?.partials ? 'merged' : 'part'}-${partition}.jsonl`));
+  const file = new TextFile(
+    join(table.dir, `${pieces[0]?.partials ? 'merged' : 'part'}-${partition}.jsonl`),
+  );
   return {
     file: file.path,
     emit: (key, value) =>

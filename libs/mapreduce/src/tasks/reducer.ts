@@ -12,7 +12,13 @@ import { combinesEarly, type Workbench } from './workbench.js';
 /** The values of the key in hand. */
 export type Values = Pick<Merge, 'hasValue' | 'takeValue'>;
 
-export function reduceKey(bench: Workbench, stage: Stage, key: Key, values: Values, emit: Emit): void {
+export function reduceKey(
+  bench: Workbench,
+  stage: Stage,
+  key: Key,
+  values: Values,
+  emit: Emit,
+): void {
   const { fold } = stage;
   if (!fold) return reduceStream(bench, stage, key, values, emit);
   const state = combinesEarly(bench, stage) ? mergeStates(fold, values) : addValues(fold, values);
@@ -36,7 +42,13 @@ export function reducePart(
   return merge && { partial: pairs };
 }
 
-export function mergeParts(bench: Workbench, stage: Stage, key: Key, partials: Values, emit: Emit): void {
+export function mergeParts(
+  bench: Workbench,
+  stage: Stage,
+  key: Key,
+  partials: Values,
+  emit: Emit,
+): void {
   const { fold, split } = stage;
   if (fold) return finishState(bench, stage, key, fold.finish(mergeStates(fold, partials)), emit);
   const merged = new Map<string, Pair>();
@@ -65,7 +77,9 @@ function onceForEachKey(emit: Emit): Emit {
   const seen = new Set<string>();
   return (key, value) => {
     if (seen.size === seen.add(keyId(key)).size)
-      throw new TypeError(`with \`split.merge\`, one call of reduce must not emit the key ${preview(key)} twice`);
+      throw new TypeError(
+        `with \`split.merge\`, one call of reduce must not emit the key ${preview(key)} twice`,
+      );
     emit(key, value);
   };
 }
@@ -97,7 +111,7 @@ function withShared(
   const waiting: unknown[] = [];
   const start = new Merge(whole, scratch, beat);
   try {
-    for (start.nextKey(); start.hasValue(); ) {
+    for (start.nextKey(); start.hasValue();) {
       const value = start.takeValue();
       if (!isShared(value)) break;
       waiting.push(value);
@@ -106,7 +120,8 @@ function withShared(
     start.close();
   }
   // The part's own records may begin among the shared ones.
-  for (let skip = waiting.length - before; skip > 0 && values.hasValue(); skip--) values.takeValue();
+  for (let skip = waiting.length - before; skip > 0 && values.hasValue(); skip--)
+    values.takeValue();
   if (waiting.length < recordsIn(whole) ? !values.hasValue() : before > 0) return undefined;
   waiting.reverse();
   return {

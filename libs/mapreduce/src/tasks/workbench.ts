@@ -33,8 +33,18 @@ export async function openWorkbench(setting: Setting, pulse: Int32Array): Promis
   }
   const given = readValue(new Reader(Buffer.from(setting.params))) as object;
   const beat = () => void (pulse[PULSE.beat] = (pulse[PULSE.beat] ?? 0) + 1);
-  const stages = code.stages.map((stage) => ({ ...stage, partitions: setting.partitions ?? stage.partitions }));
-  return { ...setting, job: code.job, stages, ...openContext({ ...code.job.params, ...given }), pulse, beat };
+  const stages = code.stages.map((stage) => ({
+    ...stage,
+    partitions: setting.partitions ?? stage.partitions,
+  }));
+  return {
+    ...setting,
+    job: code.job,
+    stages,
+    ...openContext({ ...code.job.params, ...given }),
+    pulse,
+    beat,
+  };
 }
 
 /** A stage's number in messages. A job of one stage has no need of it. */

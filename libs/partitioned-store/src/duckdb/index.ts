@@ -9,3 +9,4 @@ export { SqlError } from './sql-error.js';
 export { checkStageable, stage, type StageOptions } from './stage.js';
 export { castList, sqlType, storedColumns } from './types.js';
 export type { Row, Value } from '../values.js';
+export { valueType } from './value-type.js';

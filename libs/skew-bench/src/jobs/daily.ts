@@ -6,7 +6,11 @@ export const COLUMNS = ['dt', 'campaign_id', 'event_time', 'event_type', 'user_i
 
 export type Visit = readonly [ms: number, isClick: boolean, user: string];
 
-export const visitOf = (event: Event): Visit => [Date.parse(event.event_time), event.event_type === 'click', event.user_id];
+export const visitOf = (event: Event): Visit => [
+  Date.parse(event.event_time),
+  event.event_type === 'click',
+  event.user_id,
+];
 
 export const byTime = ([ms]: Visit): number => ms;
 

@@ -12,7 +12,10 @@ export interface Event {
 }
 
 /** The hot campaign's events are spread over this many salts, and any other's have one. */
-export function saltsOf({ campaign_id: campaign }: Pick<Event, 'campaign_id'>, { params }: Context): number {
+export function saltsOf(
+  { campaign_id: campaign }: Pick<Event, 'campaign_id'>,
+  { params }: Context,
+): number {
   return campaign === params.hotKey ? Number(params.saltBuckets) : 1;
 }
 
@@ -22,6 +25,9 @@ export function saltOf(event: Event, context: Context): number {
 }
 
 /** For keys that start with a campaign and a salt: each salt goes one partition further along. */
-export function saltedPartition([campaign, salt]: readonly [string, number, ...unknown[]], partitions: number): number {
+export function saltedPartition(
+  [campaign, salt]: readonly [string, number, ...unknown[]],
+  partitions: number,
+): number {
   return (partitionOf(campaign, partitions) + salt) % partitions;
 }

@@ -7,7 +7,8 @@ export default chain(
   defineJob({
     columns: [...COLUMNS, 'event_id'],
     map: (row: Event | Campaign, emit: Emit<[string, number], Side>, context: Context) => {
-      if (isCampaign(row)) for (let salt = 0; salt < saltsOf(row, context); salt++) emit([row.campaign_id, salt], row);
+      if (isCampaign(row))
+        for (let salt = 0; salt < saltsOf(row, context); salt++) emit([row.campaign_id, salt], row);
       else if (row.is_valid) emit([row.campaign_id, saltOf(row, context)], sideOf(row));
     },
     partitioner: saltedPartition,

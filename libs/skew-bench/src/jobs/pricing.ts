@@ -9,10 +9,19 @@ export interface Campaign {
   readonly click_cents: number;
 }
 
-export const COLUMNS = ['dt', 'campaign_id', 'event_type', 'is_valid', 'advertiser_id', 'impression_cents', 'click_cents'];
+export const COLUMNS = [
+  'dt',
+  'campaign_id',
+  'event_type',
+  'is_valid',
+  'advertiser_id',
+  'impression_cents',
+  'click_cents',
+];
 
 /** An event's row has NULL in a campaign's columns, and the other way round. */
-export const isCampaign = (row: Event | Campaign): row is Campaign => (row as Partial<Campaign>).advertiser_id != null;
+export const isCampaign = (row: Event | Campaign): row is Campaign =>
+  (row as Partial<Campaign>).advertiser_id != null;
 
 export type Side = Campaign | readonly [dt: string, isClick: boolean];
 
@@ -27,11 +36,15 @@ export function price(_: unknown, sides: Iterable<Side>, emit: Emit<Priced, numb
   for (const side of sides) {
     if (isPrices(side)) campaign = side;
     else if (campaign)
-      emit([campaign.campaign_id, side[0], campaign.advertiser_id], side[1] ? campaign.click_cents : campaign.impression_cents);
+      emit(
+        [campaign.campaign_id, side[0], campaign.advertiser_id],
+        side[1] ? campaign.click_cents : campaign.impression_cents,
+      );
   }
 }
 
 export const totals = defineJob({
-  map: ({ key, value }: { key: Priced; value: number }, emit: Emit<Priced, number>) => emit(key, value),
+  map: ({ key, value }: { key: Priced; value: number }, emit: Emit<Priced, number>) =>
+    emit(key, value),
   aggregate: { valid_events: count(), spend_cents: sum() },
 });

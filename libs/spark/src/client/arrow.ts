@@ -19,7 +19,10 @@ function readerOf(data: Data): (n: number) => Value {
   const { type } = data;
   const children = data.children.map(valuesOf);
   if (DataType.isStruct(type))
-    return (n) => Object.fromEntries(type.children.map(({ name }, field) => [name, children[field]?.[n] ?? null]));
+    return (n) =>
+      Object.fromEntries(
+        type.children.map(({ name }, field) => [name, children[field]?.[n] ?? null]),
+      );
   if (DataType.isList(type) || DataType.isMap(type)) {
     const offsets = data.valueOffsets as Int32Array;
     return (n) => children[0]?.slice(offsets[n], offsets[n + 1]) ?? [];
@@ -35,12 +38,23 @@ function readerOf(data: Data): (n: number) => Value {
   }
   if (DataType.isDecimal(type)) {
     const words = data.values as Uint32Array;
-    const unscaled = (n: number) => words.subarray(n * 4, n * 4 + 4).reduceRight((high, word) => (high << 32n) | BigInt(word), 0n);
+    const unscaled = (n: number) =>
+      words
+        .subarray(n * 4, n * 4 + 4)
+        .reduceRight((high, word) => (high << 32n) | BigInt(word), 0n);
     return (n) => decimalText(BigInt.asIntN(128, unscaled(n)), type.scale);
   }
-  const isPlain = [DataType.isNull, DataType.isBool, DataType.isInt, DataType.isFloat, DataType.isBinary];
+  const isPlain = [
+    DataType.isNull,
+    DataType.isBool,
+    DataType.isInt,
+    DataType.isFloat,
+    DataType.isBinary,
+  ];
   if (!isPlain.some((test) => test(type)))
-    throw new MwError('UNSUPPORTED_TYPE', `cannot read Spark's ${String(type)}`, { hint: 'Cast it to a string.' });
+    throw new MwError('UNSUPPORTED_TYPE', `cannot read Spark's ${String(type)}`, {
+      hint: 'Cast it to a string.',
+    });
   const vector = new Vector([data]);
   return (n) => vector.get(n) as Value;
 }

@@ -14,7 +14,9 @@ export interface Channel {
 
 export function loadService(): ServiceDefinition {
   // Built, this code is one folder nearer to the package's root.
-  const path = import.meta.url.endsWith('.ts') ? '../../proto/connect.proto' : '../proto/connect.proto';
+  const path = import.meta.url.endsWith('.ts')
+    ? '../../proto/connect.proto'
+    : '../proto/connect.proto';
   const definitions = loadSync(fileURLToPath(new URL(path, import.meta.url)), { longs: Number });
   return definitions['spark.connect.SparkConnectService'] as ServiceDefinition;
 }
@@ -23,7 +25,9 @@ const CALL_MS = 60_000;
 
 export function openChannel(address: Address, ca: Buffer | undefined, waitMs: number): Channel {
   const service = loadService();
-  const credentials = address.tls ? grpc.credentials.createSsl(ca) : grpc.credentials.createInsecure();
+  const credentials = address.tls
+    ? grpc.credentials.createSsl(ca)
+    : grpc.credentials.createInsecure();
   const client = new grpc.Client(address.target, credentials, {
     'grpc.max_receive_message_length': -1,
     // A server that vanishes is noticed by its silence. Spark allows a ping every five minutes.
@@ -35,17 +39,23 @@ export function openChannel(address: Address, ca: Buffer | undefined, waitMs: nu
   const failure = ({ code, details }: grpc.ServiceError) => {
     const text = withoutSecrets(details, address);
     if (code === grpc.status.UNAUTHENTICATED || code === grpc.status.PERMISSION_DENIED)
-      return new MwError('SPARK_REFUSED', `Spark at ${address.target} refused us: ${text}`, { hint: 'Check the token.' });
+      return new MwError('SPARK_REFUSED', `Spark at ${address.target} refused us: ${text}`, {
+        hint: 'Check the token.',
+      });
     if (!reached) {
       return new MwError('SPARK_UNREACHABLE', `cannot reach Spark at ${address.target}: ${text}`, {
         hint: `Check that Spark Connect listens there, ${address.tls ? 'with' : 'without'} TLS.`,
       });
     }
-    const lost = [grpc.status.UNAVAILABLE, grpc.status.CANCELLED].includes(code) || text.includes('RST_STREAM');
+    const lost =
+      [grpc.status.UNAVAILABLE, grpc.status.CANCELLED].includes(code) ||
+      text.includes('RST_STREAM');
     return lost ? connectionLost(text) : new MwError('SPARK_FAILED', `Spark: ${text}`);
   };
   const codecOf = (name: string) => {
-    const { path, requestSerialize, responseDeserialize } = service[name] as ServiceDefinition[string];
+    const { path, requestSerialize, responseDeserialize } = service[
+      name
+    ] as ServiceDefinition[string];
     return [path, requestSerialize, responseDeserialize] as const;
   };
   const answer = <T>(start: (done: grpc.requestCallback<object>) => void) =>
@@ -59,7 +69,10 @@ export function openChannel(address: Address, ca: Buffer | undefined, waitMs: nu
   const limit = () => ({ deadline: Date.now() + (reached ? CALL_MS : waitMs) });
 
   return {
-    call: (method, request) => answer((done) => client.makeUnaryRequest(...codecOf(method), request, metadata, limit(), done)),
+    call: (method, request) =>
+      answer((done) =>
+        client.makeUnaryRequest(...codecOf(method), request, metadata, limit(), done),
+      ),
     upload: (method, requests) =>
       answer((done) => {
         const call = client.makeClientStreamRequest(...codecOf(method), metadata, limit(), done);
@@ -88,5 +101,8 @@ export function openChannel(address: Address, ca: Buffer | undefined, waitMs: nu
 }
 
 export function connectionLost(why: string): MwError {
-  return new MwError('SPARK_LOST', `the connection to Spark was lost before the result was whole: ${why}`);
+  return new MwError(
+    'SPARK_LOST',
+    `the connection to Spark was lost before the result was whole: ${why}`,
+  );
 }

@@ -30,13 +30,23 @@ export class SparkSession {
   ) {}
 
   /** @param url Such as `sc://host:15002`, or `sc://host:443/;use_ssl=true;token=...`. */
-  static async open(url: string, { ca, connectMs = 8000 }: SessionOptions = {}): Promise<SparkSession> {
+  static async open(
+    url: string,
+    { ca, connectMs = 8000 }: SessionOptions = {},
+  ): Promise<SparkSession> {
     const address = parseAddress(url);
     const channel = openChannel(address, ca, connectMs);
-    const session = new SparkSession(channel, { session: randomUUID(), user: { id: address.user } }, address.agent);
+    const session = new SparkSession(
+      channel,
+      { session: randomUUID(), user: { id: address.user } },
+      address.agent,
+    );
     try {
       // Spark would otherwise replace `${...}` even inside a string.
-      await session.configure({ 'spark.sql.variable.substitute': 'false', 'spark.sql.session.timeZone': 'UTC' });
+      await session.configure({
+        'spark.sql.variable.substitute': 'false',
+        'spark.sql.session.timeZone': 'UTC',
+      });
     } catch (error) {
       channel.close();
       throw error;
@@ -51,7 +61,8 @@ export class SparkSession {
 
   async setting(key: string): Promise<string | undefined> {
     const request = { ...this.who, action: { get: { keys: [key] } } };
-    return (await this.channel.call<{ pairs?: { value?: string }[] }>('Config', request)).pairs?.[0]?.value;
+    return (await this.channel.call<{ pairs?: { value?: string }[] }>('Config', request)).pairs?.[0]
+      ?.value;
   }
 
   /** Streams a statement's rows in batches. Aborting, or leaving the loop, cancels its job. */
@@ -70,7 +81,11 @@ export class SparkSession {
   async parquetView(name: string, files: readonly string[], signal?: AbortSignal): Promise<void> {
     // Spark takes each path for a glob.
     const paths = files.map((file) => `file://${resolve(file).replace(/[\\*?[\]{}]/g, '\\$&')}`);
-    const view = { name: `\`${name.replaceAll('`', '``')}\``, replace: true, input: { read: { files: { format: 'parquet', paths } } } };
+    const view = {
+      name: `\`${name.replaceAll('`', '``')}\``,
+      replace: true,
+      input: { read: { files: { format: 'parquet', paths } } },
+    };
     const replies = this.#execute({ command: { view } }, signal);
     while (!(await replies.next()).done);
   }
@@ -79,15 +94,26 @@ export class SparkSession {
   async addArtifact(content: Uint8Array, ending = ''): Promise<string> {
     // Spark refuses other content under a name that it has.
     const name = createHash('sha256').update(content).digest('hex').slice(0, 32) + ending;
-    const [first, ...rest] = Array.from({ length: Math.ceil(content.length / UPLOAD_CHUNK) || 1 }, (_, n) => {
-      const data = content.subarray(n * UPLOAD_CHUNK, (n + 1) * UPLOAD_CHUNK);
-      return { data, crc: crc32(data) };
-    });
+    const [first, ...rest] = Array.from(
+      { length: Math.ceil(content.length / UPLOAD_CHUNK) || 1 },
+      (_, n) => {
+        const data = content.subarray(n * UPLOAD_CHUNK, (n + 1) * UPLOAD_CHUNK);
+        return { data, crc: crc32(data) };
+      },
+    );
     const start = { name: `files/${name}`, bytes: content.length, chunks: rest.length + 1, first };
-    const opening = rest.length > 0 ? { start } : { small: { files: [{ name: start.name, content: first }] } };
- const requests = [opening, ...rest.map((chunk) => ({ chunk }))].map((part) => ({ ...this.who, ...part }));
-    const reply = await this.channel.upload<{ receipts?: { intact?: boolean }[]; serverSession: string }>('AddArtifacts', requests);
-    if (!reply.receipts?.[0]?.intact) throw new MwError('SPARK_FAILED', 'a file was damaged on its way to Spark');
+    const opening =
+      rest.length > 0 ? { start } : { small: { files: [{ name: start.name, content: first }] } };
+    const requests = [opening, ...rest.map((chunk) => ({ chunk }))].map((part) => ({
+      ...this.who,
+      ...part,
+    }));
+    const reply = await this.channel.upload<{
+      receipts?: { intact?: boolean }[];
+      serverSession: string;
+    }>('AddArtifacts', requests);
+    if (!reply.receipts?.[0]?.intact)
+      throw new MwError('SPARK_FAILED', 'a file was damaged on its way to Spark');
     return `${reply.serverSession}/${name}`;
   }
 
@@ -105,10 +131,19 @@ export class SparkSession {
   async *#execute(plan: object, signal: AbortSignal | undefined): AsyncGenerator<Row[]> {
     const { rowsOf } = await import('./arrow.js');
     const operation = randomUUID();
-    const request = { ...this.who, operation, plan, client: this.client, choices: [{ resumable: { on: true } }] };
+    const request = {
+      ...this.who,
+      operation,
+      plan,
+      client: this.client,
+      choices: [{ resumable: { on: true } }],
+    };
     let [complete, after] = [false, undefined as string | undefined];
     try {
-      for (let [replies, empty] = [this.channel.stream<Reply>('ExecutePlan', request, signal), 0]; !complete; ) {
+      for (
+        let [replies, empty] = [this.channel.stream<Reply>('ExecutePlan', request, signal), 0];
+        !complete;
+      ) {
         const began = performance.now();
         for await (const reply of replies) {
           [after, complete, empty] = [reply.id, reply.complete !== undefined, 0];
@@ -118,8 +153,13 @@ export class SparkSession {
           yield rows;
           void this.#tell('ReleaseExecute', { operation, until: { reply: after } });
         }
-        if (performance.now() - began < 1000 && ++empty > 3) throw connectionLost('the server keeps closing it');
-        replies = this.channel.stream<Reply>('ReattachExecute', { ...this.who, operation, after }, signal);
+        if (performance.now() - began < 1000 && ++empty > 3)
+          throw connectionLost('the server keeps closing it');
+        replies = this.channel.stream<Reply>(
+          'ReattachExecute',
+          { ...this.who, operation, after },
+          signal,
+        );
       }
     } finally {
       if (!complete) await this.#tell('Interrupt', { operation, by: 'OPERATION' });

@@ -2,7 +2,7 @@
 
 export type Unit = 'week' | 'month' | 'quarter' | 'year';
 
-export type Step =
+type Step =
   /** A shift by whole days. */
   | number
   | { readonly startOf: Unit }

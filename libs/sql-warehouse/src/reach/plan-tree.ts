@@ -20,7 +20,7 @@ export interface Expression {
 }
 
 /** With the comparison `INVALID`, `left` is a whole condition over both sides. */
-export interface JoinCondition {
+interface JoinCondition {
   readonly left: Expression;
   readonly right?: Expression | null;
   readonly comparison: string;

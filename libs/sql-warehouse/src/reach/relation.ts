@@ -90,7 +90,7 @@ export function constantRows(count: number): Relation {
   return { columns, scans: [], links: [], ...empty };
 }
 
-export function factOf(relation: Relation, { variable, map }: Term, scan: Scan): Fact {
+function factOf(relation: Relation, { variable, map }: Term, scan: Scan): Fact {
   const lost = variable.cause.offset === undefined ? relation.lost.get(scan) : undefined;
   const fact = relation.facts.get(variable)?.get(scan) ?? lost ?? variable.cause;
   return isBand(fact) ? compose(invert({ from: map, to: map }), fact) : fact;

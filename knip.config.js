@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
+// An install from git gets only the root manifest, so that repeats what the packages need.
+const repeated = [...readdirSync('libs').map((name) => `libs/${name}`), 'apps/runner'].flatMap((dir) => {
+  const { name, dependencies } = JSON.parse(readFileSync(`${dir}/package.json`, 'utf8'));
+  return [name, ...Object.keys(dependencies)];
+});
+
+export default {
+  ignoreBinaries: ['openssl'],
+  // It is optional, and only the package's /duckdb entry loads it.
+  exclude: ['optionalPeerDependencies'],
+  workspaces: {
+    '.': {
+      entry: [
+        'apps/playground/{src/main.ts,test/*.test.ts,vite.config.js}',
+        'sql/*/models/**/*.ts',
+        'tools/*/test/*.test.ts',
+        'tools/bench/src/{bare-duckdb.js,report-peak.cjs}',
+      ],
+      ignoreDependencies: [...new Set(repeated)],
+      ignoreUnresolved: ['./python.sh'],
+    },
+  },
+};

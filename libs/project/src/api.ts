@@ -1,0 +1,151 @@
+/** What a program can do with a project. */
+import type { Inference } from '@mw/etl';
+import type { RunResult } from '@mw/mapreduce';
+import type { ScanOptions, Snapshot, Vacuumed } from '@mw/partitioned-store';
+import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
+import type * as sql from '@mw/sql-warehouse';
+import type { AddOptions } from './add.js';
+import type { JobOptions } from './jobs.js';
+import type { Overview } from './overview.js';
+import type { Output } from './queries.js';
+import type { Rows } from './rows.js';
+import type {
+  QueryName,
+  QueryRow,
+  Schema,
+  TableName,
+  Unlisted,
+  Untyped,
+  WithParams,
+} from './schema.js';
+import type { Forgotten } from './sources.js';
+import type { ProjectTable } from './tables.js';
+import type { TypesOptions } from './types-file.js';
+import type { Compacted, TableVersion } from './upkeep.js';
+import type { Workspace } from './workspace.js';
+
+/** What every call takes. */
+export interface CallOptions {
+  /** Aborting stops the work soon, and leaves the last release as it was. */
+  readonly signal?: AbortSignal;
+}
+
+/** How to build. */
+export type BuildOptions = CallOptions &
+  sql.Selection &
+  Pick<sql.BuildOptions, 'onProgress'> &
+  Pick<Workspace, 'cluster'>;
+
+/** How to build on every change. A build that fails doesn't end the watch. */
+export interface WatchOptions extends BuildOptions {
+  readonly signal: AbortSignal;
+  readonly onBuild?: (result: sql.BuildResult, ms: number) => void;
+  /** Gets what stops a build from starting, such as a mistake in mw.yaml. */
+  readonly onError?: (error: unknown) => void;
+}
+
+/** How to run a query. */
+export type QueryOptions = CallOptions &
+  Pick<sql.QueryOptions, 'params' | 'limit' | 'draft' | 'at'>;
+
+/** Which tables to look at. */
+export type InspectOptions = CallOptions & sql.ReadOptions & Pick<sql.Selection, 'select'>;
+
+/**
+ * A project on disk. It holds nothing open, and each call reads the project's files and the newest
+ * release afresh.
+ */
+export interface Project<S extends Schema = Untyped> {
+  readonly name: string;
+  readonly dir: string;
+  readonly warehouse: string;
+  /** Loads and computes what is stale, checks it and publishes it. See `ok` in the result. */
+  build(options?: BuildOptions): Promise<sql.BuildResult>;
+  /** What a build would compute, and why. Changes nothing. */
+  plan(options?: CallOptions & sql.Selection): Promise<sql.Plan>;
+  /** Builds now, and again after each change to a model, mw.yaml or a local data file. Resolves once `signal` aborts. */
+  watch(options: WatchOptions): Promise<void>;
+  /** Runs a saved query, with the types of the schema. */
+  query<N extends QueryName<S>>(
+    name: N,
+    ...rest: WithParams<S, N, QueryOptions>
+  ): Promise<sql.QueryResult<QueryRow<S, N>>>;
+  /** Runs SQL, or the saved query of that name. */
+  query<T = Row, Text extends string = string>(
+    sqlOrName: Text & Unlisted<S, Text>,
+    options?: QueryOptions,
+  ): Promise<sql.QueryResult<T>>;
+  /** Like `query`, but reads the rows as they are asked for. */
+  stream<N extends QueryName<S>>(
+    name: N,
+    ...rest: WithParams<S, N, QueryOptions>
+  ): Rows<QueryRow<S, N>>;
+  stream<T = Row, Text extends string = string>(
+    sqlOrName: Text & Unlisted<S, Text>,
+    options?: QueryOptions,
+  ): Rows<T>;
+  /** Reads some columns and rows of a table, with no SQL. Timestamps are in UTC. */
+  read<N extends TableName<S>, K extends keyof S['tables'][N] = keyof S['tables'][N]>(
+    table: N,
+    options?: ScanOptions<S['tables'][N], K> & sql.ReadOptions,
+  ): Rows<Pick<S['tables'][N], K>>;
+  /** Like `query`, but hands the rows to `consume` in batches. */
+  streamQuery<T>(
+    sqlOrName: string,
+    options: QueryOptions,
+    consume: (result: ResultStream) => Promise<T>,
+  ): Promise<T>;
+  /** Like `query`, but writes the result as CSV, JSON or Parquet. */
+  writeQuery(sqlOrName: string, options: QueryOptions & Output): Promise<void>;
+  /** The names of the saved queries. */
+  queries(): Promise<string[]>;
+  /** Runs every check on the published tables. */
+  check(options?: InspectOptions): Promise<sql.CheckReport>;
+  /** Recomputes the models from the source tables, and compares. */
+  verify(options?: InspectOptions): Promise<sql.Verification>;
+  /** Runs the unit tests in `tests/`. They need no data and no build. */
+  test(options?: CallOptions & Pick<sql.Selection, 'select'>): Promise<sql.TestReport>;
+  /** Runs one unit test, and rejects with the rows that differ. Call it from any test runner. */
+  testModel(test: sql.ModelTest, options?: CallOptions): Promise<void>;
+  /** Writes a row type for each table and saved query, and says whether the file already had them. */
+  types(options?: CallOptions & TypesOptions): Promise<{ path: string; upToDate: boolean }>;
+  /** Gathers what `@mw/report` shows, all from one release. */
+  overview(options?: CallOptions): Promise<Overview>;
+  /** Runs each MapReduce model and its `twin` on the published tables, and compares them. */
+  compare(options?: InspectOptions): Promise<sql.Comparison>;
+  /** Runs a MapReduce model, a module or `wordcount`. An input may be the name of a table. */
+  runJob(job: string, options?: JobOptions): Promise<RunResult>;
+  tables(options?: CallOptions & sql.ReadOptions): Promise<ProjectTable[]>;
+  /** Infers a source from every row of its files, and writes it into mw.yaml. */
+  add(options: AddOptions): Promise<Inference>;
+  /** Removes the rows of files that have gone. The next build passes that on and publishes it. */
+  forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
+  /** A table as it is published, for `@mw/partitioned-store` or `@mw/mapreduce` to read. */
+  snapshot(table: string, options?: sql.ReadOptions): Promise<Snapshot>;
+  /** A table's commits, newest first. */
+  history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
+  /** Returns a table to an earlier version, as a new one, and publishes that. */
+  restore(
+    table: string,
+    to: { readonly version: number },
+  ): Promise<{ version: number; rows: number | undefined; release: number }>;
+  /** Takes a table, with its rejects, out of the warehouse. One that is still made needs `force`. */
+  drop(
+    table: string,
+    options?: { readonly force?: boolean },
+  ): Promise<{ tables: string[]; movedTo: string[] }>;
+  /** Merges small files, by default in every table. Nothing becomes stale. */
+  compact(
+    options?: CallOptions & { readonly tables?: readonly string[]; readonly targetBytes?: number },
+  ): Promise<Compacted[]>;
+  /** Lists, and with `apply` removes, the files that no release within `keep` (by default `7d`) needs. */
+  vacuum(
+    options?: CallOptions & { readonly apply?: boolean; readonly keep?: string },
+  ): Promise<(Vacuumed & { readonly table: string })[]>;
+  /** Copies the published tables into one DuckDB file, or into a tree of Parquet files. */
+  export(
+    format: 'duckdb' | 'parquet',
+    path: string,
+    options?: CallOptions & Pick<sql.ExportOptions, 'select' | 'force'>,
+  ): Promise<sql.Exported[]>;
+}

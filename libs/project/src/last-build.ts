@@ -1,0 +1,57 @@
+/** The timeline of the last build that had work. Only the report reads it, so losing it costs nothing else. */
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { build, type BuildOptions, type BuildResult } from '@mw/sql-warehouse';
+import * as z from 'zod/mini';
+import { replaceFile } from './replace-file.js';
+
+const FILE = '_last_build.json';
+
+const timelineSchema = z.object({
+  started: z.string(),
+  ms: z.number(),
+  steps: z.array(
+    z.object({
+      table: z.string(),
+      status: z.string(),
+      startMs: z.number(),
+      ms: z.number(),
+      reason: z.string(),
+    }),
+  ),
+});
+
+/** When a build worked on each table, counted from its start. */
+export type Timeline = z.infer<typeof timelineSchema>;
+
+export async function timedBuild(options: BuildOptions): Promise<BuildResult> {
+  const [started, zero] = [new Date().toISOString(), performance.now()];
+  const steps: Timeline['steps'] = [];
+  const result = await build({
+    ...options,
+    onProgress: (progress) => {
+      if (progress.type === 'finished' && progress.result.status !== 'fresh') {
+        const { name: table, status, reason } = progress.result;
+        const startMs = Math.round(performance.now() - zero - progress.ms);
+        steps.push({ table, status, startMs, ms: Math.round(progress.ms), reason });
+      }
+      options.onProgress?.(progress);
+    },
+  });
+  if (steps.length > 0) {
+    const text = JSON.stringify({ started, ms: Math.round(performance.now() - zero), steps });
+    // The release is out by now, so a full disk must not make the build look failed.
+    await replaceFile(join(options.warehouse, FILE), (draft) => writeFile(draft, text)).catch(
+      () => undefined,
+    );
+  }
+  return result;
+}
+
+export async function readTimeline(warehouse: string): Promise<Timeline | undefined> {
+  try {
+    return timelineSchema.parse(JSON.parse(await readFile(join(warehouse, FILE), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,154 @@
+/** All that a report shows, as plain data. */
+import { rejectsTableName } from '@mw/etl';
+import { latestRelease, MwError, placed } from '@mw/partitioned-store';
+import { tableIdentifier } from '@mw/partitioned-store/duckdb';
+import * as sql from '@mw/sql-warehouse';
+import { cellText } from './formats.js';
+import { readTimeline, type Timeline } from './last-build.js';
+import { savedQueries } from './queries.js';
+import type { ProjectTable } from './tables.js';
+import type { Workspace } from './workspace.js';
+
+/** Past this, a chart can't be read, and the page grows too large to send. */
+const CHART_ROWS = 5000;
+const REJECTS_SHOWN = 20;
+
+/** A query's result, with each value as exact text. */
+export interface Cells {
+  readonly columns: readonly { readonly name: string; readonly type: string }[];
+  readonly rows: readonly (readonly (string | null)[])[];
+}
+
+/** A table: its code, what is published of it, and what a build would do. */
+export interface TableOverview extends ProjectTable, Pick<sql.OutlinedTable, 'inputs' | 'columns'> {
+  readonly code?: { readonly file: string; readonly text: string };
+  readonly plan?: sql.PlannedTable;
+  readonly checks: readonly sql.CheckResult[];
+  /** The first few, and how many there are. */
+  readonly rejects?: Cells & { readonly count: number };
+}
+
+/** A saved query that has a chart, with its result or the reason that it has none. */
+export interface Panel {
+  readonly name: string;
+  readonly file?: string;
+  readonly description?: string;
+  readonly chart?: sql.Chart;
+  readonly result?: Cells;
+  readonly error?: MwError;
+}
+
+/** What `@mw/report` draws. */
+export interface Overview {
+  readonly name: string;
+  readonly timezone: string;
+  /** When it was taken. */
+  readonly time: string;
+  readonly release?: number;
+  readonly tables: readonly TableOverview[];
+  readonly panels: readonly Panel[];
+  readonly lastBuild?: Timeline;
+  /** Why some checks could not run, and which sources are overdue. */
+  readonly errors: readonly MwError[];
+}
+
+interface Findings {
+  readonly tables: readonly ProjectTable[];
+  readonly checked: sql.CheckReport;
+}
+
+/** Looks again if a build publishes meanwhile, so that every figure is of one release. */
+export async function overview(
+  workspace: Workspace,
+  options: sql.WarehouseOptions,
+  inspect: () => Promise<Findings>,
+): Promise<Overview> {
+  const { name, timezone } = workspace.config;
+  const releaseNow = async () => (await latestRelease(options.warehouse))?.number;
+  for (let attempt = 0; attempt < 3; attempt++) {
+    const release = await releaseNow();
+    const findings = await inspect();
+    const tables = await describeTables(findings, options);
+    const panels = await readPanels(workspace.root, options);
+    const lastBuild = await readTimeline(options.warehouse);
+    if (release === (await releaseNow()))
+      return {
+        name,
+        timezone,
+        time: new Date().toISOString(),
+        release,
+        tables,
+        panels,
+        lastBuild,
+        errors: findings.checked.errors,
+      };
+  }
+  throw new MwError('BUSY', 'builds kept publishing while the tables were being read', {
+    hint: 'Try again between builds.',
+  });
+}
+
+async function describeTables(
+  { tables, checked }: Findings,
+  options: sql.WarehouseOptions,
+): Promise<TableOverview[]> {
+  const [outline, plan] = [await sql.outline(options), await sql.plan(options)];
+  const described: TableOverview[] = [];
+  for (const table of tables) {
+    const isIt = ({ name }: { name: string }) => name === table.name;
+    const { inputs = [], columns = [] } = outline.tables.find(isIt) ?? {};
+    const model = options.models?.find(isIt);
+    const rejected =
+      table.kind === 'source'
+        ? tables.find(({ name }) => name === rejectsTableName(table.name))
+        : undefined;
+    const sample = (name: string) =>
+      `select _file as file, line, column_name, reason, left(raw, 300) as raw from ${tableIdentifier(name)} order by _file, _row`;
+    described.push({
+      ...{ ...table, inputs, columns },
+      code: model && { file: model.file ?? model.name, text: model.text },
+      plan: plan.tables.find(isIt),
+      checks: checked.checks.filter((check) => check.table === table.name),
+      rejects: rejected?.stored && {
+        count: rejected.stored.rows,
+        ...(await readCells(sample(rejected.name), { ...options, limit: REJECTS_SHOWN })),
+      },
+    });
+  }
+  return described;
+}
+
+async function readPanels(root: string, options: sql.WarehouseOptions): Promise<Panel[]> {
+  const panels: Panel[] = [];
+  for (const query of await savedQueries(root)) {
+    const { name, file } = query;
+    let header: sql.QueryHeader = {};
+    try {
+      header = sql.readQueryHeader(query);
+      const { chart, description } = header;
+      if (!chart) continue;
+      const result = await readCells(query, { ...options, limit: CHART_ROWS + 1 });
+      if (result.rows.length > CHART_ROWS)
+        throw new MwError(
+          'BAD_CHART',
+          `a chart's query may give ${CHART_ROWS} rows, and this gives more`,
+          { hint: 'Group it, or add a LIMIT.' },
+        );
+      panels.push({ name, file, description, chart, result });
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      panels.push({ name, file, chart: header.chart, error: placed(error, { file }) });
+    }
+  }
+  return panels;
+}
+
+function readCells(query: string | sql.SqlFile, options: sql.QueryOptions): Promise<Cells> {
+  return sql.streamQuery(query, options, async ({ columns, batches }) => {
+    const rows = [];
+    for await (const batch of batches)
+      for (const row of batch)
+        rows.push(columns.map(({ type }, n) => cellText(row[n] ?? null, type)));
+    return { columns: columns.map(({ name, type }) => ({ name, type: type.toString() })), rows };
+  });
+}

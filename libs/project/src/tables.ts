@@ -1,0 +1,47 @@
+/** The published tables and their checks, with what only a project knows of its sources. */
+import { rejectsTableName } from '@mw/etl';
+import * as sql from '@mw/sql-warehouse';
+import { statusOfSources } from './sources.js';
+import type { Workspace } from './workspace.js';
+
+/** A table of a project. */
+export interface ProjectTable extends sql.TableInfo {
+  /** For a source: how many files it has loaded, and how many rows are from files now gone. */
+  readonly files?: { readonly loaded: number; readonly gone: number; readonly goneRows: number };
+}
+
+export async function checkProject(
+  workspace: Workspace,
+  call: sql.WarehouseOptions & sql.ReadOptions & Pick<sql.Selection, 'select'>,
+): Promise<sql.CheckReport> {
+  const report = await sql.check(call);
+  const statuses = call.select?.length
+    ? []
+    : [...(await statusOfSources(workspace, call.signal)).values()];
+  const overdue = statuses.flatMap((status) => status.overdue ?? []);
+  return {
+    ...report,
+    ok: report.ok && overdue.length === 0,
+    errors: [...overdue, ...report.errors],
+  };
+}
+
+export async function listTables(
+  workspace: Workspace,
+  call: sql.WarehouseOptions & sql.ReadOptions,
+): Promise<ProjectTable[]> {
+  const { sources } = workspace.config;
+  const statuses = await statusOfSources(workspace, call.signal);
+  const tables = await sql.listTables(call);
+  return tables.map((table) => {
+    const owner = Object.keys(sources).find((name) => rejectsTableName(name) === table.name);
+    if (owner && table.kind === 'source')
+      return { ...table, description: `The rows that ${owner} rejected` };
+    const files = statuses.get(table.name)?.files;
+    if (!files) return table;
+    const gone = files.filter((file) => file.gone);
+    const goneRows = gone.reduce((total, { rows }) => total + rows, 0);
+    const description = sources[table.name]?.description;
+    return { ...table, description, files: { loaded: files.length, gone: gone.length, goneRows } };
+  });
+}

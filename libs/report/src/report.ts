@@ -1,0 +1,70 @@
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { toPng } from './charts/png.js';
+import type { ReportData } from './data.js';
+import { drawCards } from './page/dashboard.js';
+import { page } from './page/page.js';
+
+/** A report in memory. */
+export interface Rendered {
+  /** One page that needs no other file, no network and no script. */
+  readonly html: string;
+  readonly charts: readonly { readonly name: string; readonly svg: string }[];
+  /** Why some charts are not drawn. The page says so too. */
+  readonly problems: readonly string[];
+}
+
+/** A report on disk. */
+export interface Written extends Pick<Rendered, 'problems'> {
+  readonly page: string;
+  /** The path of each, less `.svg` and `.png`. */
+  readonly charts: readonly string[];
+}
+
+/** Draws the page and each chart. */
+export async function renderReport(data: ReportData): Promise<Rendered> {
+  const cards = await drawCards(data.panels);
+  return {
+    html: page(data, cards),
+    charts: cards.flatMap(({ name, svg }) => (svg === undefined ? [] : { name, svg })),
+    problems: cards.flatMap(({ problem }) => problem ?? []),
+  };
+}
+
+/** Ends a page that we wrote, and so may replace. */
+const SIGNATURE = '<!-- mw report -->\n';
+
+/** Writes `index.html` into `dir`, with an SVG and a PNG of each chart. It replaces no other program's page. */
+export async function writeReport(
+  data: ReportData,
+  dir: string,
+  { signal }: { readonly signal?: AbortSignal } = {},
+): Promise<Written> {
+  const path = join(dir, 'index.html');
+  const before = await readFile(path, 'utf8').catch(() => SIGNATURE);
+  if (!before.endsWith(SIGNATURE))
+    throw new Error(
+      `${path}: this file is not a report, so it was left alone. Choose another folder.`,
+    );
+
+  const { html, charts, problems } = await renderReport(data);
+  const stemOf = (name: string) =>
+    join(dir, name.replace(/[/\\%]/g, encodeURIComponent).replace(/^\.*$/, '_'));
+  const files = new Map<string, string | Uint8Array>();
+  for (const { name, svg } of charts) {
+    files.set(`${stemOf(name)}.svg`, svg).set(`${stemOf(name)}.png`, await toPng(svg));
+    signal?.throwIfAborted();
+  }
+  files.set(path, `${html}\n${SIGNATURE}`);
+
+  await mkdir(dir, { recursive: true });
+  // An old picture of a chart that now fails would pass for a new one.
+  for (const { name } of data.panels)
+    for (const file of [`${stemOf(name)}.svg`, `${stemOf(name)}.png`])
+      if (!files.has(file)) await rm(file, { force: true });
+  for (const [file, content] of files) {
+    await writeFile(`${file}.${process.pid}.tmp`, content);
+    await rename(`${file}.${process.pid}.tmp`, file);
+  }
+  return { page: path, charts: charts.map(({ name }) => stemOf(name)), problems };
+}
