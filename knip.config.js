@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
 // An install from git gets only the root manifest, so that repeats what the packages need.
-const repeated = [...readdirSync('libs').map((name) => `libs/${name}`), 'apps/runner'].flatMap((dir) => {
-  const { name, dependencies } = JSON.parse(readFileSync(`${dir}/package.json`, 'utf8'));
-  return [name, ...Object.keys(dependencies)];
-});
+const repeated = [...readdirSync('libs').map((name) => `libs/${name}`), 'apps/runner'].flatMap(
+  (dir) => {
+    const { name, dependencies } = JSON.parse(readFileSync(`${dir}/package.json`, 'utf8'));
+    return [name, ...Object.keys(dependencies)];
+  },
+);
 
 export default {
   ignoreBinaries: ['openssl'],
@@ -16,9 +18,12 @@ export default {
         'apps/playground/{src/main.ts,test/*.test.ts,vite.config.js}',
         'sql/*/models/**/*.ts',
         'tools/*/test/*.test.ts',
+        'tools/bench/src/{ads,delta,dremel,history,json,load,mapreduce,spark,spill,startup}.ts',
         'tools/bench/src/{bare-duckdb.js,report-peak.cjs}',
+        'tools/scripts/{demo,package-test}.js',
       ],
-      ignoreDependencies: [...new Set(repeated)],
+      // The S3 server is imported by a child process, from text.
+      ignoreDependencies: [...new Set(repeated), '@20minutes/s3rver'],
       ignoreUnresolved: ['./python.sh'],
     },
   },

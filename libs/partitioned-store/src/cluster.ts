@@ -5,6 +5,7 @@ export interface Cluster {
   /** How many tasks it runs at once. */
   readonly slots: number;
   /** Runs tasks of `@mw/etl` or `@mw/sql-warehouse`. However often one is tried, it has one outcome. */
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the engine that asks knows its result
   readonly runTasks: <Result>(
     kind: 'load' | 'model',
     tasks: readonly object[],

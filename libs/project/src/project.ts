@@ -56,10 +56,8 @@ export async function openProject<S extends Schema = Untyped>(
     plan: async (call = {}) => sql.plan(await withCall(call)),
     query: async (text: string, call: QueryOptions = {}) =>
       sql.query<never>(await resolveQuery(root, text), await withCall(call)),
-    stream: ((text: string, call: QueryOptions = {}) =>
-      rowsFrom(() =>
-        pull((consume) => project.streamQuery(text, call, consume)),
-      )) as Project['stream'],
+    stream: (text: string, call: QueryOptions = {}) =>
+      rowsFrom(() => pull((consume) => project.streamQuery(text, call, consume))),
     read: (table, call = {}) =>
       rowsFrom(async function* () {
         yield* scan(await project.snapshot(table, { draft: call.draft }), call);

@@ -1,6 +1,6 @@
 /** One timed run: read, shuffle, aggregate and write. */
 import { rm } from 'node:fs/promises';
-import { MwError, scan, stageRows, type Row } from '@mw/partitioned-store';
+import { MwError, scan, stageRows } from '@mw/partitioned-store';
 import { OUTPUTS, type Outcome, type SkewEngine, type Trial } from './engine.js';
 
 export interface Lap extends Omit<Outcome, 'rows'> {
@@ -22,8 +22,7 @@ export async function runLap(engine: SkewEngine, trial: Trial, dir: string): Pro
     const files = await stageRows({ dir, columns: OUTPUTS[trial.workload], partitionBy: [] }, rows);
     const seconds = (performance.now() - began) / 1000;
     const written = [];
-    for await (const row of scan<Row>(files))
-      written.push(Object.values(row).map(String).join(', '));
+    for await (const row of scan(files)) written.push(Object.values(row).map(String).join(', '));
     return { ...facts, start, seconds, peakBytes: look(), written: written.sort() };
   } finally {
     clearInterval(timer);

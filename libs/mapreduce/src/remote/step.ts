@@ -56,10 +56,8 @@ export async function runRemoteStep(
       adaptive: false,
     };
     const began = performance.now();
-    const own = {
-      ...input,
-      table: table && isLast ? { ...table, dir: await makeWorkFolder(table.dir) } : undefined,
-    };
+    const target = table && isLast ? { ...table, dir: await makeWorkFolder(table.dir) } : undefined;
+    const own = Object.assign({}, input, { table: target });
     const reply = await runTask({ kind, setting, input: own, pulse });
     pulse.fill(0);
     if ('failure' in reply) throw new TaskFailed(reply.failure);

@@ -157,11 +157,11 @@ function partitionBars({ stored, plan }: ReportTable): Html | undefined {
 function checkItem({ name, severity, violations, rows }: ReportCheck): Html {
   if (violations === 0) return html`<li>${badge({ word: 'passed', tone: 'good' })} ${name}</li>`;
   const text = (value: unknown) =>
-    typeof value === 'object'
-      ? JSON.stringify(value, (_, each: unknown) =>
+    typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
+      ? String(value)
+      : JSON.stringify(value, (_, each: unknown) =>
           typeof each === 'bigint' ? String(each) : each,
-        )
-      : String(value as string);
+        );
   const state = badge(
     severity === 'warn' ? { word: 'warning', tone: 'warn' } : { word: 'failed', tone: 'bad' },
   );

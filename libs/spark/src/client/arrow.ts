@@ -1,7 +1,7 @@
 /** Arrow batches as rows of exact values, in the forms that the other libraries use. */
 import { MwError, type Row, type Value } from '@mw/partitioned-store';
 import { dayText, decimalText, timeText } from '@mw/partitioned-store/parquet';
-import { DataType, tableFromIPC, type Data, Vector } from 'apache-arrow';
+import { DataType, tableFromIPC, Type, type Data, Vector } from 'apache-arrow';
 
 export function rowsOf(bytes: Uint8Array): Row[] {
   return tableFromIPC(bytes).batches.flatMap(({ data }) => valuesOf(data) as Row[]);
@@ -44,15 +44,8 @@ function readerOf(data: Data): (n: number) => Value {
         .reduceRight((high, word) => (high << 32n) | BigInt(word), 0n);
     return (n) => decimalText(BigInt.asIntN(128, unscaled(n)), type.scale);
   }
-  const isPlain = [
-    DataType.isNull,
-    DataType.isBool,
-    DataType.isInt,
-    DataType.isFloat,
-    DataType.isBinary,
-  ];
-  if (!isPlain.some((test) => test(type)))
-    throw new MwError('UNSUPPORTED_TYPE', `cannot read Spark's ${String(type)}`, {
+  if (![Type.Null, Type.Bool, Type.Int, Type.Float, Type.Binary].includes(type.typeId))
+    throw new MwError('UNSUPPORTED_TYPE', `cannot read Spark's ${Type[type.typeId]}`, {
       hint: 'Cast it to a string.',
     });
   const vector = new Vector([data]);
