@@ -14,7 +14,7 @@ export interface ScanOptions<R = Row, K extends keyof R = keyof R> {
   /** The default is all of them. */
   readonly columns?: readonly K[];
   /** Files and row groups that can hold no passing row are not read. */
-  readonly where?: Filter<R>;
+  readonly where?: Filter<NoInfer<R>>;
   readonly signal?: AbortSignal;
 }
 

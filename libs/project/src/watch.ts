@@ -1,6 +1,6 @@
 /** Builds again whenever a file that a build reads has changed. */
 import { once } from 'node:events';
-import { join, relative, resolve, sep } from 'node:path';
+import { basename, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch, type FSWatcher } from 'chokidar';
 import picomatch from 'picomatch';
@@ -64,11 +64,15 @@ export async function watchFiles(
       (isWithin(join(root, 'models'), path) && /\.sql$/i.test(path)) ||
       /\.[cm]?[jt]s$/.test(path);
     const outside = sources.map(({ base }) => base).filter((base) => !isWithin(root, base));
+    const isToolFolder = (path: string) =>
+      /^(\.|node_modules$)/.test(basename(path)) &&
+      path !== root &&
+      !sources.some(({ base }) => isWithin(path, base));
     const next = watch([root, ...outside], {
       ignoreInitial: true,
       ignored: (path, stats) =>
         isWithin(warehouse, path) ||
-        /(^|[\\/])(node_modules|\.git)$/.test(path) ||
+        isToolFolder(path) ||
         (stats?.isFile() === true && !matters(path)),
     });
     next.on('all', (event, path) => {

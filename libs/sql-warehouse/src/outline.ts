@@ -99,7 +99,7 @@ function outlined(
   return {
     name,
     type: type.toString(),
-    valueType: valueType(type, 'Decimal'),
+    valueType: valueType(type),
     nullable: !required,
     description,
   };

@@ -4,17 +4,20 @@ const NUMBERS = /^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE)$/;
 const BIGINTS = /^(U?(BIGINT|HUGEINT)|BIGNUM)$/;
 
 /**
- * The TypeScript type, as source text, of the values other than NULL that a session gives for a column.
- * @param decimal What to write for a decimal.
+ * The TypeScript type, as source text, of a column's values other than NULL. It may use the type
+ * parameter `Decimal`: `string` for what a session or a scan gives, and a class for the rows of a
+ * MapReduce job, in which a map is an object too.
  */
-export function valueType(type: DuckDBType, decimal = 'string'): string {
-  const part = (inner: DuckDBType) => `${valueType(inner, decimal)} | null`;
-  if ('keyType' in type)
-    return `{ key: ${valueType(type.keyType, decimal)}; value: ${part(type.valueType)} }[]`;
+export function valueType(type: DuckDBType): string {
+  const part = (inner: DuckDBType) => `${valueType(inner)} | null`;
+  if ('keyType' in type) {
+    const [key, value] = [valueType(type.keyType), part(type.valueType)];
+    return `(Decimal extends string ? { key: ${key}; value: ${value} }[] : Record<string, ${value}>)`;
+  }
   if ('valueType' in type) return `(${part(type.valueType)})[]`;
   if ('entryNames' in type)
     return `{ ${type.entryNames.map((name) => `${JSON.stringify(name)}: ${part(type.typeForEntry(name))}`).join('; ')} }`;
-  if ('scale' in type) return decimal;
+  if ('scale' in type) return 'Decimal';
   const name = type.toString();
   if (NUMBERS.test(name)) return 'number';
   if (BIGINTS.test(name)) return 'bigint';
