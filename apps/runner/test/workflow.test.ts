@@ -97,6 +97,8 @@ test.skipIf(!realData)("dbt's tutorial warehouse is built as the manual says", (
   cpSync(join(realData, 'jaffle-shop'), join(dir, 'data'), { recursive: true });
   for (const name of ['customers', 'orders', 'payments'])
     mw(dir, 'add', `data/raw_${name}.csv`, '--table', `raw.${name}`);
+  write(dir, { 'models/marts/orders.sql': "select * from {{ ref('raw_orders') }}" });
+  expect(mw(dir, 'build').stderr).toContain('write layer.name');
   write(dir, {
     'models/marts/orders.sql': `/*--- grain: [order_id] ---*/
       select orders.id as order_id, user_id as customer_id, order_date, ratio(sum(amount), 100, 2) as total,

@@ -79,5 +79,9 @@ export function locate(error: unknown, { sql, file }: Located): MwError {
     const hint = candidates && `Did you mean ${candidates.split(',').slice(0, 3).join(' or ')}?`;
     return new MwError('UNKNOWN_COLUMN', `no column named ${name}`, { ...place, hint });
   }
-  return new MwError(error.code, error.problem, { ...place, hint: error.hint });
+  const isTemplate = error.facts.error_type === 'parser' && /\{[{%]/.test(sql);
+  const hint = isTemplate
+    ? "There is no Jinja here. In place of {{ ref('name') }}, write layer.name."
+    : error.hint;
+  return new MwError(error.code, error.problem, { ...place, hint });
 }
