@@ -4,13 +4,7 @@ import { join } from 'node:path';
 import { makeWorkFolder } from '@mw/partitioned-store';
 import type { Failure } from '../job-error.js';
 import { bytesIn, recordsIn, type Segment } from '../shuffle/run-file.js';
-import {
-  TaskFailed,
-  type Counted,
-  type Kind,
-  type Shuffled,
-  type Tasks,
-} from '../tasks/protocol.js';
+import { TaskFailed, type Counted, type Shuffled, type Tasks } from '../tasks/protocol.js';
 import { REPORTS, type RemoteJob, type Report } from './protocol.js';
 
 /** What a step's process has to work with. */
@@ -43,7 +37,7 @@ export async function runRemoteStep(
   const isLast = step === stages;
   const local = join(context.scratch, 'task');
 
-  const run = async <K extends Kind>(kind: K, input: Tasks[K]['input']) => {
+  const run = async <K extends 'map' | 'reduce'>(kind: K, input: Tasks[K]['input']) => {
     // A folder for each attempt, so that two attempts at one task never share a file.
     const scratch = isLast ? await makeWorkFolder(settings.output) : local;
     const setting = {
@@ -57,7 +51,7 @@ export async function runRemoteStep(
     };
     const began = performance.now();
     const target = table && isLast ? { ...table, dir: await makeWorkFolder(table.dir) } : undefined;
-    const own = Object.assign({}, input, { table: target });
+    const own = { ...input, table: target };
     const reply = await runTask({ kind, setting, input: own, pulse });
     pulse.fill(0);
     if ('failure' in reply) throw new TaskFailed(reply.failure);
