@@ -56,7 +56,7 @@ function removeEntriesBefore(dir: string, version: number) {
     if (parseInt(name, 10) < version) rmSync(join(dir, '_delta_log', name));
 }
 
-const samples = () => {
+const samples = (partitionTexts = oddTexts) => {
   const keys = ['long', 'short', 'byte', 'flag', 'day', 'at', 'amount'];
   const local = [
     { name: 't', type: 'timestamp_ntz' },
@@ -72,7 +72,7 @@ const samples = () => {
     filled(
       texts,
       ['p'],
-      oddTexts.map((p, n) => ({ p, n })),
+      partitionTexts.map((p, n) => ({ p, n })),
     ),
     filled(
       local,
@@ -100,7 +100,8 @@ test("deltalake reads every type and odd partition value, at each step of a tabl
 });
 
 test('we read what it appends, compacts and checkpoints, and it honours our removals', async () => {
-  const tables = await samples();
+  // Its compaction merges the NULL partition with this one, in tables of its own too.
+  const tables = await samples(oddTexts.filter((text) => text !== '__HIVE_DEFAULT_PARTITION__'));
   // It always appends the rows of our version: from its own files, it reads some empty lists as NULL.
   const steps = [
     { action: 'append', version: 1 },
