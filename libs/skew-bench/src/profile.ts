@@ -92,14 +92,12 @@ export async function profileKey(
     saltBuckets = Math.min(partitions, saltBuckets * 2);
   return {
     ...{ rows, keys, heavyKeys: heavy.length, partitionRows, skewRatio: skewRatio(partitionRows) },
-    topKeys: counted
-      .slice(0, 10)
-      .map((each) => ({
-        key: each.key,
-        rows: each.rows,
-        share: each.rows / rows,
-        heavy: heavy.includes(each),
-      })),
+    topKeys: counted.slice(0, 10).map((each) => ({
+      key: each.key,
+      rows: each.rows,
+      share: each.rows / rows,
+      heavy: heavy.includes(each),
+    })),
     ...{ saltBuckets, saltedSkewRatio: ratioWith(saltBuckets) },
   };
 }
