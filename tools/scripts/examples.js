@@ -22,7 +22,7 @@ export function shell(cwd, script) {
     if (line.startsWith('npm ')) continue;
     const result = spawnSync('bash', ['-ec', `${line}\npwd >&3`], {
       ...{ cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe', 'pipe'] },
-      env: { ...process.env, npm_config_yes: 'false' },
+      env: { ...process.env, npm_config_yes: 'false', FORCE_COLOR: '0' },
     });
     assert.equal(result.status, 0, `${line}\n${String(result.stdout)}${String(result.stderr)}`);
     [output, cwd] = [String(result.stdout), String(result.output[3]).trim()];
