@@ -44,6 +44,21 @@ export function cellText(value: Value, type: Type): string | null {
   return typeof value === 'object' ? jsonText(value, type) : String(value);
 }
 
+/** A query's result, with each value as exact text. */
+export interface Cells {
+  readonly columns: readonly { readonly name: string; readonly type: string }[];
+  readonly rows: readonly (readonly (string | null)[])[];
+}
+
+/** Reads a whole result as {@link cellText} gives it. */
+export async function readCells({ columns, batches }: ResultStream): Promise<Cells> {
+  const rows = [];
+  for await (const batch of batches)
+    for (const row of batch)
+      rows.push(columns.map(({ type }, n) => cellText(row[n] ?? null, type)));
+  return { columns: columns.map(({ name, type }) => ({ name, type: type.toString() })), rows };
+}
+
 /** An array of objects, one to a line. */
 export async function* jsonChunks({ columns, batches }: ResultStream): AsyncGenerator<string> {
   const keys = columns.map(({ name }) => `${JSON.stringify(name)}:`);

@@ -6,7 +6,7 @@ export type { BuildResult, CheckReport, CheckResult, Plan, PlannedTable } from '
 export type { Progress, QueryResult, TableResult, Verification, Verified } from '@mw/sql-warehouse';
 export type { AddOptions } from './add.js';
 export { findProject } from './config.js';
-export { cellText } from './formats.js';
+export { cellText, readCells, type Cells } from './formats.js';
 export { initProject, listTemplates } from './init.js';
 export { openProject } from './project.js';
 export type {
@@ -18,7 +18,7 @@ export type {
   WatchOptions,
 } from './api.js';
 export type { Timeline } from './last-build.js';
-export type { Cells, Overview, Panel, TableOverview } from './overview.js';
+export type { Overview, Panel, TableOverview } from './overview.js';
 export type { Rows } from './rows.js';
 export type { QueryName, QueryRow, Schema, TableName } from './schema.js';
 export type { ProjectTable } from './tables.js';

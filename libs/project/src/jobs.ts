@@ -4,7 +4,7 @@ import { basename, join, resolve } from 'node:path';
 import { parseType, storedType } from '@mw/etl';
 import type { Input, LoadedJob, OutputColumn, RunOptions, RunResult } from '@mw/mapreduce';
 import { checkShape, didYouMean, MwError, tableNameProblem } from '@mw/partitioned-store';
-import { fileList, identifier, scanSql, sqlType } from '@mw/partitioned-store/duckdb';
+import { fileList, identifier, emptySql, sqlType } from '@mw/partitioned-store/duckdb';
 import {
   openEdition,
   readSqlFiles,
@@ -86,7 +86,7 @@ function outputColumns({ settings: { output = {} } }: LoadedJob): OutputColumn[]
 
 /** The workers have checked that each text fits its column, so these casts round nothing. */
 function selectFrom(files: readonly string[], columns: readonly OutputColumn[]): string {
-  if (files.length === 0) return scanSql({ dir: '', columns, partitionBy: [], files: [] });
+  if (files.length === 0) return emptySql(columns);
   const list = columns.map(
     ({ name, type }, n) => `cells[${n + 1}]::${sqlType(type)} as ${identifier(name)}`,
   );

@@ -3,21 +3,15 @@ import { rejectsTableName } from '@mw/etl';
 import { latestRelease, MwError, placed } from '@mw/partitioned-store';
 import { tableIdentifier } from '@mw/partitioned-store/duckdb';
 import * as sql from '@mw/sql-warehouse';
-import { cellText } from './formats.js';
+import { readCells, type Cells } from './formats.js';
 import { readTimeline, type Timeline } from './last-build.js';
 import { savedQueries } from './queries.js';
-import type { ProjectTable } from './tables.js';
+import { checkProject, listTables, type ProjectTable } from './tables.js';
 import type { Workspace } from './workspace.js';
 
 /** Past this, a chart can't be read, and the page grows too large to send. */
 const CHART_ROWS = 5000;
 const REJECTS_SHOWN = 20;
-
-/** A query's result, with each value as exact text. */
-export interface Cells {
-  readonly columns: readonly { readonly name: string; readonly type: string }[];
-  readonly rows: readonly (readonly (string | null)[])[];
-}
 
 /** A table: its code, what is published of it, and what a build would do. */
 export interface TableOverview extends ProjectTable, Pick<sql.OutlinedTable, 'inputs' | 'columns'> {
@@ -52,23 +46,18 @@ export interface Overview {
   readonly errors: readonly MwError[];
 }
 
-interface Findings {
-  readonly tables: readonly ProjectTable[];
-  readonly checked: sql.CheckReport;
-}
-
 /** Looks again if a build publishes meanwhile, so that every figure is of one release. */
 export async function overview(
   workspace: Workspace,
   options: sql.WarehouseOptions,
-  inspect: () => Promise<Findings>,
 ): Promise<Overview> {
   const { name, timezone } = workspace.config;
   const releaseNow = async () => (await latestRelease(options.warehouse))?.number;
   for (let attempt = 0; attempt < 3; attempt++) {
     const release = await releaseNow();
-    const findings = await inspect();
-    const tables = await describeTables(findings, options);
+    const listed = await listTables(workspace, options);
+    const checked = await checkProject(workspace, options);
+    const tables = await describeTables(listed, checked.checks, options);
     const panels = await readPanels(workspace.root, options);
     const lastBuild = await readTimeline(options.warehouse);
     if (release === (await releaseNow()))
@@ -80,7 +69,7 @@ export async function overview(
         tables,
         panels,
         lastBuild,
-        errors: findings.checked.errors,
+        errors: checked.errors,
       };
   }
   throw new MwError('BUSY', 'builds kept publishing while the tables were being read', {
@@ -89,7 +78,8 @@ export async function overview(
 }
 
 async function describeTables(
-  { tables, checked }: Findings,
+  tables: readonly ProjectTable[],
+  checks: readonly sql.CheckResult[],
   options: sql.WarehouseOptions,
 ): Promise<TableOverview[]> {
   const [outline, plan] = [await sql.outline(options), await sql.plan(options)];
@@ -108,10 +98,14 @@ async function describeTables(
       ...{ ...table, inputs, columns },
       code: model && { file: model.file ?? model.name, text: model.text },
       plan: plan.tables.find(isIt),
-      checks: checked.checks.filter((check) => check.table === table.name),
+      checks: checks.filter((check) => check.table === table.name),
       rejects: rejected?.stored && {
         count: rejected.stored.rows,
-        ...(await readCells(sample(rejected.name), { ...options, limit: REJECTS_SHOWN })),
+        ...(await sql.streamQuery(
+          sample(rejected.name),
+          { ...options, limit: REJECTS_SHOWN },
+          readCells,
+        )),
       },
     });
   }
@@ -127,7 +121,7 @@ async function readPanels(root: string, options: sql.WarehouseOptions): Promise<
       header = sql.readQueryHeader(query);
       const { chart, description } = header;
       if (!chart) continue;
-      const result = await readCells(query, { ...options, limit: CHART_ROWS + 1 });
+      const result = await sql.streamQuery(query, { ...options, limit: CHART_ROWS + 1 }, readCells);
       if (result.rows.length > CHART_ROWS)
         throw new MwError(
           'BAD_CHART',
@@ -141,14 +135,4 @@ async function readPanels(root: string, options: sql.WarehouseOptions): Promise<
     }
   }
   return panels;
-}
-
-function readCells(query: string | sql.SqlFile, options: sql.QueryOptions): Promise<Cells> {
-  return sql.streamQuery(query, options, async ({ columns, batches }) => {
-    const rows = [];
-    for await (const batch of batches)
-      for (const row of batch)
-        rows.push(columns.map(({ type }, n) => cellText(row[n] ?? null, type)));
-    return { columns: columns.map(({ name, type }) => ({ name, type: type.toString() })), rows };
-  });
 }

@@ -92,11 +92,7 @@ export async function openProject<S extends Schema = Untyped>(
     },
     overview: async (call = {}) => {
       const now = workspace();
-      const options = await withCall(call, now);
-      return overview(now, options, async () => ({
-        tables: await listTables(now, options),
-        checked: await checkProject(now, options),
-      }));
+      return overview(now, await withCall(call, now));
     },
     compare: async (call = {}) => sql.compareTwins(await withCall(call)),
     runJob: async (job, call = {}) => runProjectJob(workspace(), job, call),

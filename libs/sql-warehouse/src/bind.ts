@@ -3,7 +3,7 @@ import { checkShape, MwError, placed, type Column, type Shape } from '@mw/partit
 import {
   bindSql,
   nodesOf,
-  scanSql,
+  emptySql,
   SqlError,
   storedColumns,
   checkStageable,
@@ -55,7 +55,7 @@ export async function bindModel(
 
   // Empty tables, not views: a plan names the tables that it scans.
   for (const [name, shape] of inputs) {
-    await session.define('table', name, scanSql({ ...shape, dir: '', files: [] }));
+    await session.define('table', name, emptySql(shape.columns));
   }
   const shape = partitioned(model, await columnsOf(session, model));
   const plan = await bindSql(session, model.sql).catch((error: unknown) => {

@@ -1,6 +1,6 @@
 /** What the code says of each table and saved query, whether or not anything has been built. */
 import { placed, type MwError, type Shape } from '@mw/partitioned-store';
-import { scanSql, valueType, type ResultColumn, type Session } from '@mw/partitioned-store/duckdb';
+import { emptySql, valueType, type ResultColumn, type Session } from '@mw/partitioned-store/duckdb';
 import { readGraph, type TableNode } from './graph.js';
 import type { Model } from './model.js';
 import { withConfinedEngine, type DeclaredColumn, type WarehouseOptions } from './options.js';
@@ -90,8 +90,6 @@ export function outline(
   );
 }
 
-const emptyRows = (shape: Shape) => scanSql({ ...shape, dir: '', files: [] });
-
 function outlined(
   { name, type }: ResultColumn,
   { required = false, description }: Promises = {},
@@ -107,7 +105,7 @@ function outlined(
 
 async function outlineTable(session: Session, node: TableNode, shapeOf: ShapeOf) {
   const shape = await shapeOf(node.name);
-  const columns = await session.describe(emptyRows(shape));
+  const columns = await session.describe(emptySql(shape.columns));
   return {
     columns: columns.map((column, n) =>
       outlined(
@@ -145,7 +143,7 @@ async function outlineQuery(
   const { description, params: defaults = {} } = located.value;
   const { tables, nodes } = await readStatement(session, located, known);
   for (const name of tables.keys())
-    await session.define('table', name, emptyRows(await shapeOf(name)));
+    await session.define('table', name, emptySql((await shapeOf(name)).columns));
   const names = new Set(
     nodes.flatMap((node) => (node.class === 'PARAMETER' ? String(node.identifier) : [])),
   );

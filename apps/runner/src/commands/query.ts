@@ -92,31 +92,22 @@ Examples:
 }
 
 async function printTable(project: Project, query: string, options: QueryOptions): Promise<void> {
-  const [{ cellText }, { grid }] = await Promise.all([
+  const [{ readCells }, { grid }] = await Promise.all([
     import('@mw/project'),
     import('../print/grid.js'),
   ]);
   const shown = options.limit ?? TABLE_ROWS;
-  await project.streamQuery(
-    query,
-    { ...options, limit: options.limit ?? shown + 1 },
-    async ({ columns, batches }) => {
-      const rows = [];
-      for await (const batch of batches) {
-        for (const row of batch)
-          rows.push(columns.map(({ type }, n) => cellText(row[n] ?? null, type)));
-      }
-      print(
-        grid(
-          columns.map(({ name }) => name),
-          rows.slice(0, shown),
-        ),
-      );
-      tell(
-        rows.length > shown
-          ? `The first ${counted(shown, 'row')}. --format csv gives them all.`
-          : counted(rows.length, 'row'),
-      );
-    },
+  const limit = options.limit ?? shown + 1;
+  const { columns, rows } = await project.streamQuery(query, { ...options, limit }, readCells);
+  print(
+    grid(
+      columns.map(({ name }) => name),
+      rows.slice(0, shown),
+    ),
+  );
+  tell(
+    rows.length > shown
+      ? `The first ${counted(shown, 'row')}. --format csv gives them all.`
+      : counted(rows.length, 'row'),
   );
 }

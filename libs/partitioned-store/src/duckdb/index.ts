@@ -3,7 +3,7 @@ export { Engine, withEngine, type EngineOptions } from './engine.js';
 export type { Parameter, Parameters } from './parameters.js';
 export { bindSql, nodesOf, parseSql, type Parsed, type TreeNode } from './parse.js';
 export { fileList, identifier, literal, literals, tableIdentifier } from './quote.js';
-export { FILE_NUMBER, scanSql } from './scan.js';
+export { emptySql, FILE_NUMBER, scanSql } from './scan.js';
 export { Session, toRow, type ResultColumn, type ResultStream } from './session.js';
 export { SqlError } from './sql-error.js';
 export { checkStageable, stage, type StageOptions } from './stage.js';

@@ -49,3 +49,8 @@ export function scanSql(table: FileSet, { withFileNumber = false } = {}): string
   }, 'file_index::integer');
   return `${list} from read_parquet(${options.join(', ')})`;
 }
+
+/** A `SELECT` of no rows, with these columns. */
+export function emptySql(columns: FileSet['columns']): string {
+  return scanSql({ dir: '', columns, partitionBy: [], files: [] });
+}

@@ -1,6 +1,6 @@
 /** A test's rows as a `SELECT` with a table's types. A value that would be rounded or cut is refused. */
 import { MwError, typeName, type Column, type DataType } from '@mw/partitioned-store';
-import { identifier, literal, scanSql, sqlType, type Session } from '@mw/partitioned-store/duckdb';
+import { identifier, literal, emptySql, sqlType, type Session } from '@mw/partitioned-store/duckdb';
 import { columnNamed } from '../check.js';
 import type { TestRow } from './test-file.js';
 
@@ -21,7 +21,7 @@ export async function rowsSql(
   rows: readonly TestRow[],
   placeOf: PlaceOf,
 ): Promise<string> {
-  if (rows.length === 0) return scanSql({ dir: '', columns, partitionBy: [], files: [] });
+  if (rows.length === 0) return emptySql(columns);
   const casts: { sql: string; refuse: () => MwError }[] = [];
 
   const fieldsSql = (fields: readonly Column[], given: object, row: number) => {
