@@ -93,8 +93,8 @@ export function listTables(options: WarehouseOptions & ReadOptions): Promise<Tab
         const counted = `select count(*)::double as rows from (${scanSql(table)})`;
         const rows = countRows(files) ?? (await session.row<{ rows: number }>(counted)).rows;
         const byKey = new Map(
-          filesByPartition(table).flatMap((group) =>
-            group[0] ? [[partitionKey(table, group[0]), group] as const] : [],
+          filesByPartition({ ...table, partitionBy: table.partitionBy.slice(0, 1) }).flatMap(
+            (group) => (group[0] ? [[partitionKey(table, group[0]), group] as const] : []),
           ),
         );
         const partitions = partitionBy ? sortKeys(byKey.keys()) : [];
