@@ -22,17 +22,37 @@ export interface Program {
   readonly columns: readonly Column[];
   /** Changes when the same inputs could give other rows. */
   readonly fingerprint: string;
-  /** What it calls that can give another result each time, if anything. */
+  /** What it calls that can give another result each time, if that is known before it runs. */
   readonly volatile?: string;
+  /** Given what its last run used, why the same inputs could give other rows now, if they could. */
+  readonly whyStale?: (used: ProgramUse) => string | undefined;
   /** The keys of a SQL model's header. */
   readonly header?: object;
   /** SQL that must give the same rows. */
   readonly twin?: string;
   /** Computes its rows into files under `scratch`, and returns a `SELECT` of them. */
-  readonly run: (
-    inputs: ReadonlyMap<string, FileSet>,
-    how: { scratch: string; signal?: AbortSignal },
-  ) => Promise<string>;
+  readonly run: (inputs: ReadonlyMap<string, FileSet>, how: ProgramRun) => Promise<string>;
+}
+
+/** What the build gives to one run of a program. */
+export interface ProgramRun {
+  readonly scratch: string;
+  readonly signal?: AbortSignal;
+  /** The build's clock, in milliseconds since 1970. */
+  readonly clock?: number;
+  readonly timezone?: string;
+  /** Called once, before `run` returns. */
+  readonly onUse?: (used: ProgramUse) => void;
+}
+
+/** What a run used apart from its inputs. It is plain JSON, and is stored with the model's table. */
+export interface ProgramUse {
+  /** A call that can give another result each time, even at the same clock. */
+  readonly volatile?: string;
+  /** A call that read the build's clock. */
+  readonly clock?: string;
+  /** A digest of each file or setting that was read. */
+  readonly reads?: Readonly<Record<string, string>>;
 }
 
 export async function loadProgram(
