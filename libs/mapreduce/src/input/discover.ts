@@ -69,7 +69,8 @@ function tableFiles(table: FileSet, { columns: wanted, where = {} }: JobSettings
   }
   const columns = table.columns.filter(({ name }) => wanted?.includes(name) ?? true);
   return prune(table, where)
-    .files.map(({ path, size, partition }): Split => {
+    .files.map((file): Split => {
+      const { path, size, partition } = file;
       const location = resolve(table.dir, path);
       return {
         path: location,
@@ -78,7 +79,7 @@ function tableFiles(table: FileSet, { columns: wanted, where = {} }: JobSettings
         start: 0,
         end: size,
         whole: true,
-        table: { columns, partition },
+        table: { dir: table.dir, columns, partitionBy: table.partitionBy, file, partition },
       };
     })
     .sort((a, b) => (a.path < b.path ? -1 : 1));

@@ -1,4 +1,4 @@
-import type { Shape } from '@mw/partitioned-store';
+import type { DataFile, Shape } from '@mw/partitioned-store';
 import type { JobSettings } from '../job.js';
 
 export type Format = NonNullable<JobSettings['format']>;
@@ -13,9 +13,12 @@ export interface Split {
   readonly end: number;
   /** Whether it is all of its file. */
   readonly whole: boolean;
-  /** For a table's file: the columns that its rows have, and its partition values. */
+  /** For a table's file: the columns that its rows have, and what the log says of the file. */
   readonly table?: {
+    readonly dir: string;
     readonly columns: Shape['columns'];
+    readonly partitionBy: readonly string[];
+    readonly file: DataFile;
     readonly partition: Readonly<Record<string, string | null>>;
   };
 }
