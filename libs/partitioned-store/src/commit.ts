@@ -48,7 +48,9 @@ export async function commit(base: Snapshot | string, given: Change): Promise<Sn
   if (change.transaction && !Number.isSafeInteger(change.transaction.version))
     throw new MwError('BAD_OPTION', "a transaction's version must be a whole number");
   for (const file of change.add ?? []) checkFile(dir, file);
-  const paths = (change.add ?? []).map((file) => resolve(dir, file.path));
+  // A restore's files were flushed when they were first added, and may be read-only by now.
+  const added = change.restores ? [] : (change.add ?? []);
+  const paths = added.map((file) => resolve(dir, file.path));
   await sync([...paths, ...foldersOf(dir, paths)]);
 
   for (;;) {
@@ -86,7 +88,9 @@ async function checkpointIfDue(table: Snapshot): Promise<Snapshot> {
 function foldersOf(dir: string, paths: readonly string[]): Set<string> {
   const folders = new Set<string>();
   for (const path of paths) {
-    for (let up = dirname(path); up.length >= dir.length; up = dirname(up)) folders.add(up);
+    // The root of a drive is its own parent, so the walk also ends at a folder that it has seen.
+    for (let up = dirname(path); up.length >= dir.length && !folders.has(up); up = dirname(up))
+      folders.add(up);
   }
   return folders;
 }

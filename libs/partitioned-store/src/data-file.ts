@@ -1,9 +1,10 @@
 /** Data files on disk. */
 import { statSync } from 'node:fs';
-import { rm, rmdir } from 'node:fs/promises';
+import { rmdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { MwError } from './errors.js';
 import type { PartitionValues } from './log.js';
+import { removePath } from './platform.js';
 import type { DataFile } from './snapshot.js';
 import { uniqueName } from './writer.js';
 
@@ -22,7 +23,8 @@ export function newDataPath(partition: PartitionValues): string {
 function escapeName(text: string): string {
   const hex = (char: string) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
   const escaped = encodeURIComponent(text).replace(/[!'()*~]|\.$/g, hex);
-  return escaped.length <= 120 ? escaped : escaped.slice(0, 120).replace(/%.?$/, '');
+  // Windows drops a dot at the end of a name, so a cut leaves none there, nor half of an escape.
+  return escaped.length <= 120 ? escaped : escaped.slice(0, 120).replace(/\.*(%.?)?$/, '');
 }
 
 /** What is wrong with a data file, as far as its size can tell. */
@@ -52,7 +54,7 @@ export async function discard(staged: {
 
 /** Removes something under `dir`, and each folder that this leaves empty. */
 export async function removeWithFolders(dir: string, path: string): Promise<void> {
-  await rm(join(dir, path), { force: true, recursive: true });
+  await removePath(join(dir, path));
   try {
     for (let up = dirname(path); up.includes('='); up = dirname(up)) await rmdir(join(dir, up));
   } catch {

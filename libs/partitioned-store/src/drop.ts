@@ -1,9 +1,10 @@
 /** A dropped table waits in `_dropped/` until a vacuum, so that earlier releases stay readable. */
-import { rename, rmdir } from 'node:fs/promises';
+import { rmdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { listFolder, makeFolder } from './durable.js';
 import { MwError, systemCode } from './errors.js';
 import { badEntry, entryPath, listLog } from './log.js';
+import { movePath } from './platform.js';
 import { amendRelease, latestRelease, type Release } from './release.js';
 import { replay, type Snapshot } from './snapshot.js';
 import { tableDir } from './warehouse.js';
@@ -22,12 +23,13 @@ export async function dropTables(warehouse: string, names: readonly string[]): P
   for (const [n, dir] of dirs.entries()) {
     const to = join(warehouse, DROPPED, `${names[n] ?? ''}-${number}-${Date.now()}`);
     try {
-      await rename(dir, to);
+      await movePath(dir, to);
       moved.push(to);
-      await rmdir(dirname(dir));
     } catch (error) {
-      if (!['ENOENT', 'ENOTEMPTY'].includes(systemCode(error) ?? '')) throw error;
+      if (systemCode(error) !== 'ENOENT') throw error;
     }
+    // The layer's folder stays while it has other tables, or while a program has it open.
+    await rmdir(dirname(dir)).catch(() => undefined);
   }
   return moved;
 }

@@ -1,8 +1,10 @@
 /** Writes that survive a power cut, and that readers see whole or not at all. */
-import { link, mkdir, open, readdir, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { link, mkdir, open, readdir, stat } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { MwError, systemCode } from './errors.js';
+import { onWindows, removeTemporary, retryWhileInUse } from './platform.js';
 import { uniqueName } from './writer.js';
 
 /** The system's error for a failed write, such as on a full disk, does not say which file. */
@@ -16,9 +18,15 @@ export function draftPath(folder: string): string {
 }
 
 async function flush(path: string): Promise<void> {
-  const handle = await open(path, 'r');
+  // Windows flushes only a file that is open for writing. NTFS journals changes to folders itself.
+  if (onWindows() && (await stat(path)).isDirectory()) return;
+  const handle = await retryWhileInUse(() => open(path, onWindows() ? 'r+' : 'r'));
   try {
     await handle.sync();
+  } catch (error) {
+    // Some network drives, and folders shared with a virtual machine, can't flush a folder.
+    const unsupported = ['EINVAL', 'ENOTSUP'].includes(systemCode(error) ?? '');
+    if (!unsupported || !(await handle.stat()).isDirectory()) throw error;
   } finally {
     await handle.close();
   }
@@ -33,12 +41,13 @@ export async function sync(paths: Iterable<string>): Promise<void> {
 
 /** Makes a folder and its parents, and flushes the entry of each new one. */
 export async function makeFolder(folder: string): Promise<void> {
-  const firstMade = await mkdir(folder, { recursive: true });
-  if (firstMade === undefined) return;
+  // What `mkdir` returns is no guide to which are new: on Windows it is spelled in another way.
   const parents = [];
-  for (let made = folder; made.length >= firstMade.length; made = dirname(made)) {
-    parents.push(dirname(made));
-  }
+  for (let up = resolve(folder); !existsSync(up) && up !== dirname(up); up = dirname(up))
+    parents.push(dirname(up));
+  // Windows refuses to make the root of a drive, even with `recursive`.
+  if (parents.length === 0) return;
+  await mkdir(folder, { recursive: true });
   await sync(parents);
 }
 
@@ -58,16 +67,31 @@ export async function createOnce(path: string, content: string): Promise<boolean
     } finally {
       await handle.close();
     }
-    await link(draft, path);
+    await retryWhileInUse(() => link(draft, path));
   } catch (error) {
     if (systemCode(error) === 'EEXIST') return false;
-    throw writeFailure(path, error);
+    throw lacksHardLinks(error) ? noHardLinks(folder, error) : writeFailure(path, error);
   } finally {
-    await rm(draft, { force: true });
+    await removeTemporary(draft);
   }
   // The file exists by now, so a failure here is no `MwError`, which would say that nothing changed.
   await flush(folder);
   return true;
+}
+
+/** A disk without hard links answers EISDIR on Windows, ENOTSUP on macOS and EPERM on Linux. */
+function lacksHardLinks(error: unknown): boolean {
+  const codes = ['ENOTSUP', 'ENOSYS', onWindows() ? 'EISDIR' : 'EPERM'];
+  const { syscall, code = '' } = error as NodeJS.ErrnoException;
+  return syscall === 'link' && codes.includes(code);
+}
+
+function noHardLinks(folder: string, cause: unknown): MwError {
+  return new MwError('IO', 'this disk does not allow hard links, which a commit needs', {
+    file: folder,
+    hint: 'Keep the warehouse on a disk such as NTFS, APFS or ext4. FAT and exFAT have no hard links.',
+    cause,
+  });
 }
 
 /** The name of entry `number` in a numbered series, such as a table's log. */

@@ -1,4 +1,3 @@
-import { relative } from 'node:path';
 import { droppedTables } from './drop.js';
 import { findDataFiles, findDrafts, leftoverAt } from './leftovers.js';
 import { WEEK_MS } from './protocol.js';
@@ -60,7 +59,7 @@ export async function vacuumWarehouse(
     const { files, bytes } = isTable
       ? await vacuum(dir, { ...keeping(name), spare })
       : await sweep(dir, leftovers, options, (path) => spared.has(path));
-    const folder = relative(warehouse, dir);
+    const folder = name.replace('.', '/');
     results.push({ table: name, files: files.map((path) => `${folder}/${path}`), bytes });
   }
   const dropped = (await droppedTables(warehouse)).filter(({ time }) => time <= since);

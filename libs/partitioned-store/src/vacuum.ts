@@ -1,6 +1,6 @@
 /** Removes files that no version worth keeping has. */
 import { existsSync } from 'node:fs';
-import { basename, isAbsolute, posix, relative, resolve } from 'node:path';
+import { basename, isAbsolute, posix, resolve } from 'node:path';
 import { removeWithFolders } from './data-file.js';
 import { MwError } from './errors.js';
 import { findVersionAt } from './history.js';
@@ -68,7 +68,9 @@ export async function vacuum(table: string, options: VacuumOptions = {}): Promis
     ...drafts.filter(({ abandoned }) => abandoned),
     ...[
       ...oldStates.map((name) => `${STATE_FOLDER}/${name}`),
-      ...oldCheckpoints.slice(1).flatMap(({ files }) => files.map((file) => relative(dir, file))),
+      ...oldCheckpoints
+        .slice(1)
+        .flatMap(({ files }) => files.map((file) => `_delta_log/${basename(file)}`)),
     ].map((path) => leftoverAt(dir, path, now)),
   ];
 
@@ -146,16 +148,23 @@ function oldestReadable({ oldest, checkpoints }: Listing): number {
 class PathSet {
   readonly #keys = new Set<string>();
 
-  add(path: string): void {
+  add(logged: string): void {
+    // A writer on Windows may have logged its own separator.
+    const path = logged.replaceAll('\\', '/');
     // Through a link, a path that leaves the table's folder may come back into it.
     const roundabout = isAbsolute(path) || path.split('/').includes('..');
     this.#keys.add(fold(roundabout ? `*${basename(path)}` : posix.normalize(path)));
   }
 
-  has(path: string): boolean {
+  has(found: string): boolean {
+    const path = found.replaceAll('\\', '/');
     return this.#keys.has(fold(path)) || this.#keys.has(fold(`*${basename(path)}`));
   }
 }
 
-/** Some file systems ignore letter case, and how an accent is encoded. */
-const fold = (path: string) => path.normalize().toLowerCase();
+/** Some file systems ignore letter case, how an accent is encoded, and dots or spaces that end a name. */
+const fold = (path: string) =>
+  path
+    .normalize()
+    .toLowerCase()
+    .replace(/[. ]+\//g, '/');
