@@ -1,10 +1,11 @@
 /** Checkpoints: all that is in force at one version, as a Parquet file of actions. */
-import { rename, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { draftPath, numberedName, sync } from './durable.js';
 import { MwError } from './errors.js';
 import { addAction, listLog, logFolder, type Action } from './log.js';
 import { readParquet, type ReadOptions } from './parquet/read.js';
+import { movePath, removeTemporary } from './platform.js';
 import { retentionOf } from './protocol.js';
 import { fieldsEncoder } from './row-encoder.js';
 import type { Column, DataType } from './schema.js';
@@ -71,14 +72,14 @@ export async function writeCheckpoint(table: Snapshot): Promise<void> {
     }
     file.finish();
     await sync([draft]);
-    await rename(draft, join(folder, numberedName(version, 'checkpoint.parquet')));
+    await movePath(draft, join(folder, numberedName(version, 'checkpoint.parquet')));
     await sync([folder]);
     // We don't need this pointer, but other readers start from it.
     if ((await listLog(dir))?.checkpoints[0]?.version !== version) return;
     await writeFile(draft, JSON.stringify({ version, size: kinds.flat().length }), { flush: true });
-    await rename(draft, join(folder, '_last_checkpoint'));
+    await movePath(draft, join(folder, '_last_checkpoint'));
   } finally {
-    await rm(draft, { force: true });
+    await removeTemporary(draft);
   }
 }
 
