@@ -28,15 +28,19 @@ const hasGzipMagic = (bytes: Uint8Array) => bytes[0] === 0x1f && bytes[1] === 0x
 
 export const isUtf8 = (encoding = 'utf8'): boolean => /^utf-?8$/i.test(encoding);
 
-export function isGzip({ location }: FileRef): boolean {
-  const magic = Buffer.alloc(2);
+export const isGzip = (file: FileRef): boolean => compressionOf(file) === 'gzip';
+
+/** How a file is compressed, by DuckDB's name for it. */
+export function compressionOf({ location }: FileRef): 'gzip' | 'zstd' | undefined {
+  const magic = Buffer.alloc(4);
   const descriptor = openSync(location, 'r');
   try {
     readSync(descriptor, magic);
   } finally {
     closeSync(descriptor);
   }
-  return hasGzipMagic(magic);
+  if (hasGzipMagic(magic)) return 'gzip';
+  return magic.readUInt32LE() === 0xfd2fb528 ? 'zstd' : undefined;
 }
 
 export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {

@@ -62,6 +62,17 @@ export function matchHeader(
   };
 }
 
+/** The fields whose columns have `truncate`, for a reader whose format has timestamps of its own. */
+export function truncatedFields(
+  header: readonly string[],
+  columns: readonly DeclaredColumn[],
+): Set<number> {
+  const { declared } = matchHeader(header, columns, [], true);
+  return new Set(
+    columns.flatMap(({ name, truncate }) => (truncate ? (declared.get(name) ?? []) : [])),
+  );
+}
+
 function findField(column: DeclaredColumn, header: readonly string[], keys: readonly string[]) {
   const fieldsWith = (names: readonly string[]) => {
     const wanted = new Set(names.map(headerKey));

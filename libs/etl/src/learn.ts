@@ -17,9 +17,9 @@ export const isSpelt = (column?: DeclaredColumn): boolean =>
 export function declaredSpelling(
   { source: { decimal } }: Reading,
   batch: Batch,
-  { type, format }: DeclaredColumn,
+  { type, format, truncate }: DeclaredColumn,
 ): Spelling {
-  if (!isNumeric(type)) return { formats: format ? [format] : [] };
+  if (!isNumeric(type)) return { formats: format ? [format] : [], truncate };
   return { mark: batch.nativeNumbers && decimal === ',' ? undefined : decimal };
 }
 
@@ -53,7 +53,7 @@ export async function learnSpellings(
   );
   for (const column of plan.present.filter(({ type }) => isTemporal(type))) {
     const { formats } = await learnFormats(session, texts(column), column.format);
-    spellings.set(column.name, { formats });
+    spellings.set(column.name, { formats, truncate: column.truncate });
   }
   await session.run('drop table cells');
   const differs = (column: DeclaredColumn) =>

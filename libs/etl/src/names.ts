@@ -4,6 +4,16 @@ export function headerKey(header: string): string {
   return folded.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || folded.trim();
 }
 
+/**
+ * Like {@link headerKey}, but it keeps the signs that change a header's meaning. `userId` and
+ * `user_id` share one; `_id` and `id`, or `Margin %` and `Margin $`, don't.
+ */
+export function strictKey(header: string): string {
+  const folded = header.normalize('NFKC').toLowerCase().trim();
+  const signs = folded.match(/^[_@]+|[\p{Sc}%#+<>]/gu) ?? [];
+  return signs.join('') + headerKey(header);
+}
+
 /** A header as a column's name: `Order No.` and `orderNo` give `order_no`. */
 function snakeCase(header: string): string {
   return header

@@ -12,6 +12,8 @@ export interface ColumnDeclaration {
   readonly type: string;
   /** A file must have the column, and a row with no value is a reject. */
   readonly required?: boolean;
+  /** The header that feeds it, where its name would not tell: `Margin %` beside `Margin $`. */
+  readonly header?: string;
   /** Other headers that mean this column. */
   readonly aliases?: readonly string[];
   /** For JSON: where in each record its value is, such as `user.tags[0]`. */
@@ -20,6 +22,14 @@ export interface ColumnDeclaration {
   readonly sql?: string;
   /** For a date or timestamp: a `strptime` pattern, `epoch_s`, `epoch_ms` or `excel`. */
   readonly format?: string;
+  /** For a timestamp: cut its digits past microseconds, which would otherwise make a reject. */
+  readonly truncate?: boolean;
+  /** For a timestamp: which instant is meant by a time that came twice, as the clocks went back. */
+  readonly repeated_time?: 'earlier' | 'later';
+  /** For a number: the text beside it, such as `$` or `EUR`. With `%`, `4.5%` is 0.045. */
+  readonly unit?: string;
+  /** Overrules the source's `leading_zeros`. */
+  readonly leading_zeros?: boolean;
   readonly description?: string;
 }
 
@@ -43,11 +53,23 @@ export interface SourceDeclaration {
   /** For S3: the URL of another server than Amazon's, and the bucket's region. */
   readonly endpoint?: string;
   readonly region?: string;
+  /** For S3: send no credentials, as a public bucket needs none. */
+  readonly anonymous?: boolean;
+  /** A glob of the files to read inside each zip archive. The default is all of them. */
+  readonly zip_entries?: string;
   readonly delimiter?: string;
+  /** What comes before a quote inside quotes. The default goes by each file's content. */
+  readonly escape?: '"' | '\\';
   readonly encoding?: string;
   /** The header's line, counted from 1. */
   readonly header_row?: number;
+  /** With `false`, files have no header, and their fields feed the columns in order. */
+  readonly header?: boolean;
+  /** Rows of totals are rejects. `skip` allows any number of them, and `keep` loads them as data. */
+  readonly totals?: 'skip' | 'keep';
   readonly decimal?: '.' | ',';
+  /** With `false`, a number such as `007` is a reject, since it is more likely a code. */
+  readonly leading_zeros?: boolean;
   /** Texts that mean NULL in every column. */
   readonly nulls?: readonly string[];
 }
@@ -100,12 +122,17 @@ const columnSchema = z.pipe(
   z.strictObject({
     type: typeSchema,
     required: z.optional(z.boolean()),
+    header: z.optional(z.pipe(z.union([text, z.number()]), z.transform(String))),
     aliases: z.optional(words),
     sql: z.optional(text),
     path: z.optional(
       text.check(z.refine((path) => parsePath(path) !== undefined, 'must be like user.tags[0]')),
     ),
     format: z.optional(text),
+    truncate: z.optional(z.boolean()),
+    repeated_time: z.optional(z.enum(['earlier', 'later'])),
+    unit: z.optional(text.check(z.regex(/^\D+$/, 'must be like $, EUR or %'))),
+    leading_zeros: z.optional(z.boolean()),
     description: z.optional(z.string()),
   }),
 );
@@ -135,6 +162,9 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
         .check(z.regex(/^https?:\/\/[^@]+$/, 'must be an http or https URL, with no password')),
     ),
     region: z.optional(text),
+    anonymous: z.optional(z.boolean()),
+    zip_entries: z.optional(text),
+    escape: z.optional(z.enum(['"', '\\'])),
     delimiter: z.optional(
       z.string().check(z.regex(/^([^"\r\n]|\\t)$/, 'must be one character, or \\t for a tab')),
     ),
@@ -146,6 +176,9 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
       ),
     ),
     header_row: z.optional(z.int().check(z.positive('must be a line number, counted from 1'))),
+    header: z.optional(z.boolean()),
+    totals: z.optional(z.enum(['skip', 'keep'])),
+    leading_zeros: z.optional(z.boolean()),
     decimal: z.optional(z.enum(['.', ','])),
     nulls: z.optional(words),
   })
@@ -158,11 +191,15 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
 function* contradictions({ columns = {}, partition }: SourceDeclaration) {
   const owners = new Map<string, string>();
   for (const [name, declared] of Object.entries(columns)) {
-    const { type, aliases = [], format } = expand(declared);
+    const { type, aliases = [], format, truncate, repeated_time, unit } = expand(declared);
     const fault = (message: string): [string[], string] => [['columns', name], message];
     if (/^_(file|row)$/i.test(name)) yield fault('is a column that every source has already');
     if (format && !/^(date|timestamp)$/i.test(type))
       yield fault('has a format, but holds no dates');
+    if ((truncate ?? repeated_time) && !/timestamp/i.test(type))
+      yield fault(`has ${truncate ? 'truncate' : 'repeated_time'}, but holds no timestamps`);
+    if (unit && !/^(integer|double|decimal)/i.test(type))
+      yield fault('has a unit, but holds no numbers');
     for (const header of [name, ...aliases]) {
       const owner = owners.get(headerKey(header)) ?? name;
       if (owner !== name) yield fault(`and ${owner} would both match the header "${header}"`);
@@ -201,6 +238,21 @@ export function resolveSource(declaration: SourceDeclaration): Source {
   };
 }
 
+/**
+ * The keys, beyond those of format 1, that change which rows a file gives. The list has only those
+ * that are set, so it is empty for a source that uses none.
+ */
+export function readingKeys(source: Source): unknown[] {
+  const { escape, header, totals, leading_zeros, zip_entries } = source;
+  const ofSource = Object.entries({ escape, header, totals, leading_zeros, zip_entries });
+  const ofColumns = source.columns.flatMap((column) =>
+    (['header', 'truncate', 'repeated_time', 'unit', 'leading_zeros'] as const).map(
+      (key) => [`${column.name}.${key}`, column[key]] as const,
+    ),
+  );
+  return [...ofSource, ...ofColumns].filter(([, value]) => value !== undefined);
+}
+
 /** How many of a file's rows may be rejects. */
 export function rejectLimit(
   { max_rejects: limit = 0 }: Pick<Source, 'max_rejects'>,
@@ -212,6 +264,6 @@ export function rejectLimit(
 }
 
 /** Whether a source has a rejects table, even while it has no rejects. */
-export function allowsRejects(source: Pick<Source, 'max_rejects'>): boolean {
-  return rejectLimit(source, Number.MAX_SAFE_INTEGER) > 0;
+export function allowsRejects(source: Pick<Source, 'max_rejects' | 'totals'>): boolean {
+  return source.totals === 'skip' || rejectLimit(source, Number.MAX_SAFE_INTEGER) > 0;
 }

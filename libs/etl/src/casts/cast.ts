@@ -9,6 +9,8 @@ export interface Spelling {
   readonly mark?: DecimalMark;
   /** Besides ISO 8601. */
   readonly formats?: readonly string[];
+  /** Digits past microseconds are cut. */
+  readonly truncate?: boolean;
 }
 
 /**
@@ -35,7 +37,7 @@ export function meansNoValue(text: string): string {
 export function strictCast(
   text: string,
   type: SourceType,
-  { mark, formats = [] }: Spelling,
+  { mark, formats = [], truncate }: Spelling,
   timezone: string,
 ): Cast {
   const trimmed = `trim(${text})`;
@@ -57,8 +59,12 @@ export function strictCast(
       return only(`case
         when ${isOneOf(`lower(${trimmed})`, ['true', 't', 'yes', 'y', '1'])} then true
         when ${isOneOf(`lower(${trimmed})`, ['false', 'f', 'no', 'n', '0'])} then false end`);
-    case 'timestamp':
-      return only(parseTemporal(trimmed, type, formats, timezone));
+    case 'timestamp': {
+      const cut = truncate
+        ? `regexp_replace(${trimmed}, '(:\\d\\d\\.\\d{6})\\d+', '\\1')`
+        : trimmed;
+      return only(parseTemporal(cut, type, formats, timezone));
+    }
     case 'date': {
       const parse = parseTemporal(trimmed, type, formats, timezone);
       if (formats.length > 0) return only(parse);
