@@ -19,6 +19,8 @@ export interface DeclaredColumn extends SourceColumn {
   readonly reads: readonly string[];
   /** The DuckDB type that its `sql` gives. */
   readonly gives?: string;
+  /** Some file's path has a folder such as `name=value`, which feeds it if the file does not. */
+  readonly inFolders?: boolean;
 }
 
 /** A fault in one column's declaration. `column` lets a caller find its line. */
