@@ -75,6 +75,12 @@ describe.each([
     ['{"n": 1540919166796.0}', 'n', '1540919166796'],
     ['{"n": "", "t": "x"}', 'n', null],
     ['{"N": 7}', 'n', '7'],
+    ['{"t": "outer", "n": 1, "t": "inner"}', 't', 'inner'],
+    ['{"n": [], "n": 2}', 'n', '2'],
+    ['{"n": 1, "n": null}', 'n', null],
+    ['{"n": {"$numberLong": "9007199254740993"}}', 'n', '9007199254740993'],
+    ['{"d": {"$numberDecimal": "1.5E-19"}}', 'd', '0.00000000000000000015'],
+    ['{"t": {"$oid": "0123456789abcdef01234567"}}', 't', '0123456789abcdef01234567'],
     ['{"n": 1, "newKey": {"k": 1.10}}', 'new_key', '{"k": 1.10}'],
   ])('%s is exact', async (line, column, value) => {
     const source = await loaded({ columns }, `${before}${line}\n`);
@@ -90,7 +96,8 @@ describe.each([
     ['{"n": 1.00000000000000000001}', 'n', 'does not fit integer'],
     ['{"n": true}', 'n', 'is not an integer'],
     ['{"t": ["x"]}', 't', 'is a list or object'],
-    ['{"n": 1, "n": 2}', 'n', 'is repeated'],
+    ['{"n": {"$numberLong": "1", "unit": "kg"}}', 'n', 'is a list or object'],
+    ['{"n": {"$numberDouble": "Infinity"}}', 'n', 'is not an integer'],
   ])('%s is a reject', async (line, column, reason) => {
     const source = await loaded(
       { columns, max_rejects: 1 },
@@ -101,6 +108,16 @@ describe.each([
     ]);
     expect(await source.query('select count(*) from t')).toEqual([[String(skipped + 2)]]);
   });
+});
+
+test('the last of a repeated key counts, in every line of a large log and at any depth', async () => {
+  const log = '{"job": "outer", "job": "inner"}\n'.repeat(5000);
+  const flat = await loaded({ columns: { job: 'text' } }, log);
+  expect(await flat.query('select job, count(*) from t group by 1')).toEqual([['inner', '5000']]);
+
+  const columns = { req: 'struct(id integer)', id: { type: 'integer', path: 'req.id' } };
+  const nested = await loaded({ columns }, '{"req": {"id": 1, "id": 2}}');
+  expect(await nested.query()).toEqual([[{ id: 2n }, '2']]);
 });
 
 describe('nesting', () => {

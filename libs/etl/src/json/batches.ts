@@ -122,8 +122,12 @@ function directRows(read: string, header: readonly string[], types: FieldTypes):
   const cells = header.map((key, field) => {
     const value = identifier(key);
     const parsed = `${value} ->> '$'`;
-    // A number is its own text, and need not be parsed again.
-    const lazily = `if(prefix(${value}, '"'), ${parsed}, nullif(${value}::varchar, 'null'))`;
+    // A number sorts before `a`. It is its own text, and need not be parsed again. An object may
+    // be Extended JSON, which only our reader knows.
+    const lazily = `case when prefix(${value}, '"') then ${parsed}
+      when ${value}::varchar < 'a' then ${value}::varchar
+      when prefix(${value}, '{') then error('an object as a value')
+      else nullif(${value}::varchar, 'null') end`;
     return `${isText(field) ? parsed : lazily} as c${field}`;
   });
   const respelt = header.flatMap((key, field) => {

@@ -18,7 +18,7 @@ export function parsePath(path: string): string[] | undefined {
 function follow(record: string, steps: readonly string[]): string {
   return steps.reduce((token, step) => {
     if (token.startsWith('[')) return partsOfJson(token)[Number(step)] ?? 'null';
-    const members = token.startsWith('{') ? membersOf(token) : [];
+    const members = token.startsWith('{') ? [...membersOf(token)] : [];
     const found =
       members.find(([name]) => name === step) ??
       members.find(([name]) => headerKey(name) === headerKey(step));
@@ -98,13 +98,9 @@ export function recordOf(
   const cells = header.map(() => '');
   let field: number | undefined;
   try {
-    const seen = new Set<number>();
     for (const [key, token] of membersOf(raw)) {
       field = fieldOf.get(key);
-      if (field === undefined) continue;
-      if (seen.has(field)) throw new Misfit(`the key ${JSON.stringify(key)} is repeated`);
-      seen.add(field);
-      cells[field] = cellOf(token, types[field]);
+      if (field !== undefined) cells[field] = cellOf(token, types[field]);
     }
     for (const [each, steps] of paths)
       cells[(field = each)] = cellOf(follow(raw, steps), types[each]);

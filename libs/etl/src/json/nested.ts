@@ -2,6 +2,7 @@
 import type { FieldTypes, TextRecord } from '../batch.js';
 import { headerKey } from '../names.js';
 import { isNested, partsOf, type SourceType } from '../source-type.js';
+import { plainToken } from './extended.js';
 import { isCompound, membersOf, partsOfJson, syntaxProblem, TooDeep, unquote } from './tokens.js';
 
 /** A value does not have the shape of its type. */
@@ -10,11 +11,13 @@ export class Misfit extends Error {}
 const shown = (token: string) => (token.length > 60 ? `${token.slice(0, 60)}…` : token);
 
 /** A value as the cell of a column of `type`. Without a type, it is kept as text. */
-export function cellOf(token: string, type: SourceType | undefined): string {
-  if (token === 'null') return '';
-  if (type === 'json') return token;
+export function cellOf(written: string, type: SourceType | undefined): string {
+  if (written === 'null') return '';
+  if (type === 'json') return written;
   if (type !== undefined && isNested(type))
-    return token === '""' ? '' : withTextLeaves(token, type);
+    return written === '""' ? '' : withTextLeaves(written, type);
+  const token = type === undefined ? written : plainToken(written);
+  if (token === 'null') return '';
   if (type !== undefined && isCompound(token))
     throw new Misfit(`${shown(token)} is a list or object, not ${type}`);
   const text = unquote(token);
@@ -36,7 +39,7 @@ function withTextLeaves(token: string, type: SourceType): string {
       .join()}]`;
 
   const filled = new Set<number>();
-  const members = membersOf(token).flatMap(([name, value]) => {
+  const members = [...membersOf(token)].flatMap(([name, value]) => {
     let index = parts.fields.findIndex(([field]) => field === name);
     if (index < 0)
       index = parts.fields.findIndex(([field]) => headerKey(field) === headerKey(name));

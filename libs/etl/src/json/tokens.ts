@@ -45,11 +45,12 @@ export function unquote(token: string): string {
   return token.includes('\\') ? (JSON.parse(token) as string) : token.slice(1, -1);
 }
 
-export function membersOf(object: string): [name: string, value: string][] {
+/** An object's values by name. Of a repeated name the last value counts, as in `JSON.parse`. */
+export function membersOf(object: string): Map<string, string> {
   const parts = partsOfJson(object);
-  const members: [string, string][] = [];
+  const members = new Map<string, string>();
   for (let n = 0; n < parts.length; n += 2)
-    members.push([unquote(parts[n] ?? ''), parts[n + 1] ?? 'null']);
+    members.set(unquote(parts[n] ?? ''), parts[n + 1] ?? 'null');
   return members;
 }
 
