@@ -19,6 +19,7 @@ export { restore } from './restore.js';
 export { scan, scanColumns, type ColumnBatch, type ScanOptions } from './scan.js';
 export { checkShape, sameShape, shapeText, typeName } from './schema.js';
 export type { Column, DataType, PrimitiveType, Shape } from './schema.js';
+export { isSideFile } from './side-files.js';
 export { findTable, openTable } from './snapshot.js';
 export type { At, DataFile, FileSet, Snapshot } from './snapshot.js';
 export { commitWithState, readState, type BuildState } from './state.js';
