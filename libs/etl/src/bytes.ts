@@ -1,12 +1,9 @@
 /** A file's unpacked bytes, and its text. */
 import { closeSync, createReadStream, openSync, readFileSync, readSync } from 'node:fs';
 import { statSync } from 'node:fs';
-import { pipeline, Readable } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import { MwError, systemCode, type DataFile, type Snapshot } from '@mw/partitioned-store';
-
-const CHUNK = 1 << 20;
+import { MwError, type DataFile, type Snapshot } from '@mw/partitioned-store';
+import { CHUNK, compressionIn, unpack, type Compression } from './unpack.js';
 
 /** A file to read. */
 export interface FileRef {
@@ -21,17 +18,20 @@ export interface FileRef {
     readonly stamp: string;
     /** Downloads it into a folder, and gives its location there. */
     readonly fetch: (folder: string) => Promise<string>;
+    /** Reads a part of it without that. */
+    readonly range?: {
+      readonly size: number;
+      readonly read: (start: number, length: number) => Promise<Uint8Array>;
+    };
   };
 }
-
-const hasGzipMagic = (bytes: Uint8Array) => bytes[0] === 0x1f && bytes[1] === 0x8b;
 
 export const isUtf8 = (encoding = 'utf8'): boolean => /^utf-?8$/i.test(encoding);
 
 export const isGzip = (file: FileRef): boolean => compressionOf(file) === 'gzip';
 
 /** How a file is compressed, by DuckDB's name for it. */
-export function compressionOf({ location }: FileRef): 'gzip' | 'zstd' | undefined {
+export function compressionOf({ location }: FileRef): Compression | undefined {
   const magic = Buffer.alloc(4);
   const descriptor = openSync(location, 'r');
   try {
@@ -39,26 +39,17 @@ export function compressionOf({ location }: FileRef): 'gzip' | 'zstd' | undefine
   } finally {
     closeSync(descriptor);
   }
-  if (hasGzipMagic(magic)) return 'gzip';
-  return magic.readUInt32LE() === 0xfd2fb528 ? 'zstd' : undefined;
+  return compressionIn(magic);
 }
 
 export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {
   // A stream costs more to set up than a small file does to read.
-  const packed =
-    statSync(file.location).size <= CHUNK
-      ? [readFileSync(file.location)]
-      : createReadStream(file.location, { highWaterMark: CHUNK });
-  const chunks = (Array.isArray(packed) ? packed.some(hasGzipMagic) : isGzip(file))
-    ? pipeline(Readable.from(packed), createGunzip({ chunkSize: CHUNK }), () => undefined)
-    : packed;
-  try {
-    yield* chunks as AsyncIterable<Buffer>;
-  } catch (cause) {
-    if (systemCode(cause)) throw cause;
-    const problem = `the gzip data is cut short or damaged (${(cause as Error).message})`;
-    throw new MwError('BAD_FILE', problem, { file: file.path, cause });
-  }
+  const whole = statSync(file.location).size <= CHUNK ? readFileSync(file.location) : undefined;
+  const compression = whole ? compressionIn(whole) : compressionOf(file);
+  const chunks: Buffer[] | AsyncIterable<Buffer> = whole
+    ? [whole]
+    : createReadStream(file.location, { highWaterMark: CHUNK });
+  yield* compression ? unpack(chunks, compression, file.path) : chunks;
 }
 
 /** A byte-order mark outranks `declared`, as it does in every editor. */

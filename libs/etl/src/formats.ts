@@ -30,7 +30,7 @@ function kindOf({ path, delta, opening = '' }: Surveyed, format: Source['format'
       hint: 'Save it as .xlsx or CSV.',
     });
   }
-  const named = format ?? /\.(\w+?)(\.gz)?$/i.exec(path)?.[1]?.toLowerCase() ?? '';
+  const named = format ?? /\.(\w+?)(\.gz|\.zst)?$/i.exec(path)?.[1]?.toLowerCase() ?? '';
   if (named === 'parquet' || named === 'xlsx') return named;
   if (named === 'csv' || named === 'tsv') return 'delimited';
   const looksLikeJson = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/.test(opening);

@@ -9,6 +9,10 @@ export const LIMITS = {
   depth: 32,
   /** Unpacked. A workbook is read whole into memory. */
   workbookBytes: 250_000_000,
+  /** A compressed file may unpack to this much, or to `unpackedRatio` times its size if that is more. */
+  unpackedBytes: 250_000_000,
+  unpackedRatio: 200,
+  zipEntries: 100_000,
 } as const;
 
 const WORDS: Record<keyof typeof LIMITS, string> = {
@@ -16,9 +20,18 @@ const WORDS: Record<keyof typeof LIMITS, string> = {
   columns: 'columns',
   depth: 'levels of nesting',
   workbookBytes: 'bytes in an unpacked workbook. Save it as CSV',
+  unpackedBytes: 'unpacked bytes',
+  unpackedRatio: 'times its size when unpacked. If it is real data, unpack it first',
+  zipEntries: 'files in an archive',
 };
 
 export function overLimit(limit: keyof typeof LIMITS, file: string, line?: number): MwError {
   const problem = `over the limit of ${LIMITS[limit].toLocaleString('en')} ${WORDS[limit]}`;
   return new MwError('OVER_LIMIT', problem, { file, line });
+}
+
+/** Refuses data that has grown from `packed` bytes to more than real data does. */
+export function checkUnpackedSize(unpacked: number, packed: number, file: string): void {
+  if (unpacked > Math.max(LIMITS.unpackedBytes, packed * LIMITS.unpackedRatio))
+    throw overLimit('unpackedRatio', file);
 }

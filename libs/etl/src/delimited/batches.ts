@@ -2,7 +2,7 @@
 import { placed } from '@mw/partitioned-store';
 import { fileList, literal } from '@mw/partitioned-store/duckdb';
 import { groupFiles, type Batch, type Reading, type TextRecord, type TextRows } from '../batch.js';
-import { isUtf8, readText } from '../bytes.js';
+import { compressionOf, isUtf8, readText } from '../bytes.js';
 import { knownHeaders } from '../header.js';
 import { withNestedCells } from '../json/nested.js';
 import { isNested } from '../source-type.js';
@@ -22,17 +22,22 @@ export async function* delimitedBatches(
     });
     const ordinary = file.plain === true && isUtf8(source.encoding) && layout?.headerLine === 1;
     if (layout)
-      laidOut.push([file, { layout, ordinary, gzip: ordinary && file.gzip === true }] as const);
+      laidOut.push([
+        file,
+        { layout, ordinary, compression: ordinary && compressionOf(file) },
+      ] as const);
   }
   for (const {
     files: group,
-    key: { layout, ordinary, gzip },
+    key: { layout, ordinary, compression },
   } of groupFiles(laidOut)) {
     yield {
       ...layout,
       files: group,
       direct: (some, types) =>
-        ordinary && !types.some(isNested) ? directRows(some, layout, gzip) : undefined,
+        ordinary && !types.some(isNested)
+          ? directRows(some, layout, compression || 'none')
+          : undefined,
       records: (file, types) =>
         withNestedCells(
           withShortRows(
@@ -75,13 +80,13 @@ async function* withShortRows(read: () => AsyncIterable<TextRecord[]>, { header 
 function directRows(
   files: readonly Surveyed[],
   { delimiter, header }: Layout,
-  gzip: boolean,
+  compression: string,
 ): TextRows {
   const spaced = files.some((file) => file.spaced !== false);
   const trimmed = (field: number) =>
     `case when prefix(c${field}, ' ') or suffix(c${field}, ' ')
       then nullif(trim(c${field}, ' '), '') else c${field} end`;
-  const dialect = `delim = ${literal(delimiter)}, header = true, compression = '${gzip ? 'gzip' : 'none'}'`;
+  const dialect = `delim = ${literal(delimiter)}, header = true, compression = '${compression}'`;
   const read = readCsvSql(
     files.map((file) => file.location),
     header,
