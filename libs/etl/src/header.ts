@@ -42,7 +42,7 @@ export function matchHeader(
         ? header.indexOf(column.name)
         : findField(column, header, keys);
     if (field !== undefined) declared.set(column.name, field);
-    else if (column.required && column.sql === undefined && !sparse)
+    else if (column.required && column.sql === undefined && !column.inFolders && !sparse)
       throw missing(column, header, names);
   }
 

@@ -44,6 +44,8 @@ export interface SourceDeclaration {
   readonly max_rejects?: number | string;
   /** What a rewritten file means: a correction (`replace`) or a new export (`keep`). */
   readonly on_change?: 'replace' | 'keep';
+  /** What two files with equal content and unrelated names are: one file (`skip`) or two (`load`). */
+  readonly on_duplicate?: 'skip' | 'load';
   /** Fail when no rows have arrived for this long, such as `36h` or `2 days`. */
   readonly fresh_within?: string;
   /** The default goes by each file's content and name. */
@@ -153,6 +155,7 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
       z.custom<number | string>(isLimit, 'must be a count, or a share such as 1%'),
     ),
     on_change: z.optional(z.enum(['replace', 'keep'])),
+    on_duplicate: z.optional(z.enum(['skip', 'load'])),
     fresh_within: z.optional(z.string().check(z.regex(DURATION, 'must be like 36h or 2 days'))),
     format: z.optional(z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta'])),
     sheet: z.optional(z.pipe(z.union([text, z.number()]), z.transform(String))),
@@ -193,7 +196,8 @@ function* contradictions({ columns = {}, partition }: SourceDeclaration) {
   for (const [name, declared] of Object.entries(columns)) {
     const { type, aliases = [], format, truncate, repeated_time, unit } = expand(declared);
     const fault = (message: string): [string[], string] => [['columns', name], message];
-    if (/^_(file|row)$/i.test(name)) yield fault('is a column that every source has already');
+    if (/^_(file|row|file_version)$/i.test(name))
+      yield fault('is a column that every source has already');
     if (format && !/^(date|timestamp)$/i.test(type))
       yield fault('has a format, but holds no dates');
     if ((truncate ?? repeated_time) && !/timestamp/i.test(type))

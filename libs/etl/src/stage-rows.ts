@@ -106,8 +106,11 @@ function stageGoodRows(
 ) {
   // A column that the files lack is left out of the data files too, and reads as NULL.
   const absent = rules.columns.filter(
-    ({ name, sql }) =>
-      sql === undefined && !rules.mapping.declared.has(name) && name !== source.partition,
+    ({ name, sql, inFolders }) =>
+      sql === undefined &&
+      !inFolders &&
+      !rules.mapping.declared.has(name) &&
+      name !== source.partition,
   );
   const excluded = [PROBLEM, ...absent.map(({ name }) => identifier(name))].join(', ');
   // An ENUM is cheaper than text for each row, and dearer for each file.

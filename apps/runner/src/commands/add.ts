@@ -31,6 +31,7 @@ interface Flags
   readonly dateFormat?: Record<string, string>;
   readonly maxRejects?: string | number;
   readonly onChange?: SourceDeclaration['on_change'];
+  readonly onDuplicate?: SourceDeclaration['on_duplicate'];
   readonly freshWithin?: string;
 }
 
@@ -76,6 +77,12 @@ export function addCommand(program: Command): void {
     .addOption(
       new Option('--on-change <what>', 'what a rewritten file means').choices(['replace', 'keep']),
     )
+    .addOption(
+      new Option(
+        '--on-duplicate <what>',
+        'what to do with equal files under unrelated names',
+      ).choices(['skip', 'load']),
+    )
     .option('--fresh-within <time>', 'fail when no rows have arrived for this long, such as 36h')
     .action(async (paths: string[], flags: Flags) => {
       const { project, signal } = await open(flags);
@@ -97,6 +104,7 @@ export function addCommand(program: Command): void {
         header_row: flags.headerRow,
         max_rejects: flags.maxRejects,
         on_change: flags.onChange,
+        on_duplicate: flags.onDuplicate,
         fresh_within: flags.freshWithin,
       });
 
