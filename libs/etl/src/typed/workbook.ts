@@ -1,86 +1,65 @@
 /** Excel workbooks. A sheet's cells become the texts that a CSV of it would have, with nothing lost. */
 import { buffer } from 'node:stream/consumers';
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
 import type { Batch, Reading, TextRecord } from '../batch.js';
 import { readBytes } from '../bytes.js';
-import { layoutOfSheet } from '../delimited/layout.js';
 import { knownHeaders } from '../header.js';
 import { withNestedCells } from '../json/nested.js';
 import { LIMITS, overLimit } from '../limits.js';
-import { headerKey } from '../names.js';
 import type { Surveyed } from '../survey.js';
+import { chooseSheet } from '../workbook/choose-sheet.js';
+import { fillMergedRows } from '../workbook/merged-cells.js';
+import { denseRow, findLayout } from '../workbook/sheet-layout.js';
+import type { Grid, Sheet } from '../workbook/sheet.js';
 
-interface Sheet {
-  readonly name: string;
-  readonly rows: readonly (readonly string[])[];
-}
+const ROWS_AT_ONCE = 1000;
 
+/** A batch for each workbook that has a table. */
 export async function* workbookBatches(
   files: readonly Surveyed[],
   { source, columns }: Reading,
 ): AsyncGenerator<Batch> {
   const known = knownHeaders(columns);
   for (const file of files) {
-    const rows = chooseSheet(file, await readSheets(file), source.sheet, known)?.rows ?? [];
-    const uncomputed = rows.findIndex((cells) => cells.includes(UNCOMPUTED));
-    if (uncomputed >= 0) {
-      const hint = 'Open the workbook in a spreadsheet program, and save it again.';
-      throw new MwError('BAD_FILE', 'a formula has no saved value', {
-        file: file.path,
-        line: uncomputed + 1,
-        hint,
-      });
+    const sheet = await readDataSheet(file, source.sheet, known);
+    if (!sheet) continue;
+    if (sheet.uncomputed) {
+      throw new MwError(
+        'BAD_FILE',
+        `a formula has no saved value, in column ${columnLetters(sheet.uncomputed.column)}`,
+        {
+          file: file.path,
+          line: sheet.uncomputed.row + 1,
+          hint: 'Open the workbook in a spreadsheet program, have it calculate, and save it again.',
+        },
+      );
     }
-    const layout = layoutOfSheet(file, rows, source.header_row, known);
+    const layout = findLayout(file, sheet, source, known);
     if (!layout) continue;
     const { header, headerLine } = layout;
-    function* records(): Generator<TextRecord[]> {
-      for (let start = headerLine; start < rows.length; start += 1000) {
-        const some = rows
-          .slice(start, start + 1000)
-          .map((cells, n) => ({ line: start + n + 1, raw: cells.join('\t'), cells }));
-        yield some.filter(({ cells }) => cells.some((cell) => cell !== ''));
-      }
-    }
+    fillMergedRows(sheet, headerLine);
     yield {
       files: [file],
       header,
       headerLine,
       nativeNumbers: true,
-      records: (_, types) => withNestedCells(records(), types),
+      records: (_, types) =>
+        withNestedCells(recordsOf(sheet.rows, headerLine, header.length, file.path), types),
     };
   }
 }
 
-async function readSheets(file: Surveyed): Promise<Sheet[]> {
+async function readDataSheet(
+  file: Surveyed,
+  wanted: string | undefined,
+  known: ReadonlySet<string>,
+): Promise<Sheet | undefined> {
   if (file.size > LIMITS.workbookBytes) throw overLimit('workbookBytes', file.path);
-  const [{ default: readWorkbook }, { unzipSync, zipSync }] = await Promise.all([
-    import('read-excel-file/node'),
-    import('fflate'),
-  ]);
+  // Most builds read no workbook, and need not load the libraries for one.
+  const { listSheets } = await import('../workbook/parts.js');
   const bytes = await buffer(readBytes(file));
   try {
-    // A filter that keeps nothing reads only the list of entries.
-    let unpacked = 0;
-    unzipSync(bytes, {
-      filter: ({ name, originalSize }) =>
-        (unpacked += name.endsWith('.xml') ? originalSize : 0) < 0,
-    });
-    if (unpacked > LIMITS.workbookBytes) throw overLimit('workbookBytes', file.path);
-    const entries: Record<string, Uint8Array> = unzipSync(bytes, {
-      filter: ({ name }) => /\.(xml|rels)$/.test(name),
-    });
-    for (const [name, xml] of Object.entries(entries)) {
-      if (name.includes('worksheets/') && name.endsWith('.xml'))
-        entries[name] = withFaultsAsText(Buffer.from(xml.buffer, xml.byteOffset, xml.length));
-    }
-    const sheets = await readWorkbook(Buffer.from(zipSync(entries, { level: 0 })), {
-      parseNumber: numberText,
-    });
-    return sheets.map(({ sheet, data }) => ({
-      name: sheet,
-      rows: data.map((row) => row.map(cellText)),
-    }));
+    return chooseSheet(file.path, listSheets(bytes, file.path), wanted, known);
   } catch (cause) {
     if (cause instanceof MwError) throw cause;
     const problem = `this is not a whole .xlsx workbook (${(cause as Error).message})`;
@@ -88,80 +67,21 @@ async function readSheets(file: Surveyed): Promise<Sheet[]> {
   }
 }
 
-const UNCOMPUTED = '#UNCOMPUTED FORMULA!';
-
-/** The reader would give an error such as #DIV/0!, or a formula with no saved value, as an empty cell. */
-function withFaultsAsText(sheet: Buffer): Buffer {
-  if (!sheet.includes('t="e"') && !sheet.includes('<f')) return sheet;
-  const patched = sheet
-    .toString('latin1')
-    .replace(/(<c [^>]*)t="e"/g, '$1t="str"')
-    .replace(
-      /<c (?![^>]*t="str")[^>]*?(r="\w+")[^>]*><f[^>]*(?:\/>|>[^<]*<\/f>)(?:<v ?\/>|<v><\/v>)?<\/c>/g,
-      `<c $1 t="str"><v>${UNCOMPUTED}</v></c>`,
-    );
-  return Buffer.from(patched, 'latin1');
+/** A column as a spreadsheet names it: A for 0, AA for 26. */
+function columnLetters(column: number): string {
+  const last = String.fromCharCode(65 + (column % 26));
+  return column < 26 ? last : columnLetters(Math.floor(column / 26) - 1) + last;
 }
 
-/** A workbook stores 4.6 as 4.5999999999999996. It keeps, and shows, 15 digits. */
-function numberText(stored: string): string {
-  if (/^-?\d+$/.test(stored)) return stored;
-  const number = Number(Number(stored).toPrecision(15));
-  return Number.isFinite(number) && Math.abs(number) >= 1e-6
-    ? String(number)
-    : number === 0
-      ? '0'
-      : number.toExponential();
-}
-
-function cellText(cell: unknown): string {
-  if (!(cell instanceof Date))
-    return typeof cell === 'string' || typeof cell === 'boolean' ? String(cell) : '';
-  // A time is a fraction of a day, which the reader cuts to the millisecond below.
-  const ms = cell.getTime();
-  const text = new Date(((ms % 1000) + 1000) % 1000 === 999 ? ms + 1 : ms).toISOString();
-  return text
-    .replace(/(\.000)?Z$/, '')
-    .replace(/^1899-12-3[01]T|T00:00:00$/, '')
-    .replace('T', ' ');
-}
-
-/** Of several sheets with cells, only one that alone has the declared columns is taken unasked. */
-function chooseSheet(
-  file: Surveyed,
-  sheets: readonly Sheet[],
-  wanted: string | undefined,
-  known: ReadonlySet<string>,
-) {
-  const names = sheets.map(({ name }) => name);
-  if (wanted !== undefined) {
-    const sheet = sheets.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
-    if (sheet) return sheet;
-    const hint = didYouMean(wanted, names) ?? `It has: ${names.join(', ')}.`;
-    throw new MwError('NO_SHEET', `the workbook has no sheet named ${wanted}`, {
-      file: file.path,
-      hint,
+function* recordsOf(rows: Grid, first: number, width: number, file: string) {
+  for (let start = first; start < rows.length; start += ROWS_AT_ONCE) {
+    yield rows.slice(start, start + ROWS_AT_ONCE).flatMap((row, n): TextRecord | [] => {
+      if (!row) return [];
+      const line = start + n + 1;
+      const cells = denseRow(row, width);
+      const length = cells.reduce((total, cell) => total + cell.length, 0);
+      if (length > LIMITS.rowLength) throw overLimit('rowLength', file, line);
+      return { line, raw: cells.join('\t'), cells };
     });
   }
-  const filled = sheets.filter(({ rows }) =>
-    rows.some((cells) => cells.some((cell) => cell !== '')),
-  );
-  const matching = filled.filter(({ rows }) =>
-    known.size === 0
-      ? rows.some((cells) => cells.filter((cell) => cell !== '').length > 1)
-      : rows
-          .slice(0, 50)
-          .some(
-            (cells) => cells.filter((cell) => known.has(headerKey(cell))).length > known.size / 2,
-          ),
-  );
-  if (filled.length <= 1 || matching.length === 1) return matching[0] ?? filled[0];
-  throw new MwError(
-    'AMBIGUOUS',
-    `the workbook has several sheets: ${filled.map(({ name }) => name).join(', ')}`,
-    {
-      file: file.path,
-      hint: "Say which with the source's `sheet` (--sheet for mw add).",
-    },
-  );
 }
