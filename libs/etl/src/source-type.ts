@@ -2,7 +2,7 @@
 import type { DataType } from '@mw/partitioned-store';
 import { LIMITS } from './limits.js';
 
-/** A type without parts. */
+/** A type without parts. `undeclared` is a struct's field that only the files name. It holds text. */
 type ScalarType =
   | 'text'
   | 'integer'
@@ -11,15 +11,19 @@ type ScalarType =
   | 'date'
   | 'timestamp'
   | 'json'
+  | 'undeclared'
   | `decimal(${number},${number})`;
 
 /** The type of a declared column, such as `text`, `integer[]` or `struct(id text, tags text[])`. */
 export type SourceType = ScalarType | `${string}[]` | `struct(${string})`;
 
+/** A field of a struct. */
+export type StructField = readonly [name: string, type: SourceType];
+
 export type Parts =
   | { readonly scalar: ScalarType }
   | { readonly item: SourceType }
-  | { readonly fields: readonly (readonly [name: string, type: SourceType])[] };
+  | { readonly fields: readonly StructField[] };
 
 const PLAIN = ['text', 'integer', 'double', 'boolean', 'date', 'timestamp', 'json'] as const;
 
@@ -38,7 +42,7 @@ export function listOf(item: SourceType): SourceType {
   return `${item}[]`;
 }
 
-export function structOf(fields: readonly (readonly [string, SourceType])[]): SourceType {
+export function structOf(fields: readonly StructField[]): SourceType {
   const quoted = (name: string) => (/^\w+$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
   const type =
     `struct(${fields.map(([name, each]) => `${quoted(name)} ${each}`).join(', ')})` as const;
@@ -112,7 +116,7 @@ export function storedType(type: SourceType): DataType {
       fields: parts.fields.map(([name, each]) => ({ name, type: storedType(each) })),
     };
   const { scalar } = parts;
-  if (scalar === 'text' || scalar === 'json') return 'string';
+  if (scalar === 'text' || scalar === 'json' || scalar === 'undeclared') return 'string';
   return scalar === 'integer' ? 'long' : scalar;
 }
 

@@ -1,7 +1,7 @@
 /** Casts the leaves of a list or struct. The cell is JSON whose shape is right and whose leaves are text. */
 import { identifier, literal } from '@mw/partitioned-store/duckdb';
 import { partsOf, type SourceType } from '../source-type.js';
-import { castText, meansNoValue, type Cast } from './cast.js';
+import { castText, meansNoValue, type Cast, type Spelling } from './cast.js';
 
 function structureOf(type: SourceType): unknown {
   const parts = partsOf(type);
@@ -16,18 +16,17 @@ function convert(
   texts: string,
   type: SourceType,
   timezone: string,
+  spelling: Spelling,
   depth: number,
 ): { value: string; bad: string } {
   const parts = partsOf(type);
   if ('scalar' in parts) {
-    const value = castText(texts, type, {}, timezone);
-    return {
-      value,
-      bad: type === 'text' ? 'false' : `((${value}) is null and not ${meansNoValue(texts)})`,
-    };
+    if (type === 'text' || type === 'undeclared') return { value: texts, bad: 'false' };
+    const value = castText(texts, type, type === 'timestamp' ? spelling : {}, timezone);
+    return { value, bad: `((${value}) is null and not ${meansNoValue(texts)})` };
   }
   if ('item' in parts) {
-    const item = convert(`item${depth}`, parts.item, timezone, depth + 1);
+    const item = convert(`item${depth}`, parts.item, timezone, spelling, depth + 1);
     const each = (body: string) => `list_transform(${texts}, lambda item${depth}: ${body})`;
     return {
       value: each(item.value),
@@ -36,7 +35,7 @@ function convert(
   }
   const fields = parts.fields.map(([name, each], n) => ({
     name,
-    ...convert(`struct_extract(${texts}, 'f${n}')`, each, timezone, depth),
+    ...convert(`struct_extract(${texts}, 'f${n}')`, each, timezone, spelling, depth),
   }));
   const packed = fields.map(({ name, value }) => `${identifier(name)} := ${value}`);
   return {
@@ -45,11 +44,17 @@ function convert(
   };
 }
 
-export function nestedCast(text: string, type: SourceType, timezone: string): Cast {
+/** @param spelling Applies to the timestamps in it, which can have no format. */
+export function nestedCast(
+  text: string,
+  type: SourceType,
+  timezone: string,
+  spelling: Spelling = {},
+): Cast {
   return {
     guess: `json_transform(${text}, ${literal(JSON.stringify(structureOf(type)))})`,
     value: (texts) => {
-      const { value, bad } = convert(texts, type, timezone, 0);
+      const { value, bad } = convert(texts, type, timezone, { ...spelling, formats: [] }, 0);
       return `case when not ${bad} then ${value} end`;
     },
   };

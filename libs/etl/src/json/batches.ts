@@ -2,7 +2,7 @@
 import { MwError } from '@mw/partitioned-store';
 import { fileList, identifier, SqlError } from '@mw/partitioned-store/duckdb';
 import { groupFiles, type Batch, type FieldTypes, type Reading, type TextRows } from '../batch.js';
-import { isUtf8, readText } from '../bytes.js';
+import { compressionOf, isUtf8, readText } from '../bytes.js';
 import { knownHeaders } from '../header.js';
 import { LIMITS } from '../limits.js';
 import { headerKey } from '../names.js';
@@ -26,11 +26,12 @@ export async function* jsonBatches(
   const keyed = files.map((file) => {
     const ordinary =
       flat && file.size >= LARGE && file.exactJson === true && /^\{\s*"/.test(file.opening ?? '');
-    return [file, { ordinary, gzip: ordinary && file.gzip === true }] as const;
+    const compression = (ordinary ? compressionOf(file) : undefined) ?? 'uncompressed';
+    return [file, { ordinary, compression }] as const;
   });
   for (const { files: group, key } of groupFiles(keyed)) {
     yield (
-      (key.ordinary ? await sampledBatch(group, key.gzip, reading) : undefined) ??
+      (key.ordinary ? await sampledBatch(group, key.compression, reading) : undefined) ??
       (await thoroughBatch(group, reading))
     );
   }
@@ -55,7 +56,10 @@ async function readFields(
 
 function batchOf(files: readonly Surveyed[], fields: Fields, { source }: Reading): Batch {
   return {
-    ...{ files, header: fields.header, nativeNumbers: true, json: true },
+    files,
+    header: fields.header,
+    nativeNumbers: true,
+    json: true,
     async *records(file, types) {
       for await (const documents of readDocuments(readText(file, source.encoding), file.path)) {
         yield documents.map((document) => recordOf(document, fields, types, file.path));
@@ -81,7 +85,7 @@ async function thoroughBatch(files: readonly Surveyed[], reading: Reading): Prom
 /** Takes the keys from the first records. DuckDB fails on a later one that has another. */
 async function sampledBatch(
   files: readonly Surveyed[],
-  gzip: boolean,
+  compression: string,
   reading: Reading,
 ): Promise<Batch | undefined> {
   const fields = await readFields(files, reading, true);
@@ -97,7 +101,7 @@ async function sampledBatch(
   const read = (
     some: readonly Surveyed[],
   ) => `read_json(${fileList(some.map(({ location }) => location))},
-    format = 'newline_delimited', records = true, compression = '${gzip ? 'gzip' : 'uncompressed'}',
+    format = 'newline_delimited', records = true, compression = '${compression}',
     hive_partitioning = false, maximum_depth = 1, sample_size = ${SAMPLE}, maximum_object_size = ${LIMITS.rowLength},
     map_inference_threshold = -1, field_appearance_threshold = 0)`;
   const found = await reading.session.describe(`from ${read(files)}`).catch((error: unknown) => {

@@ -17,7 +17,7 @@ function isLines(head: string, path: string): boolean {
   return (
     whole(lines[0]) ||
     whole(lines[1]) ||
-    (/\.(jsonl|ndjson)(\.gz)?$/i.test(path) && lines[0]?.trim() !== '{')
+    (/\.(jsonl|ndjson)(\.gz|\.zst)?$/i.test(path) && lines[0]?.trim() !== '{')
   );
 }
 

@@ -2,7 +2,7 @@
 import type { FieldTypes, TextRecord } from '../batch.js';
 import type { DeclaredColumn } from '../declared.js';
 import { LIMITS, overLimit } from '../limits.js';
-import { headerKey } from '../names.js';
+import { headerKey, strictKey } from '../names.js';
 import type { Document } from './documents.js';
 import { cellOf, Misfit } from './nested.js';
 import { membersOf, partsOfJson, syntaxProblem, TooDeep } from './tokens.js';
@@ -40,7 +40,7 @@ export interface Fields {
 export function keyCollector(columns: readonly DeclaredColumn[]) {
   const owners = new Map(
     columns.flatMap(({ name, aliases = [] }) =>
-      aliases.map((alias) => [headerKey(alias), headerKey(name)]),
+      aliases.map((alias) => [strictKey(alias), strictKey(name)]),
     ),
   );
   const folded = new Map<string, string>();
@@ -59,7 +59,7 @@ export function keyCollector(columns: readonly DeclaredColumn[]) {
     if (lastKeys === (lastKeys = keys.join('\0'))) return;
     const here = new Set<string>();
     for (const key of keys) {
-      const fold = folded.get(key) ?? owners.get(headerKey(key)) ?? headerKey(key);
+      const fold = folded.get(key) ?? owners.get(strictKey(key)) ?? strictKey(key);
       folded.set(key, fold);
       if (here.has(fold)) clashing.add(fold);
       here.add(fold);

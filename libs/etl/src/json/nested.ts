@@ -1,12 +1,16 @@
 /** Lists and structs, from JSON. Their shape is checked here, and their leaves are cast in SQL. */
+import { MwError } from '@mw/partitioned-store';
 import type { FieldTypes, TextRecord } from '../batch.js';
-import { headerKey } from '../names.js';
 import { isNested, partsOf, type SourceType } from '../source-type.js';
 import { plainToken } from './extended.js';
+import { isFieldName, matchKeys } from './struct-keys.js';
 import { isCompound, membersOf, partsOfJson, syntaxProblem, TooDeep, unquote } from './tokens.js';
 
 /** A value does not have the shape of its type. */
 export class Misfit extends Error {}
+
+/** The code of the error that ends a reading, because a struct needs another field. */
+export const NEW_KEY = 'NEW_KEY';
 
 const shown = (token: string) => (token.length > 60 ? `${token.slice(0, 60)}…` : token);
 
@@ -30,7 +34,8 @@ export function cellOf(written: string, type: SourceType | undefined): string {
 function withTextLeaves(token: string, type: SourceType): string {
   const parts = partsOf(type);
   if (token === 'null') return token;
-  if ('scalar' in parts) return JSON.stringify(cellOf(token, type) || null);
+  if ('scalar' in parts)
+    return JSON.stringify(cellOf(token, type === 'undeclared' ? undefined : type) || null);
   if (!token.startsWith('item' in parts ? '[' : '{'))
     throw new Misfit(`${shown(token)} is not ${'item' in parts ? 'a list' : 'an object'}`);
   if ('item' in parts)
@@ -39,19 +44,15 @@ function withTextLeaves(token: string, type: SourceType): string {
       .join()}]`;
 
   const filled = new Set<number>();
-  const members = [...membersOf(token)].flatMap(([name, value]) => {
-    let index = parts.fields.findIndex(([field]) => field === name);
-    if (index < 0)
-      index = parts.fields.findIndex(([field]) => headerKey(field) === headerKey(name));
-    const field = parts.fields[index];
-    if (!field && value === 'null') return [];
-    if (!field)
-      throw new Misfit(
-        `its struct has no field ${JSON.stringify(name)}: add that, or make the column json`,
-      );
-    if (filled.has(index)) throw new Misfit(`the field ${field[0]} is given twice`);
+  const members = matchKeys(membersOf(token), parts.fields).map(({ key, value, name, index }) => {
+    if (index === undefined) {
+      const problem = `its struct has no field ${shown(JSON.stringify(key))}`;
+      if (isFieldName(name)) throw new MwError(NEW_KEY, problem);
+      throw new Misfit(`${problem}, and that can't name one: make the column json`);
+    }
+    if (filled.has(index)) throw new Misfit(`the field ${name} is given twice`);
     filled.add(index);
-    return `"f${index}":${withTextLeaves(value, field[1])}`;
+    return `"f${index}":${withTextLeaves(value, parts.fields[index]?.[1] ?? 'undeclared')}`;
   });
   return `{${members.join()}}`;
 }
