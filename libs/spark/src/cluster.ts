@@ -24,7 +24,6 @@ export interface ClusterOptions extends SessionOptions {
   readonly shared: readonly [string, ...string[]];
   /** Node's path on the executors. The default is `node`, from their PATH. */
   readonly node?: string;
-  readonly signal?: AbortSignal;
 }
 
 /** What `build` and `runJob` take as their `cluster`. */
@@ -60,12 +59,14 @@ export async function connectCluster(url: string, options: ClusterOptions): Prom
   }
 
   try {
-    await session.configure({ 'spark.sql.adaptive.enabled': 'true' });
+    await session.configure({ 'spark.sql.adaptive.enabled': 'true' }, signal);
     const slots = await probe(session, { node, folders, signal });
-    const threads = Number((await session.setting('spark.task.cpus')) ?? 1);
+    const threads = Number((await session.setting('spark.task.cpus', signal)) ?? 1);
     const common = { version: VERSION, writer: thisWriter() };
     return {
-      ...{ session, slots, tasksRun },
+      session,
+      slots,
+      tasksRun,
       close: () => session.close(),
       runTasks: (kind, tasks, { signal: stop, ...engine }) =>
         withOrder({ ...common, kind, engine: { ...engine, threads } }, tasks, async (folder) => {
@@ -89,7 +90,7 @@ export async function connectCluster(url: string, options: ClusterOptions): Prom
           });
         }),
       runSteps: async ({ code, settings, tasks, timeoutMs, signal: stop }) => {
-        const artifact = await session.addArtifact(Buffer.from(code), '.mjs');
+        const artifact = await session.addArtifact(Buffer.from(code), '.mjs', stop);
         return withOrder(
           { ...common, kind: 'job', artifact, job: settings, timeoutMs },
           tasks,

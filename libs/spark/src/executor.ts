@@ -4,11 +4,11 @@
  */
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
-import { availableParallelism, totalmem } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
+import { taskMemory } from './memory.js';
 import {
   builtFile,
   FAILURE_FILE,
@@ -59,7 +59,7 @@ async function runBuildTask(
   const isModel = order.kind === 'model';
   try {
     const result = await withEngine(
-      { ...order.engine, memory: order.engine.memory ?? fairShare(order.engine.threads), scratch },
+      { ...order.engine, memory: order.engine.memory ?? taskMemory(order.engine.threads), scratch },
       (engine) =>
         engine.session<unknown>(async (session) =>
           isModel
@@ -80,11 +80,6 @@ async function runBuildTask(
       },
     };
   }
-}
-
-/** Left alone, each task's DuckDB would count on most of the machine. */
-function fairShare(threads = 1): string {
-  return `${Math.max(256, Math.floor((totalmem() / 2 / 2 ** 20) * Math.min(1, threads / availableParallelism())))}MiB`;
 }
 
 async function work(folder: string): Promise<void> {

@@ -2,46 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { inspect, promisify } from 'node:util';
+import { inspect } from 'node:util';
 import * as grpc from '@grpc/grpc-js';
-import { tableFromArrays, tableToIPC } from 'apache-arrow';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
-import { loadService } from '../src/client/channel.js';
-import { SparkSession } from '../src/index.js';
-
-const batch = (id: string, ...ns: number[]) => ({
-  id,
-  batch: { rows: ns.length, arrow: tableToIPC(tableFromArrays({ n: Int32Array.from(ns) })) },
-});
-const COMPLETE = { id: 'last', complete: {} };
-const replying =
-  (...replies) =>
-  (call) => {
-    for (const reply of replies) call.write(reply);
-    call.end();
-  };
-
-/** A stand-in for Spark on loopback. It notes every call that it answers by default. */
-async function serve(handlers, credentials = grpc.ServerCredentials.createInsecure()) {
-  const [server, calls] = [new grpc.Server(), []];
-  const noted = (name) => (call, done) =>
-    done(null, calls.push({ name, ...call.request, headers: call.metadata.getMap() }) && {});
-  const plain = ['Config', 'Interrupt', 'ReleaseExecute', 'ReleaseSession'].map((name) => [
-    name,
-    noted(name),
-  ]);
-  server.addService(loadService(), { ...Object.fromEntries(plain), ...handlers });
-  const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', credentials);
-  onTestFinished(() => server.forceShutdown());
-  return { server, calls, url: `sc://127.0.0.1:${port}` };
-}
-
-async function open(url: string, options?) {
-  const session = await SparkSession.open(url, options);
-  onTestFinished(() => session.close());
-  return session;
-}
+import { batch, COMPLETE, open, replying, serve } from './support.js';
 
 test('a stream that the server closes early is taken up where it stopped', async () => {
   const ReattachExecute = (call) =>
@@ -50,9 +15,9 @@ test('a stream that the server closes early is taken up where it stopped', async
   expect(await (await open(url)).rows('q')).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
 });
 
-test('a dropped stream is an error, never a short result', async () => {
+test('a server that stays away is an error, never a short result', async () => {
   const { url, server } = await serve({ ExecutePlan: (call) => call.write(batch('a', 1)) });
-  const batches = (await open(url)).sql('q');
+  const batches = (await open(url, { retryMs: 100 })).sql('q');
   await batches.next();
   server.forceShutdown();
   await expect(batches.next()).rejects.toMatchObject({ code: 'SPARK_LOST' });
@@ -61,7 +26,9 @@ test('a dropped stream is an error, never a short result', async () => {
     ExecutePlan: replying(batch('a', 1)),
     ReattachExecute: replying(),
   });
-  await expect((await open(endless.url)).rows('q')).rejects.toThrow('keeps closing');
+  await expect((await open(endless.url, { retryMs: 100 })).rows('q')).rejects.toThrow(
+    'keeps closing',
+  );
 });
 
 test('aborting, or leaving the loop, interrupts the operation', async () => {

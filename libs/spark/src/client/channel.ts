@@ -1,108 +1,163 @@
-/** The gRPC calls of Spark Connect, with their failures as ours. */
-import { fileURLToPath } from 'node:url';
+/** The gRPC calls of one Spark Connect session. Each is made once, and its failure becomes ours. */
+import { randomUUID } from 'node:crypto';
 import * as grpc from '@grpc/grpc-js';
-import { loadSync, type ServiceDefinition } from '@grpc/proto-loader';
 import { MwError } from '@mw/partitioned-store';
-import { withoutSecrets, type Address } from './address.js';
+import type { Address } from './address.js';
+import { callError } from './errors.js';
+import { chainText, errorIdOf, loadService, type ErrorChain } from './messages.js';
 
-export interface Channel {
-  readonly call: <T>(method: string, request: object) => Promise<T>;
-  readonly upload: <T>(method: string, requests: Iterable<object>) => Promise<T>;
-  readonly stream: <T>(method: string, request: object, signal?: AbortSignal) => AsyncGenerator<T>;
-  readonly close: () => void;
+/** When a call is given up. */
+export interface CallLimits {
+  readonly signal?: AbortSignal;
+  /** The default is a minute. */
+  readonly timeoutMs?: number;
 }
 
-export function loadService(): ServiceDefinition {
-  // Built, this code is one folder nearer to the package's root.
-  const path = import.meta.url.endsWith('.ts')
-    ? '../../proto/connect.proto'
-    : '../proto/connect.proto';
-  const definitions = loadSync(fileURLToPath(new URL(path, import.meta.url)), { longs: Number });
-  return definitions['spark.connect.SparkConnectService'] as ServiceDefinition;
-}
+const DETAILS = 'FetchErrorDetails';
 
-const CALL_MS = 60_000;
+type Call = grpc.ClientUnaryCall | grpc.ClientWritableStream<object>;
 
-export function openChannel(address: Address, ca: Buffer | undefined, waitMs: number): Channel {
-  const service = loadService();
-  const credentials = address.tls
-    ? grpc.credentials.createSsl(ca)
-    : grpc.credentials.createInsecure();
-  const client = new grpc.Client(address.target, credentials, {
-    'grpc.max_receive_message_length': -1,
-    // A server that vanishes is noticed by its silence. Spark allows a ping every five minutes.
-    'grpc.keepalive_time_ms': 300_000,
-  });
-  const metadata = grpc.Metadata.fromHttp2Headers(address.headers);
-  let reached = false;
-  // The cause is left out, because it could hold a token.
-  const failure = ({ code, details }: grpc.ServiceError) => {
-    const text = withoutSecrets(details, address);
-    if (code === grpc.status.UNAUTHENTICATED || code === grpc.status.PERMISSION_DENIED)
-      return new MwError('SPARK_REFUSED', `Spark at ${address.target} refused us: ${text}`, {
-        hint: 'Check the token.',
-      });
-    if (!reached) {
-      return new MwError('SPARK_UNREACHABLE', `cannot reach Spark at ${address.target}: ${text}`, {
-        hint: `Check that Spark Connect listens there, ${address.tls ? 'with' : 'without'} TLS.`,
-      });
-    }
-    const lost =
-      [grpc.status.UNAVAILABLE, grpc.status.CANCELLED].includes(code) ||
-      text.includes('RST_STREAM');
-    return lost ? connectionLost(text) : new MwError('SPARK_FAILED', `Spark: ${text}`);
-  };
-  const codecOf = (name: string) => {
-    const { path, requestSerialize, responseDeserialize } = service[
-      name
-    ] as ServiceDefinition[string];
-    return [path, requestSerialize, responseDeserialize] as const;
-  };
-  const answer = <T>(start: (done: grpc.requestCallback<object>) => void) =>
-    new Promise<T>((resolve, reject) =>
-      start((error, reply) => {
-        if (error) return reject(failure(error));
-        reached = true;
-        resolve(reply as T);
-      }),
-    );
-  const limit = () => ({ deadline: Date.now() + (reached ? CALL_MS : waitMs) });
+export class Channel {
+  readonly #service = loadService();
+  readonly #metadata: grpc.Metadata;
+  readonly #running = new Set<Pick<Call, 'cancel'>>();
+  /**
+   * Sent with every request. Given `serverSession`, a Spark that was restarted refuses the request.
+   * It would otherwise run it in a new session, without our settings.
+   */
+  readonly #identity: { session: string; user: { id: string }; serverSession?: string };
+  #client: grpc.Client | undefined;
+  #reached = false;
+  #closed = false;
 
-  return {
-    call: (method, request) =>
-      answer((done) =>
-        client.makeUnaryRequest(...codecOf(method), request, metadata, limit(), done),
+  constructor(
+    private readonly address: Address,
+    private readonly ca: Buffer | undefined,
+  ) {
+    this.#metadata = grpc.Metadata.fromHttp2Headers(address.headers);
+    this.#identity = { session: randomUUID(), user: { id: address.user } };
+  }
+
+  call<T>(method: string, request: object, limits: CallLimits = {}): Promise<T> {
+    const message = { ...this.#identity, ...request };
+    return this.#answer(method, limits, (options, done) =>
+      this.#connect().makeUnaryRequest(
+        ...this.#codec(method),
+        message,
+        this.#metadata,
+        options,
+        done,
       ),
-    upload: (method, requests) =>
-      answer((done) => {
-        const call = client.makeClientStreamRequest(...codecOf(method), metadata, limit(), done);
-        for (const request of requests) call.write(request);
-        call.end();
-      }),
-    async *stream<T>(method: string, request: object, signal?: AbortSignal) {
-      signal?.throwIfAborted();
-      const call = client.makeServerStreamRequest(...codecOf(method), request, metadata);
-      const cancel = () => call.cancel();
-      // Cancelling a call that nobody reads any more is an error event.
-      call.on('error', () => undefined);
-      signal?.addEventListener('abort', cancel);
-      try {
-        yield* call as AsyncIterable<T>;
-      } catch (error) {
-        signal?.throwIfAborted();
-        throw failure(error as grpc.ServiceError);
-      } finally {
-        signal?.removeEventListener('abort', cancel);
-        cancel();
-      }
-    },
-    close: () => client.close(),
-  };
-}
+    );
+  }
 
-export function connectionLost(why: string): MwError {
-  return new MwError(
-    'SPARK_LOST',
-    `the connection to Spark was lost before the result was whole: ${why}`,
-  );
+  upload<T>(method: string, requests: Iterable<object>, limits: CallLimits): Promise<T> {
+    return this.#answer(method, limits, (options, done) => {
+      const codec = this.#codec(method);
+      const call = this.#connect().makeClientStreamRequest(...codec, this.#metadata, options, done);
+      for (const request of requests) call.write({ ...this.#identity, ...request });
+      return call.end();
+    });
+  }
+
+  async *stream<T>(method: string, request: object, signal?: AbortSignal): AsyncGenerator<T> {
+    signal?.throwIfAborted();
+    const message = { ...this.#identity, ...request };
+    const codec = this.#codec(method);
+    const call = this.#connect().makeServerStreamRequest(...codec, message, this.#metadata);
+    // Cancelling a call that nobody reads any more is an error event.
+    call.on('error', () => undefined);
+    const untrack = this.#track(call, signal);
+    try {
+      yield* call as AsyncIterable<T>;
+    } catch (error) {
+      throw await this.#failure(method, error as grpc.ServiceError, signal);
+    } finally {
+      untrack();
+      call.cancel();
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#disconnect();
+  }
+
+  #connect(): grpc.Client {
+    if (this.#closed) throw new MwError('SPARK_LOST', 'this Spark session has been closed');
+    const { target, tls } = this.address;
+    if (this.#client) return this.#client;
+    const credentials = tls
+      ? grpc.credentials.createSsl(this.ca)
+      : grpc.credentials.createInsecure();
+    return (this.#client = new grpc.Client(target, credentials, {
+      'grpc.max_receive_message_length': -1,
+      // A new client must not get the socket of one that was given up.
+      'grpc.use_local_subchannel_pool': 1,
+      'grpc.initial_reconnect_backoff_ms': 100,
+      'grpc.max_reconnect_backoff_ms': 5000,
+    }));
+  }
+
+  /** Calls that are running fail as on a broken connection. The next call connects anew. */
+  #disconnect(): void {
+    for (const call of this.#running) call.cancel();
+    this.#client?.close();
+    this.#client = undefined;
+  }
+
+  #codec(method: string) {
+    const { path, requestSerialize, responseDeserialize } = this.#service[
+      method
+    ] as grpc.MethodDefinition<object, object>;
+    return [path, requestSerialize, responseDeserialize] as const;
+  }
+
+  #track(call: Pick<Call, 'cancel'>, signal: AbortSignal | undefined): () => void {
+    const cancel = () => call.cancel();
+    this.#running.add(call);
+    signal?.addEventListener('abort', cancel);
+    return () => {
+      this.#running.delete(call);
+      signal?.removeEventListener('abort', cancel);
+    };
+  }
+
+  async #answer<T>(
+    method: string,
+    { signal, timeoutMs = 60_000 }: CallLimits,
+    start: (options: grpc.CallOptions, done: grpc.requestCallback<object>) => Call,
+  ): Promise<T> {
+    signal?.throwIfAborted();
+    const [error, reply] = await new Promise<Parameters<grpc.requestCallback<object>>>((settle) => {
+      const call = start({ deadline: Date.now() + timeoutMs }, (...outcome) => {
+        untrack();
+        settle(outcome);
+      });
+      const untrack = this.#track(call, signal);
+    });
+    // A connection can die without a word, as when a firewall forgets it. Only silence shows that.
+    if (error?.code === grpc.status.DEADLINE_EXCEEDED) this.#disconnect();
+    if (error) throw await this.#failure(method, error, signal);
+    this.#reached = true;
+    this.#identity.serverSession ??= (reply as { serverSession?: string }).serverSession;
+    return reply as T;
+  }
+
+  async #failure(
+    method: string,
+    error: grpc.ServiceError,
+    signal: AbortSignal | undefined,
+  ): Promise<MwError> {
+    signal?.throwIfAborted();
+    let { details } = error;
+    try {
+      const id = method === DETAILS ? undefined : errorIdOf(error);
+      if (id !== undefined)
+        details = chainText(await this.call<ErrorChain>(DETAILS, { id }, { signal })) || details;
+    } catch {
+      // The start of the text will have to do.
+    }
+    return callError({ code: error.code, details }, this.address, this.#reached);
+  }
 }

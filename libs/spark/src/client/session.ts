@@ -1,73 +1,84 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { MwError, type Row } from '@mw/partitioned-store';
 import { parseAddress } from './address.js';
-import { connectionLost, openChannel, type Channel } from './channel.js';
+import { Channel } from './channel.js';
+import { execute, type Connection } from './execute.js';
+import { createBackoff, withRetries } from './retry.js';
 
 /** How to connect. */
 export interface SessionOptions {
   /** Certificates to trust, in PEM, in place of the system's. */
   readonly ca?: Buffer;
-  /** How long the server has to answer at first. The default is 8 seconds. */
+  /** How long the server has to answer at first, and to each heartbeat. The default is 8 seconds. */
   readonly connectMs?: number;
+  /** How often to tell Spark that the session is in use. The default is every minute. */
+  readonly heartbeatMs?: number;
+  /** For how long to go on trying after the connection breaks. The default is 10 minutes. */
+  readonly retryMs?: number;
+  /** Aborts the connecting. */
+  readonly signal?: AbortSignal;
 }
 
-interface Reply {
-  readonly id: string;
-  readonly batch?: { readonly rows?: number; readonly arrow: Uint8Array };
-  readonly complete?: object;
+interface Uploaded {
+  readonly receipts?: readonly { readonly intact?: boolean }[];
+  readonly serverSession: string;
 }
 
 const UPLOAD_CHUNK = 1 << 20;
 
+const setRequest = (settings: Readonly<Record<string, string>>) => ({
+  action: { set: { pairs: Object.entries(settings).map(([key, value]) => ({ key, value })) } },
+});
+
 /** A Spark Connect session. Its views, settings and artifacts are its own, and go when it is closed. */
 export class SparkSession {
   private constructor(
-    private readonly channel: Channel,
-    private readonly who: { readonly session: string; readonly user: { readonly id: string } },
-    private readonly client: string,
+    private readonly connection: Connection,
+    private readonly heartbeat: NodeJS.Timeout,
   ) {}
 
   /** @param url Such as `sc://host:15002`, or `sc://host:443/;use_ssl=true;token=...`. */
-  static async open(
-    url: string,
-    { ca, connectMs = 8000 }: SessionOptions = {},
-  ): Promise<SparkSession> {
+  static async open(url: string, options: SessionOptions = {}): Promise<SparkSession> {
+    const { ca, connectMs = 8000, heartbeatMs = 60_000, retryMs = 600_000, signal } = options;
     const address = parseAddress(url);
-    const channel = openChannel(address, ca, connectMs);
-    const session = new SparkSession(
-      channel,
-      { session: randomUUID(), user: { id: address.user } },
-      address.agent,
-    );
+    const channel = new Channel(address, ca);
     try {
       // Spark would otherwise replace `${...}` even inside a string.
-      await session.configure({
+      const settings = {
         'spark.sql.variable.substitute': 'false',
         'spark.sql.session.timeZone': 'UTC',
-      });
+      };
+      await channel.call('Config', setRequest(settings), { timeoutMs: connectMs, signal });
     } catch (error) {
       channel.close();
       throw error;
     }
-    return session;
+    const notify = (method: string, request: object) =>
+      channel.call(method, request, { timeoutMs: connectMs }).catch(() => undefined);
+    // Spark ends a session that has been idle for an hour, and local work can take longer.
+    const beat = () => void notify('Config', { action: { get: { keys: [] } } });
+    const connection = { channel, agent: address.agent, retryMs, notify };
+    return new SparkSession(connection, setInterval(beat, heartbeatMs).unref());
   }
 
-  async configure(settings: Readonly<Record<string, string>>): Promise<void> {
-    const pairs = Object.entries(settings).map(([key, value]) => ({ key, value }));
-    await this.channel.call('Config', { ...this.who, action: { set: { pairs } } });
+  async configure(settings: Readonly<Record<string, string>>, signal?: AbortSignal): Promise<void> {
+    const request = setRequest(settings);
+    await this.#retry(signal, (channel) => channel.call('Config', request, { signal }));
   }
 
-  async setting(key: string): Promise<string | undefined> {
-    const request = { ...this.who, action: { get: { keys: [key] } } };
-    return (await this.channel.call<{ pairs?: { value?: string }[] }>('Config', request)).pairs?.[0]
-      ?.value;
+  async setting(key: string, signal?: AbortSignal): Promise<string | undefined> {
+    const request = { action: { get: { keys: [key] } } };
+    const { pairs } = await this.#retry(signal, (channel) =>
+      channel.call<{ pairs?: { value?: string }[] }>('Config', request, { signal }),
+    );
+    return pairs?.[0]?.value;
   }
 
   /** Streams a statement's rows in batches. Aborting, or leaving the loop, cancels its job. */
   sql<T = Row>(query: string, signal?: AbortSignal): AsyncGenerator<T[]> {
-    return this.#execute({ root: { sql: { query } } }, signal) as AsyncGenerator<T[]>;
+    return execute(this.connection, { root: { sql: { query } } }, signal) as AsyncGenerator<T[]>;
   }
 
   /** All of a statement's rows. Values are exact, as in `@mw/partitioned-store`. */
@@ -86,12 +97,12 @@ export class SparkSession {
       replace: true,
       input: { read: { files: { format: 'parquet', paths } } },
     };
-    const replies = this.#execute({ command: { view } }, signal);
+    const replies = execute(this.connection, { command: { view } }, signal);
     while (!(await replies.next()).done);
   }
 
   /** Sends a file to every executor, and gives its path from a task's working folder. */
-  async addArtifact(content: Uint8Array, ending = ''): Promise<string> {
+  async addArtifact(content: Uint8Array, ending = '', signal?: AbortSignal): Promise<string> {
     // Spark refuses other content under a name that it has.
     const name = createHash('sha256').update(content).digest('hex').slice(0, 32) + ending;
     const [first, ...rest] = Array.from(
@@ -104,67 +115,24 @@ export class SparkSession {
     const start = { name: `files/${name}`, bytes: content.length, chunks: rest.length + 1, first };
     const opening =
       rest.length > 0 ? { start } : { small: { files: [{ name: start.name, content: first }] } };
-    const requests = [opening, ...rest.map((chunk) => ({ chunk }))].map((part) => ({
-      ...this.who,
-      ...part,
-    }));
-    const reply = await this.channel.upload<{
-      receipts?: { intact?: boolean }[];
-      serverSession: string;
-    }>('AddArtifacts', requests);
+    const requests = [opening, ...rest.map((chunk) => ({ chunk }))];
+    const reply = await this.#retry(signal, (channel) =>
+      channel.upload<Uploaded>('AddArtifacts', requests, { signal }),
+    );
     if (!reply.receipts?.[0]?.intact)
       throw new MwError('SPARK_FAILED', 'a file was damaged on its way to Spark');
     return `${reply.serverSession}/${name}`;
   }
 
   async close(): Promise<void> {
-    await this.#tell('ReleaseSession', {});
-    this.channel.close();
+    clearInterval(this.heartbeat);
+    await this.connection.notify('ReleaseSession', {});
+    this.connection.channel.close();
   }
 
-  /** For calls that only tidy up. A server that is gone has nothing left to tidy. */
-  #tell(method: string, request: object): Promise<unknown> {
-    return this.channel.call(method, { ...this.who, ...request }).catch(() => undefined);
-  }
-
-  /** Only the server's word that a result is complete ends it. Spark closes a long stream, to be reattached. */
-  async *#execute(plan: object, signal: AbortSignal | undefined): AsyncGenerator<Row[]> {
-    const { rowsOf } = await import('./arrow.js');
-    const operation = randomUUID();
-    const request = {
-      ...this.who,
-      operation,
-      plan,
-      client: this.client,
-      choices: [{ resumable: { on: true } }],
-    };
-    let [complete, after] = [false, undefined as string | undefined];
-    try {
-      for (
-        let [replies, empty] = [this.channel.stream<Reply>('ExecutePlan', request, signal), 0];
-        !complete;
-      ) {
-        const began = performance.now();
-        for await (const reply of replies) {
-          [after, complete, empty] = [reply.id, reply.complete !== undefined, 0];
-          if (!reply.batch) continue;
-          const rows = rowsOf(reply.batch.arrow);
-          if (rows.length !== (reply.batch.rows ?? 0)) throw connectionLost('a batch is cut short');
-          yield rows;
-          void this.#tell('ReleaseExecute', { operation, until: { reply: after } });
-        }
-        if (performance.now() - began < 1000 && ++empty > 3)
-          throw connectionLost('the server keeps closing it');
-        replies = this.channel.stream<Reply>(
-          'ReattachExecute',
-          { ...this.who, operation, after },
-          signal,
-        );
-      }
-    } finally {
-      if (!complete) await this.#tell('Interrupt', { operation, by: 'OPERATION' });
-      await this.#tell('ReleaseExecute', { operation, all: {} });
-    }
+  #retry<T>(signal: AbortSignal | undefined, call: (channel: Channel) => Promise<T>): Promise<T> {
+    const { channel, retryMs } = this.connection;
+    return withRetries(createBackoff(retryMs, signal), () => call(channel));
   }
 }
 
