@@ -58,7 +58,9 @@ export function simulateWindows(root: string): Set<string> {
     real(from, to);
   });
   replace(fs.promises, 'rm', (real) => async (path: string, options?: fs.RmOptions) => {
-    refuseIfOpen('unlink', path);
+    // With these options, Node itself tries again.
+    if (keptOpen.has(path) || !(options?.recursive && options.maxRetries))
+      refuseIfOpen('unlink', path);
     return real(path, options);
   });
   replace(fs.promises, 'open', (real) => async (path: string, flags = 'r') => {
@@ -78,12 +80,14 @@ export function simulateWindows(root: string): Set<string> {
   return keptOpen;
 }
 
+const { existsSync: exists, readdirSync: list } = fs;
+
 /** The stored spelling of a path, on a disk that ignores letter case and how accents are encoded. */
 function stored(path: string): string {
-  if (fs.existsSync(path)) return path;
+  if (exists(path)) return path;
   const parent = stored(dirname(path));
   const fold = (name: string) => name.normalize().toLowerCase();
-  const names = fs.existsSync(parent) ? fs.readdirSync(parent) : [];
+  const names = exists(parent) ? list(parent) : [];
   return join(parent, names.find((name) => fold(name) === fold(basename(path))) ?? basename(path));
 }
 
@@ -94,5 +98,7 @@ export function simulateCaseInsensitiveDisk(): void {
     'mkdir',
     (real) => (path: string, options?: fs.MakeDirectoryOptions) => real(stored(path), options),
   );
+  replace(fs, 'existsSync', () => (path: string) => exists(stored(path)));
+  replace(fs, 'readdirSync', () => (path: string, options?: never) => list(stored(path), options));
   replace(fs.promises, 'realpath', (real) => (path: string) => real(stored(path)));
 }

@@ -1,9 +1,10 @@
 /** A run's files. Each is written as a draft, and takes its place only once all are complete. */
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream, statSync } from 'node:fs';
-import { mkdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store';
 import { segmentsOf, type Execution, type StageOutcome } from './phases.js';
 import type { Segment } from './shuffle/run-file.js';
 import { SAMPLE_SIZE } from './tasks/protocol.js';
@@ -65,17 +66,19 @@ export async function deliver(
     // A pipe or a device is written to, never replaced.
     const device = existing !== undefined && !existing.isFile();
     const target = existing && !device ? await realpath(path) : path;
-    if (!existing) await mkdir(dirname(target), { recursive: true });
+    if (!existing) await makeFolder(dirname(target));
     const draft = join(device ? scratch : dirname(target), `.${randomUUID()}.tmp`);
     drafts.push(draft);
     await fill(draft);
     finishes.push(() =>
-      device ? pipeline(createReadStream(draft), createWriteStream(target)) : rename(draft, target),
+      device
+        ? pipeline(createReadStream(draft), createWriteStream(target))
+        : movePath(draft, target),
     );
   }
   for (const finish of finishes) await finish();
 }
 
 export async function removeAll(paths: readonly string[]): Promise<void> {
-  for (const path of paths) await rm(path, { recursive: true, force: true });
+  for (const path of paths) await removeTemporary(path);
 }

@@ -1,9 +1,9 @@
 /** Starts a project, empty or from a template. */
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { didYouMean, makeFolder, MwError } from '@mw/partitioned-store';
 import { stringify } from 'yaml';
 import { CONFIG_FILE } from './config.js';
 
@@ -42,10 +42,9 @@ export async function initProject(
       hint: 'Choose another folder.',
     });
   }
-  for (const folder of ['data', 'models', 'queries', 'tests'])
-    await mkdir(join(root, folder), { recursive: true });
+  for (const folder of ['data', 'models', 'queries', 'tests']) await makeFolder(join(root, folder));
   for (const [path, text] of files) {
-    await mkdir(dirname(join(root, path)), { recursive: true });
+    await makeFolder(dirname(join(root, path)));
     await writeFile(join(root, path), text, { flag: 'wx' });
   }
 

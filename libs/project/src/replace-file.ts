@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, realpath, rename, rm, stat } from 'node:fs/promises';
+import { realpath, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store';
 
 /** Lets `write` fill a draft, which takes the place of `path` only if all went well. */
 export async function replaceFile(
@@ -11,12 +12,12 @@ export async function replaceFile(
   // A pipe or a device is written to, never replaced.
   if (existing && !existing.isFile()) return write(path);
   const target = existing ? await realpath(path) : path;
-  await mkdir(dirname(target), { recursive: true });
+  await makeFolder(dirname(target));
   const draft = join(dirname(target), `.${randomUUID()}.tmp`);
   try {
     await write(draft);
-    await rename(draft, target);
+    await movePath(draft, target);
   } finally {
-    await rm(draft, { force: true });
+    await removeTemporary(draft);
   }
 }

@@ -1,4 +1,5 @@
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { toPng } from './charts/png.js';
 import type { ReportData } from './data.js';
@@ -32,7 +33,7 @@ export async function renderReport(data: ReportData): Promise<Rendered> {
 }
 
 /** Ends a page that we wrote, and so may replace. */
-const SIGNATURE = '<!-- mw report -->\n';
+const SIGNATURE = '<!-- mw report -->';
 
 /** Writes `index.html` into `dir`, with an SVG and a PNG of each chart. It replaces no other program's page. */
 export async function writeReport(
@@ -42,7 +43,8 @@ export async function writeReport(
 ): Promise<Written> {
   const path = join(dir, 'index.html');
   const before = await readFile(path, 'utf8').catch(() => SIGNATURE);
-  if (!before.endsWith(SIGNATURE))
+  // Git may have changed its line endings.
+  if (!before.trimEnd().endsWith(SIGNATURE))
     throw new Error(
       `${path}: this file is not a report, so it was left alone. Choose another folder.`,
     );
@@ -55,16 +57,28 @@ export async function writeReport(
     files.set(`${stemOf(name)}.svg`, svg).set(`${stemOf(name)}.png`, await toPng(svg));
     signal?.throwIfAborted();
   }
-  files.set(path, `${html}\n${SIGNATURE}`);
+  files.set(path, `${html}\n${SIGNATURE}\n`);
 
-  await mkdir(dir, { recursive: true });
+  // Windows refuses to make the root of a drive, even with `recursive`.
+  if (!existsSync(dir)) await mkdir(dir, { recursive: true });
   // An old picture of a chart that now fails would pass for a new one.
   for (const { name } of data.panels)
     for (const file of [`${stemOf(name)}.svg`, `${stemOf(name)}.png`])
       if (!files.has(file)) await rm(file, { force: true });
-  for (const [file, content] of files) {
-    await writeFile(`${file}.${process.pid}.tmp`, content);
-    await rename(`${file}.${process.pid}.tmp`, file);
-  }
+  for (const [file, content] of files) await replaceFile(file, content);
   return { page: path, charts: charts.map(({ name }) => stemOf(name)), problems };
+}
+
+async function replaceFile(file: string, content: string | Uint8Array): Promise<void> {
+  const temporary = `${file}.${process.pid}.tmp`;
+  try {
+    await writeFile(temporary, content);
+    await rename(temporary, file).catch((error: unknown) => {
+      if (process.platform !== 'win32') throw error;
+      // Windows can't rename over a file that a viewer has open, but may let it be written.
+      return copyFile(temporary, file);
+    });
+  } finally {
+    await rm(temporary, { force: true, recursive: true, maxRetries: 5 }).catch(() => undefined);
+  }
 }

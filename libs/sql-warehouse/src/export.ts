@@ -1,8 +1,9 @@
 /** Copies of the published tables, for tools that don't read Delta Lake. */
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
+import { mkdtemp, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { checkFile, filesByPartition, MwError, placed, type FileSet } from '@mw/partitioned-store';
+import { makeFolder, movePath, removePath, removeTemporary } from '@mw/partitioned-store';
 import {
   identifier,
   literal,
@@ -12,6 +13,7 @@ import {
 } from '@mw/partitioned-store/duckdb';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import type { Selection } from './build.js';
+import { partitionFolders } from './export-folders.js';
 import { readGraph, selectTables } from './graph.js';
 import type { Model } from './model.js';
 import type { WarehouseOptions } from './options.js';
@@ -56,8 +58,8 @@ export function exportDuckDB(path: string, options: ExportOptions): Promise<Expo
     });
     await session.run('detach "mw$export"');
     // DuckDB would replay the old database's journal into the new one.
-    await rm(`${path}.wal`, { force: true });
-    await rename(file, path);
+    await removePath(`${path}.wal`);
+    await movePath(file, path);
     return tables;
   });
 }
@@ -69,19 +71,15 @@ export function exportParquet(dir: string, options: ExportOptions): Promise<Expo
   return exporting(dir, options, async (session, work, eachTable) => {
     const tables = await eachTable(async (name, table) => {
       let rows = 0;
+      const makeFolderFor = partitionFolders(join(work, name));
       const partitions = filesByPartition(table);
       const others = table.columns.filter((column) => !table.partitionBy.includes(column.name));
       // A table with no rows is one file with all of its columns.
       for (const files of partitions.length > 0 ? partitions : [[]]) {
         const values = Object.entries(files[0]?.partition ?? {});
-        const folder = join(
-          work,
-          name,
-          ...values.map(([key, value]) => `${hive(key)}=${hive(value)}`),
-        );
+        const folder = await makeFolderFor(values);
         const columns = values.length > 0 && others.length > 0 ? others : table.columns;
         const list = columns.map((column) => identifier(column.name)).join(', ');
-        await mkdir(folder, { recursive: true });
         const to = literal(join(folder, 'data.parquet'));
         rows += await countOf(
           session,
@@ -92,23 +90,12 @@ export function exportParquet(dir: string, options: ExportOptions): Promise<Expo
     });
     for (const { name } of tables) {
       const target = join(dir, ...name.split('.'));
-      await mkdir(dirname(target), { recursive: true });
-      await rm(target, { recursive: true, force: true });
-      await rename(join(work, name), target);
+      await makeFolder(dirname(target));
+      await removePath(target);
+      await movePath(join(work, name), target);
     }
     return tables;
   });
-}
-
-/** Readers take two spellings for NULL, so a text that is one of them has a letter escaped. */
-function hive(value: string | null): string {
-  if (value === null) return '__HIVE_DEFAULT_PARTITION__';
-  const escape = (char: string) =>
-    Buffer.from(char).toString('hex').toUpperCase().replace(/../g, '%$&');
-  return value.replace(
-    /[\p{Cc}"#%'*/:=?\\{}[\]^<>|]|[. ]$|^n(?=ull$)|^_(?=_HIVE_DEFAULT_PARTITION__$)/giu,
-    escape,
-  );
 }
 
 async function countOf(session: Session, statement: string): Promise<number> {
@@ -131,11 +118,12 @@ async function exporting(
   ) => Promise<Exported[]>,
 ): Promise<Exported[]> {
   const { warehouse, models = [], sources = [], signal, timezone, memory, threads } = options;
-  await mkdir(dirname(resolve(target)), { recursive: true });
+  await makeFolder(dirname(resolve(target)));
   const edition = await openEdition(warehouse);
   if (edition.names.length === 0)
     throw new MwError('NOT_BUILT', 'nothing has been published', { hint: 'Run mw build.' });
-  const [store, out] = [warehouse, target].map(realPath) as [string, string];
+  const store = await realPath(warehouse);
+  const out = await realPath(target);
   if (out.startsWith(store) || store.startsWith(out))
     throw new MwError('BAD_OUTPUT', 'an export must be apart from the warehouse', { file: target });
 
@@ -163,15 +151,13 @@ async function exporting(
       engine.session(run, signal),
     );
   } finally {
-    await rm(work, { recursive: true, force: true });
+    await removeTemporary(work);
   }
 }
 
-/** With links resolved and a separator at the end, whether or not the last part exists. */
-function realPath(path: string): string {
+/** With links resolved, letter case as stored and a separator at the end. The last part need not exist. */
+async function realPath(path: string): Promise<string> {
   const full = resolve(path);
-  return (
-    (existsSync(full) ? realpathSync(full) : join(realpathSync(dirname(full)), basename(full))) +
-    sep
-  );
+  if (existsSync(full)) return join(await realpath(full), sep);
+  return join(await realpath(dirname(full)), basename(full), sep);
 }

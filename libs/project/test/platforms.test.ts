@@ -1,0 +1,66 @@
+import { readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { contents, folder, write } from '#testing/files';
+import { simulateCaseInsensitiveDisk } from '#testing/platforms';
+import { openProject } from '../src/index.js';
+
+const SHOP = {
+  'mw.yaml':
+    'sources:\n  raw.sales:\n    files: data\n    columns: { city: text, kind: text, n: integer }\n',
+  'data/a.csv': 'city,kind,n\nBern,x,1\nbern,x,2\nBERN,X,3\nZ\u00fcrich,x,4\nZu\u0308rich,x,5\n',
+  'models/core/sales.sql':
+    '/*---\npartition: city\ndescription: |\n  One row\n  a sale\n---*/\n-- All of them\nselect city, n\nfrom raw.sales\n',
+};
+const TOTAL = 'select sum(n)::int as n from core.sales';
+
+async function built(root = folder(SHOP)) {
+  const project = await openProject(root);
+  await project.build();
+  expect((await project.query(TOTAL)).rows).toEqual([{ n: 15 }]);
+  return project;
+}
+
+describe('on a disk that ignores letter case', () => {
+  test('an export keeps partitions apart whose values differ only in case or encoding', async () => {
+    const project = await built();
+    const out = folder();
+    simulateCaseInsensitiveDisk();
+    await project.export('parquet', out);
+    const names = readdirSync(join(out, 'core/sales'));
+    expect(new Set(names.map((name) => name.normalize().toLowerCase())).size).toBe(5);
+    const files = literal(join(out, 'core/sales/*/*.parquet'));
+    const exported = await withEngine({}, (engine) =>
+      engine.session((session) => session.rows(`select city from ${files} order by n`)),
+    );
+    expect(exported).toEqual((await project.query('select city from core.sales order by n')).rows);
+  });
+
+  test('an export cannot replace the warehouse under another spelling', async () => {
+    const project = await built();
+    const before = contents(project.warehouse);
+    simulateCaseInsensitiveDisk();
+    await expect(
+      project.export('parquet', join(project.dir, 'Warehouse'), { force: true }),
+    ).rejects.toThrow('apart from the warehouse');
+    expect(contents(project.warehouse)).toEqual(before);
+  });
+});
+
+test('a project and a temporary folder may lie behind links, as /tmp does on macOS', async () => {
+  const links = folder();
+  symlinkSync(folder(SHOP), join(links, 'shop'), 'junction');
+  symlinkSync(folder(), join(links, 'tmp'), 'junction');
+  vi.stubEnv('TMPDIR', join(links, 'tmp'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await built(join(links, 'shop'));
+});
+
+test('a checkout with Windows line endings leaves every table fresh', async () => {
+  const project = await built();
+  for (const path of ['mw.yaml', 'models/core/sales.sql'])
+    write(project.dir, { [path]: SHOP[path].replaceAll('\n', '\r\n') });
+  const { tables } = await project.plan();
+  expect(new Set(tables.map(({ status }) => status))).toEqual(new Set(['fresh']));
+});
