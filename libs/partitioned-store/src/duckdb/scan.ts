@@ -1,12 +1,21 @@
 import { resolve } from 'node:path';
 import { loggedText, partitionScalar } from '../partitions.js';
 import type { Column } from '../schema.js';
-import type { FileSet } from '../snapshot.js';
+import type { DataFile, FileSet } from '../snapshot.js';
+import { groupFiles, type FileGroup } from './file-groups.js';
 import { fileList, identifier, literal, literals } from './quote.js';
 import { sqlType } from './types.js';
 
 /** The column that `withFileNumber` adds: a row's index into the set's files. */
 export const FILE_NUMBER = 'mw$file';
+
+/** Some files as a table expression, which has DuckDB's `file_index`. */
+interface Reader {
+  readonly from: string;
+  readonly value: (column: Column) => string;
+}
+
+const nullOf = ({ type }: Column) => `null::${sqlType(type)}`;
 
 /**
  * A `SELECT` of exactly these files. Types come from the log, so a file that lacks a later column
@@ -14,40 +23,85 @@ export const FILE_NUMBER = 'mw$file';
  * skips the files that a filter on them rules out.
  */
 export function scanSql(table: FileSet, { withFileNumber = false } = {}): string {
-  const { dir, columns, partitionBy, files } = table;
-  const select = (value: (column: Column, index: number) => string, fileNumber: string) => {
-    const list = columns.map((each, index) => `${value(each, index)} as ${identifier(each.name)}`);
+  const { dir, columns, partitionBy } = table;
+  const select = (value: (column: Column) => string, fileNumber: string) => {
+    const list = columns.map((column) => `${value(column)} as ${identifier(column.name)}`);
     if (withFileNumber) list.push(`${fileNumber} as ${identifier(FILE_NUMBER)}`);
     return `select ${list.join(', ')}`;
   };
-  if (files.length === 0) {
-    return `${select(({ type }) => `null::${sqlType(type)}`, '0')} where false`;
-  }
+  if (table.files.length === 0) return `${select(nullOf, '0')} where false`;
 
-  // Columns are read under positional names, so that none can hide DuckDB's `file_index`.
-  const schema = columns.flatMap(({ name, type }, index) => {
-    if (partitionBy.includes(name)) return [];
+  const stored = columns.filter(({ name }) => !partitionBy.includes(name));
+  const branches = groupFiles(table.files, stored).map((group) => {
+    const files = group.files.map((index) => table.files[index] as DataFile);
+    const paths = fileList(files.map((file) => resolve(dir, file.path)));
+    const { from, value } = readerOf(group, stored, `${paths}, hive_partitioning = false`);
+    const list = select(
+      (column) =>
+        partitionBy.includes(column.name) ? partitionValue(table, files, column) : value(column),
+      forEachFile(`[${group.files.join(', ')}]`, 'integer'),
+    );
+    return `${list} from ${from}`;
+  });
+  return branches.join('\nunion all ');
+}
+
+function readerOf(group: FileGroup, stored: readonly Column[], files: string): Reader {
+  if (group.columns) return readKnownColumns(files, group.columns);
+  // A column of this name would hide DuckDB's own, and only `schema` can rename it.
+  const hidesIndex = stored.some(({ name }) => name.toLowerCase() === 'file_index');
+  return hidesIndex || stored.length === 0
+    ? readWithSchema(files, stored)
+    : readByName(files, stored);
+}
+
+/** Opens only the first file to plan. Positional names keep any column from hiding `file_index`. */
+function readKnownColumns(files: string, columns: readonly Column[]): Reader {
+  if (columns.length === 0) return readWithSchema(files, columns);
+  const types = columns.map(({ name, type }) => `${identifier(name)}: ${literal(sqlType(type))}`);
+  const names = columns.map((_, index) => `c${index}`);
+  return {
+    from: `read_parquet(${files}, bound_schema = {${types.join(', ')}}) as files(${names.join(', ')})`,
+    value: (column) => names[columns.indexOf(column)] ?? nullOf(column),
+  };
+}
+
+/** Opens every file to plan. The empty branch supplies the columns that none of them has. */
+function readByName(files: string, columns: readonly Column[]): Reader {
+  const blanks = columns.map(({ name }) => `null as ${identifier(name)}`);
+  return {
+    from: `(select *, file_index from read_parquet(${files}, union_by_name = true)
+      union all by name select ${blanks.join(', ')} where false)`,
+    value: ({ name, type }) => `${identifier(name)}::${sqlType(type)}`,
+  };
+}
+
+/** Reads any files, but DuckDB takes them for one row. With no columns it needs no `schema`. */
+function readWithSchema(files: string, columns: readonly Column[]): Reader {
+  const schema = columns.map(({ name, type }, index) => {
     const read = `name: 'c${index}', type: ${literal(sqlType(type))}, default_value: null`;
     return `${literal(name)}: {${read}}`;
   });
-  const options = [
-    fileList(files.map((file) => resolve(dir, file.path))),
-    'hive_partitioning = false',
-    ...(schema.length > 0 ? [`schema = map {${schema.join(', ')}}`] : []),
-  ];
-  const list = select(({ name, type }, index) => {
-    if (!partitionBy.includes(name)) return `c${index}`;
-    const values = literals(
-      files.map((file) => {
-        if (type !== 'timestamp') return file.partition[name] ?? null;
-        // One that is logged with no zone is in UTC, and not in the engine's zone.
-        const micros = partitionScalar(table, file, name, type);
-        return micros === null ? null : loggedText(type, micros);
-      }),
-    );
-    return `(${values}::${sqlType(type)}[])[file_index::bigint + 1]`;
-  }, 'file_index::integer');
-  return `${list} from read_parquet(${options.join(', ')})`;
+  const option = schema.length > 0 ? `, schema = map {${schema.join(', ')}}` : '';
+  return {
+    from: `read_parquet(${files}${option})`,
+    value: (column) => (columns.includes(column) ? `c${columns.indexOf(column)}` : nullOf(column)),
+  };
+}
+
+function partitionValue(table: FileSet, files: readonly DataFile[], { name, type }: Column) {
+  const values = files.map((file) => {
+    if (type !== 'timestamp') return file.partition[name] ?? null;
+    // One that is logged with no zone is in UTC, and not in the engine's zone.
+    const micros = partitionScalar(table, file, name, type);
+    return micros === null ? null : loggedText(type, micros);
+  });
+  return forEachFile(literals(values), sqlType(type));
+}
+
+/** The entry of `list` that belongs to a row's file. */
+function forEachFile(list: string, type: string): string {
+  return `(${list}::${type}[])[file_index::bigint + 1]`;
 }
 
 /** A `SELECT` of no rows, with these columns. */

@@ -1,12 +1,13 @@
-import { mkdirSync, renameSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { discard, newDataPath } from '../data-file.js';
 import { makeFolder } from '../durable.js';
 import { MwError } from '../errors.js';
+import { movePath, removeTemporary } from '../platform.js';
 import { checkShape, typeName, type Column, type Shape } from '../schema.js';
 import type { DataFile, FileSet } from '../snapshot.js';
 import { uniqueName } from '../writer.js';
+import { COLUMNS_TAG } from './file-groups.js';
 import { identifier, literal } from './quote.js';
 import type { ResultColumn, Session } from './session.js';
 import { deltaStatistics, entriesOf, type WrittenFile } from './statistics.js';
@@ -48,6 +49,7 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
   checkStageable(shape);
 
   const workFolder = join(dir, `_staging-${uniqueName()}`);
+  const tags = { [COLUMNS_TAG]: JSON.stringify(columns.map(({ name }) => name)) };
   const files: DataFile[] = [];
   await makeFolder(dir);
   try {
@@ -60,15 +62,15 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
       );
       const path = newDataPath(partition);
       mkdirSync(dirname(join(dir, path)), { recursive: true });
-      renameSync(written.filename, join(dir, path));
+      await movePath(written.filename, join(dir, path));
       const stats = deltaStatistics(shape, written);
-      files.push({ path, partition, size: Number(written.file_size_bytes), stats });
+      files.push({ path, partition, size: Number(written.file_size_bytes), stats, tags });
     }
   } catch (error) {
     await discard({ dir, files });
     throw error;
   } finally {
-    await rm(workFolder, { recursive: true, force: true });
+    await removeTemporary(workFolder);
   }
   return { dir, ...shape, files };
 }
