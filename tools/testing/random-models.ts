@@ -43,6 +43,13 @@ export function randomSelect(choose: Chooser, tables: readonly string[], depth =
     ]);
   const mapped = (day: string) =>
     pick([shifted(day), shifted(day), `date_trunc('${unit()}', ${shifted(day)})::date`]);
+  const today = () =>
+    pick([
+      'current_date',
+      'current_date',
+      'today()',
+      '(current_timestamp - interval 9 hour)::date',
+    ]);
   const tie = () =>
     pick([
       'l.dt = r.dt',
@@ -122,6 +129,14 @@ export function randomSelect(choose: Chooser, tables: readonly string[], depth =
       joined(
         'l.dt',
         `(select date '2025-12-25' + range::int as dt, 'c' as k, 1 as x from range(9)) l left join ${input()} r on ${tie()}`,
+      ),
+    () => `from ${input()} where ${mapped('dt')} ${pick(['<', '>='])} ${mapped(today())}`,
+    () => `select dt, k, x + abs(date_diff('day', dt, ${mapped(today())})) as x from ${input()}`,
+    () => `select dt + day(${today()})::int % 3 as dt, k, x from ${input()}`,
+    () =>
+      joined(
+        'l.dt',
+        `(select range::date as dt, 'c' as k, 1 as x from range(${today()} - 5, ${today()}, interval 1 day)) l left join ${input()} r on ${tie()}`,
       ),
     () => `select dt, k, u as x from ${input()}, unnest([x, 1]) as t(u)`,
   ];

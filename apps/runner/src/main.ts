@@ -78,7 +78,8 @@ for (const command of withSubcommands(program)) command.option(...DEBUG_FLAG);
 // A reader such as `head` may leave early. That is no failure, and no reason to stop a build.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') process.exitCode = 1;
+    // On Windows, a closed pipe is EOF.
+    if (error.code !== 'EPIPE' && error.code !== 'EOF') process.exitCode = 1;
   });
 }
 

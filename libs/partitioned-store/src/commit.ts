@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { follow } from './conflict.js';
 import { checkFile } from './data-file.js';
 import { sync } from './durable.js';
-import { MwError } from './errors.js';
+import { checkIsFolder, MwError } from './errors.js';
 import { checkEvolution } from './evolution.js';
 import { addAction, hasEntry, listLog, removeAction, writeEntry } from './log.js';
 import type { Action, Metadata } from './log.js';
@@ -42,6 +42,7 @@ const CHECKPOINT_INTERVAL = 100;
  * are on disk before the log names them. If it fails with an `MwError`, nothing was changed.
  */
 export async function commit(base: Snapshot | string, given: Change): Promise<Snapshot> {
+  if (typeof base === 'string') checkIsFolder(base);
   const dir = typeof base === 'string' ? resolve(base) : base.dir;
   let [before, change] = [typeof base === 'string' ? undefined : base, given];
   checkShape(change.shape);

@@ -8,6 +8,12 @@ export type FileDigests = Readonly<Record<string, string>>;
 /** The digest of each partition that has rows. */
 export type Content = ReadonlyMap<PartitionKey, string>;
 
+/**
+ * Ends each file digest of a table with decimals of over 18 digits. Format 1 first hashed those in
+ * a way that confused some large values, so there a digest with no mark is computed again.
+ */
+export const WIDE_MARK = ':wide';
+
 export function formatDigest(rows: bigint, sum: bigint): string {
   return `${rows}:${BigInt.asUintN(64, sum).toString(16)}`;
 }
@@ -21,7 +27,8 @@ export function contentOf(table: FileSet, digests: FileDigests): Content {
     if (digest.startsWith('0:')) continue;
     const key = partitionKey(table, file);
     const soFar = content.get(key);
-    content.set(key, soFar === undefined ? digest : addDigests([soFar, digest]));
+    const plain = digest.replace(WIDE_MARK, '');
+    content.set(key, soFar === undefined ? plain : addDigests([soFar, plain]));
   }
   return content;
 }
@@ -39,11 +46,13 @@ export function rowsIn(content: Content): number {
 
 /** The digest of the rows of several files together. */
 export function addDigests(digests: readonly string[]): string {
-  let [rows, sum] = [0n, 0n];
+  let rows = 0n;
+  let sum = 0n;
   for (const digest of digests) {
-    const colon = digest.indexOf(':');
-    rows += BigInt(digest.slice(0, colon));
-    sum += BigInt(`0x${digest.slice(colon + 1)}`);
+    const [count = '', hashes = ''] = digest.split(':');
+    rows += BigInt(count);
+    sum += BigInt(`0x${hashes}`);
   }
-  return formatDigest(rows, sum);
+  const marked = digests.every((digest) => digest.endsWith(WIDE_MARK));
+  return formatDigest(rows, sum) + (marked ? WIDE_MARK : '');
 }

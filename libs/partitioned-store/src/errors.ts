@@ -58,6 +58,14 @@ export function didYouMean(name: string, known: Iterable<string>): string | unde
   return near ? `Did you mean ${byLowerCase.get(best) ?? best}?` : undefined;
 }
 
+/** Refuses a URL such as `s3://bucket`, which the file system would take for a folder named `s3:`. */
+export function checkIsFolder(place: string): void {
+  if (!/^[a-z][a-z0-9+.-]+:\/\//i.test(place)) return;
+  throw new MwError('BAD_OPTION', `${place} is a URL, and tables can be kept only in a folder`, {
+    hint: 'Give the path of a folder on a local or mounted disk.',
+  });
+}
+
 /** The code of a failed system call, such as `ENOENT`. */
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && 'syscall' in error

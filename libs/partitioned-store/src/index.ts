@@ -5,7 +5,7 @@ export { changedPartitions, contentOf, rowsIn, type Content, type FileDigests } 
 export { checkFile, damageTo, discard } from './data-file.js';
 export { dropTables, openReleased } from './drop.js';
 export { makeFolder } from './durable.js';
-export { didYouMean, MwError, placed, systemCode } from './errors.js';
+export { checkIsFolder, didYouMean, MwError, placed, systemCode } from './errors.js';
 export type { ErrorDetails, Place } from './errors.js';
 export { selectFiles, type Conditions, type Filter, type Operand, type Tests } from './filter.js';
 export { history, type HistoryEntry } from './history.js';

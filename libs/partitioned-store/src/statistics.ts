@@ -1,5 +1,5 @@
 /** Per-file statistics: how we write them, and how far to trust those that we read. */
-import { parseLogged, valueOf, type Scalar } from './scalar.js';
+import { compare, parseLogged, valueOf, type Scalar } from './scalar.js';
 import { decimalParts, type Column, type PrimitiveType } from './schema.js';
 
 /** What is known of one column in a file or row group. Every value lies within the bounds. */
@@ -62,13 +62,16 @@ function encodeBound(type: PrimitiveType, bound: Scalar | undefined, outwards: b
 
 /** The number of rows in some files, or undefined if one of them has no statistics. */
 export function countRows(
-  files: readonly { readonly stats?: string | null }[],
+  files: readonly {
+    readonly stats?: string | null;
+    readonly deletionVector?: { readonly cardinality: number } | null;
+  }[],
 ): number | undefined {
   let total = 0;
-  for (const { stats } of files) {
+  for (const { stats, deletionVector } of files) {
     const { numRecords } = JSON.parse(stats || '{}') as { numRecords?: number };
     if (numRecords === undefined) return undefined;
-    total += numRecords;
+    total += numRecords - (deletionVector?.cardinality ?? 0);
   }
   return total;
 }
@@ -94,7 +97,11 @@ export function decodeStatistics(stats = '{}'): (column: string) => Recorded {
 
 /** Widens recorded bounds by as much as any writer may have narrowed them. */
 export function trust(type: PrimitiveType, { min, max, ...counts }: Recorded): Range {
-  return { ...counts, min: widen(type, min, -1), max: widen(type, max, 1) };
+  const low = widen(type, min, -1);
+  const high = widen(type, max, 1);
+  // Crossed bounds hold no value, so the writer got at least one of them wrong.
+  const crossed = low !== undefined && high !== undefined && compare(low, high) > 0;
+  return crossed ? counts : { ...counts, min: low, max: high };
 }
 
 function widen(type: PrimitiveType, bound: unknown, side: -1 | 1): Scalar | undefined {

@@ -1,9 +1,10 @@
 /** A warehouse is a folder of tables, each at `<layer>/<name>`. */
 import { join } from 'node:path';
 import { listFolder } from './durable.js';
-import { MwError } from './errors.js';
+import { checkIsFolder, MwError } from './errors.js';
 import { timeOf } from './history.js';
 import { badEntry, entryPath, newestVersion } from './log.js';
+import { isDeviceName } from './platform.js';
 import type { Release } from './release.js';
 
 const TABLE_NAME = /^[a-z][a-z0-9_]*\.[a-z0-9][a-z0-9_]*$/;
@@ -16,12 +17,15 @@ export function tableNameProblem(name: string): string | undefined {
   if (!TABLE_NAME.test(name)) {
     return `"${name}" is not a table name: write layer.name, in lower-case letters, digits and _`;
   }
+  const device = name.split('.').find(isDeviceName);
+  if (device) return `Windows keeps the name "${device}" for a device, so no folder can have it`;
   const layer = name.slice(0, name.indexOf('.'));
   return RESERVED_LAYERS.includes(layer) ? `the layer name "${layer}" is reserved` : undefined;
 }
 
 /** The folder of the table `layer.name`. */
 export function tableDir(warehouse: string, name: string): string {
+  checkIsFolder(warehouse);
   const problem = tableNameProblem(name);
   if (problem) throw new MwError('BAD_NAME', problem);
   return join(warehouse, ...name.split('.'));

@@ -33,7 +33,7 @@ export interface CallOptions {
 /** How to build. */
 export type BuildOptions = CallOptions &
   sql.Selection &
-  Pick<sql.BuildOptions, 'onProgress'> &
+  Pick<sql.BuildOptions, 'onProgress' | 'now'> &
   Pick<Workspace, 'cluster'>;
 
 /** How to build on every change. A build that fails doesn't end the watch. */
@@ -62,7 +62,7 @@ export interface Project<S extends Schema = Untyped> {
   /** Loads and computes what is stale, checks it and publishes it. See `ok` in the result. */
   build(options?: BuildOptions): Promise<sql.BuildResult>;
   /** What a build would compute, and why. Changes nothing. */
-  plan(options?: CallOptions & sql.Selection): Promise<sql.Plan>;
+  plan(options?: CallOptions & sql.Selection & Pick<BuildOptions, 'now'>): Promise<sql.Plan>;
   /** Builds now, and again after each change to a model, mw.yaml or a local data file. Resolves once `signal` aborts. */
   watch(options: WatchOptions): Promise<void>;
   /** Runs a saved query, with the types of the schema. */

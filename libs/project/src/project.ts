@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { scan } from '@mw/partitioned-store';
+import { checkIsFolder, scan } from '@mw/partitioned-store';
 import * as sql from '@mw/sql-warehouse';
 import { addSource } from './add.js';
 import type { Project, QueryOptions } from './api.js';
@@ -26,6 +26,7 @@ export async function openProject<S extends Schema = Untyped>(
   options: { readonly warehouse?: string } = {},
 ): Promise<Project<S>> {
   const root = resolve(dir);
+  checkIsFolder(options.warehouse ?? '');
   const warehouse = resolve(options.warehouse ?? join(root, 'warehouse'));
   const workspace = () => readWorkspace(root, warehouse);
   const withCall = async <T extends object>(call: T, now = workspace()) => ({

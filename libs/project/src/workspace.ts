@@ -1,9 +1,9 @@
 /** A project's folders and settings, as one call finds them. */
-import { readdir, rm } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SourceDeclaration, SourceOptions } from '@mw/etl';
 import type { JobCluster } from '@mw/mapreduce';
-import { systemCode, type Cluster } from '@mw/partitioned-store';
+import { removeTemporary, systemCode, type Cluster } from '@mw/partitioned-store';
 import type { Yaml } from '@mw/sql-warehouse';
 import { readConfig, type Config } from './config.js';
 
@@ -44,8 +44,7 @@ export function sourceOptions(
 export async function sweepScratch({ engine: { scratch } }: Workspace): Promise<void> {
   for (const name of await readdir(scratch).catch(() => [])) {
     const pid = /^mw-(\d+)-/.exec(name)?.[1];
-    if (pid !== undefined && !isRunning(Number(pid)))
-      await rm(join(scratch, name), { recursive: true, force: true });
+    if (pid !== undefined && !isRunning(Number(pid))) await removeTemporary(join(scratch, name));
   }
 }
 

@@ -1,4 +1,4 @@
-/** Incremental equals clean: random models, under random histories of files, edits and builds. */
+/** Incremental equals clean: random models, under random histories of files, edits, time and builds. */
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { literal, withEngine } from '@mw/partitioned-store/duckdb';
@@ -42,7 +42,12 @@ const CONFIG = `sources:\n${SOURCES.map(
 ).join('')}`;
 
 /** Each model's rows, from its SQL over whole inputs. The rows come from the test's own records. */
-function expectedRows(files: Map<string, object[]>, selects: Map<string, string>) {
+function expectedRows(files: Map<string, object[]>, selects: Map<string, string>, now: Date) {
+  const instant = `timestamptz '${now.toISOString()}'`;
+  const atNow = (sql: string) =>
+    sql
+      .replace(/current_date|today\(\)/g, `(${instant})::date`)
+      .replace(/current_timestamp/g, instant);
   return withEngine({}, (engine) =>
     engine.session(async (session) => {
       for (const source of SOURCES) {
@@ -59,7 +64,7 @@ function expectedRows(files: Map<string, object[]>, selects: Map<string, string>
       }
       const tables = {};
       for (const name of MODELS) {
-        await session.define('table', name, selects.get(name));
+        await session.define('table', name, atNow(selects.get(name)));
         tables[name] = await session.rows(`from ${name} order by all`);
       }
       return tables;
@@ -75,6 +80,7 @@ async function runHistory(seed: number) {
   const files = new Map<string, object[]>();
   const selects = new Map<string, string>();
   let serial = 0;
+  let now = new Date('2025-12-27T05:00Z');
 
   const save = (path: string, rows: object[]) => {
     files.set(path, rows);
@@ -100,7 +106,7 @@ async function runHistory(seed: number) {
     });
   };
   const build = async (options = {}) => {
-    const { tables } = await project.build(options);
+    const { tables } = await project.build({ ...options, now });
     expect(
       tables.flatMap(({ error }) => error?.message ?? []),
       `seed ${seed}`,
@@ -135,10 +141,11 @@ async function runHistory(seed: number) {
   for (let round = 0; round < 5; round++) {
     for (let left = round === 0 ? 0 : int(1, 4); left > 0; left--) {
       await pick(int(0, 1) === 0 ? steps : steps.slice(0, 4))();
+      now = new Date(now.getTime() + pick([0, 1, 7, 30]) * 3_600_000);
       if (int(0, 4) === 0) await pick(steps.slice(-3))();
     }
     await build();
-    const expected = await expectedRows(files, selects);
+    const expected = await expectedRows(files, selects, now);
     for (const name of MODELS) {
       const { rows } = await project.query(`from ${name} order by all`);
       expect(
@@ -147,7 +154,9 @@ async function runHistory(seed: number) {
       ).toEqual(expected[name]);
     }
   }
-  expect((await project.plan()).tables.filter(({ status }) => status !== 'fresh')).toEqual([]);
+  expect((await project.plan({ now })).tables.filter(({ status }) => status !== 'fresh')).toEqual(
+    [],
+  );
 }
 
 test.each(Array.from({ length: HISTORIES }, (_, seed) => seed))(

@@ -1,6 +1,7 @@
 /** Which of a model's checks are due, and the record of how they came out. */
 import type { FileSet, PartitionKey } from '@mw/partitioned-store';
 import type { Check } from './check.js';
+import { whyOutdated, type Clock } from './clock.js';
 import type { Foreseen } from './options.js';
 import { isLocal, type Checked, type CheckRun } from './run-checks.js';
 import { includes, listed } from './scope.js';
@@ -15,10 +16,18 @@ function against(check: Check, referenced: Tables): string | undefined {
   return target && fingerprintOf(see(target));
 }
 
-/** Whether a check has yet to see the table as it stands. */
-export function isDue(check: Check, records: Records, referenced: Tables): boolean {
+/** Why a check has yet to see the table as it stands, if it has. */
+export function whyDue(
+  check: Check,
+  records: Records,
+  referenced: Tables,
+  clock: Clock,
+): string | undefined {
   const record = records[check.key];
-  return !record || record.against !== against(check, referenced);
+  if (!record || record.against !== against(check, referenced))
+    return 'a check is new, or a table that it references changed';
+  const outdated = whyOutdated(record, clock);
+  return outdated && `the check ${check.name} runs again: ${outdated}`;
 }
 
 /** A check that has run before needs only the partitions that changed, if they stand alone. */
@@ -28,10 +37,11 @@ export function dueChecks(
   table: FileSet,
   changed: readonly PartitionKey[],
   referenced: Tables,
+  clock: Clock,
 ): CheckRun[] {
   const some = listed(changed);
   return checks.flatMap((check): CheckRun[] => {
-    if (isDue(check, records, referenced)) return [{ check, scope: 'all' }];
+    if (whyDue(check, records, referenced, clock)) return [{ check, scope: 'all' }];
     return changed.length === 0 ? [] : [{ check, scope: isLocal(check, table) ? some : 'all' }];
   });
 }
@@ -46,10 +56,11 @@ export function recordChecks(
   const records = new Map(
     checks.flatMap(({ key }) => (before[key] ? [[key, before[key]] as const] : [])),
   );
-  for (const { check, scope, byPartition } of ran) {
+  for (const { check, scope, byPartition, use } of ran) {
     const rerun = includes(scope);
     const earlier = before[check.key]?.violations.filter(([key]) => !rerun(key)) ?? [];
     records.set(check.key, {
+      ...use,
       against: against(check, referenced),
       violations: [...earlier, ...byPartition].sort(),
     });

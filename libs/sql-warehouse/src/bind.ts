@@ -2,18 +2,18 @@
 import { checkShape, MwError, placed, type Column, type Shape } from '@mw/partitioned-store';
 import {
   bindSql,
-  nodesOf,
+  findVolatility,
   emptySql,
   SqlError,
   storedColumns,
   checkStageable,
 } from '@mw/partitioned-store/duckdb';
-import type { Session, TreeNode } from '@mw/partitioned-store/duckdb';
+import type { Session, TreeNode, Volatility } from '@mw/partitioned-store/duckdb';
 import { columnNamed } from './check.js';
 import { checkHeaderColumns, type Model } from './model.js';
 import type { Band } from './reach/day-map.js';
 import { lineOfCause } from './reach/explain.js';
-import { functionName, type Operator } from './reach/plan-tree.js';
+import type { Operator } from './reach/plan-tree.js';
 import { prove, type Proof } from './reach/prove.js';
 import type { Cause, Origin } from './reach/relation.js';
 import { lineAt, locate } from './sql-file.js';
@@ -28,28 +28,27 @@ export interface Binding {
   readonly shape: Shape;
   readonly reach: ReadonlyMap<string, Reach>;
   readonly origins: readonly Origin[] | undefined;
-  /** What it calls that can give another result each time, if anything. */
-  readonly volatile: string | undefined;
+  readonly volatility: Volatility | undefined;
+  /** The instant that it was bound at. The reach of SQL that reads the clock holds only for that. */
+  readonly clock: number;
 }
-
-/** DuckDB lists these as consistent, though they read the clock. */
-const CLOCK_READERS = ['current_localtimestamp', 'current_localtime', 'ago'];
-
-let volatileFunctions: ReadonlySet<string> | undefined;
 
 export async function bindModel(
   session: Session,
   model: Model,
   inputs: ReadonlyMap<string, Shape>,
+  clock: number,
 ): Promise<Binding> {
   if (model.program) {
     const all = { kind: 'all', because: 'the model is code, not SQL' } as const;
     const reach = new Map([...inputs.keys()].map((name) => [name, all]));
+    const cause = model.program.volatile;
     return {
       shape: partitioned(model, model.program.columns),
       reach,
       origins: undefined,
-      volatile: model.program.volatile,
+      volatility: cause === undefined ? undefined : { kind: 'other', cause },
+      clock,
     };
   }
 
@@ -58,16 +57,13 @@ export async function bindModel(
     await session.define('table', name, emptySql(shape.columns));
   }
   const shape = partitioned(model, await columnsOf(session, model));
+  const volatility = await findVolatility(session, model.sql);
+  if (volatility) await session.setClock(clock);
   const plan = await bindSql(session, model.sql).catch((error: unknown) => {
     // A few plans can be run and not written out.
     if (error instanceof SqlError) return undefined;
     throw error;
   });
-  const volatile = await findVolatile(
-    session,
-    [...model.statement.nodes, ...nodesOf(plan)],
-    plan !== undefined,
-  );
 
   const partitions = new Map(
     [...inputs].flatMap(([name, { partitionBy }]) =>
@@ -75,7 +71,7 @@ export async function bindModel(
     ),
   );
   const output = shape.columns.findIndex(({ name }) => name === shape.partitionBy[0]);
-  const obstacle = obstacleOf(model, volatile);
+  const obstacle = obstacleOf(model, volatility?.kind === 'other' ? volatility.cause : undefined);
   const proof: Proof | undefined =
     output >= 0 && plan && !obstacle
       ? prove(plan as unknown as Operator, output, partitions)
@@ -95,7 +91,8 @@ export async function bindModel(
   };
   return {
     shape,
-    volatile,
+    volatility,
+    clock,
     origins: proof?.origins,
     reach: new Map([...inputs.keys()].map((name) => [name, reachOn(name)])),
   };
@@ -159,35 +156,4 @@ function obstacleOf(
   return nodes.some((node) => node.class === 'COLLATE')
     ? { construct: 'COLLATE', clue: 'collate' }
     : undefined;
-}
-
-async function findVolatile(
-  session: Session,
-  nodes: readonly TreeNode[],
-  planned: boolean,
-): Promise<string | undefined> {
-  volatileFunctions ??= new Set([
-    ...CLOCK_READERS,
-    ...(
-      await session.rows<{ name: string }>(
-        `select distinct function_name as name from duckdb_functions()
-         where stability <> 'CONSISTENT' and name <> 'error'`,
-      )
-    ).map(({ name }) => name),
-  ]);
-  for (const node of nodes) {
-    if (node.sample) return 'a sample';
-    const name =
-      typeof node.function_name === 'string'
-        ? node.function_name.toLowerCase()
-        : functionName(node);
-    // With one argument, `age` counts from today.
-    const fromToday =
-      name === 'age' && ((node.children ?? node.arguments) as unknown[]).length === 1;
-    if (volatileFunctions.has(name) || fromToday || name === 'reservoir_quantile') return name;
-    // Only a plan tells the keyword `current_date` from a column.
-    const [word = ''] = planned ? [] : ((node.column_names ?? []) as string[]);
-    if (/^(current_|localtime)/i.test(word)) return word;
-  }
-  return undefined;
 }

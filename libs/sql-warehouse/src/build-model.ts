@@ -10,10 +10,11 @@ import {
 import { partitionKey, rowsIn, sameShape, sortKeys } from '@mw/partitioned-store';
 import type { DataFile, FileSet, PartitionKey } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
-import { dueChecks, isDue, recordChecks } from './audit.js';
+import { dueChecks, recordChecks, whyDue } from './audit.js';
 import { bindModel } from './bind.js';
 import type { Check } from './check.js';
-import { compute, type Remote } from './compute.js';
+import { volatileUse, volatilityOf, type Clock } from './clock.js';
+import { compute, type Computed, type Remote } from './compute.js';
 import { checkHeaderColumns, type Model } from './model.js';
 import type { Foreseen } from './options.js';
 import { NO_WORK, shownKeys, type TableResult } from './result.js';
@@ -32,6 +33,7 @@ export interface ModelBuild {
   readonly checks: readonly Check[];
   readonly referenced: ReadonlyMap<string, Held>;
   readonly full: boolean;
+  readonly clock: Clock;
   readonly window: Span | undefined;
   readonly signal: AbortSignal | undefined;
   readonly remote: Remote | undefined;
@@ -63,15 +65,18 @@ export const mapValues = <A, B>(map: ReadonlyMap<string, A>, to: (value: A) => B
   new Map([...map].map(([name, value]) => [name, to(value)]));
 
 export async function buildModel(build: ModelBuild): Promise<Built> {
-  const { model, current, inputs, full } = build;
-  const differences = findDifferences(model.definition, current, inputs, full);
+  const { model, current, inputs, clock } = build;
+  const differences = findDifferences(model, current, inputs, build);
   if (differences.length === 0 && current) return recheck(build, current);
 
   const { engine, signal, dir } = build;
   build.onStart?.();
   const shapes = mapValues(inputs, (input) => input.shape);
-  const binding = await engine.session((session) => bindModel(session, model, shapes), signal);
-  const { shape, volatile } = binding;
+  const binding = await engine.session(
+    (session) => bindModel(session, model, shapes, clock.at),
+    signal,
+  );
+  const { shape } = binding;
   const { scope, keys, pending, reason } = planWork(
     binding,
     differences,
@@ -81,7 +86,11 @@ export async function buildModel(build: ModelBuild): Promise<Built> {
   );
 
   const tables = mapValues(inputs, (input) => input.table);
-  const { staged, digests } = isEmpty(scope)
+  const {
+    staged,
+    digests,
+    used = current?.state?.used,
+  }: Computed = isEmpty(scope)
     ? { staged: { dir, ...shape, files: [] }, digests: {} }
     : await compute(engine, {
         model,
@@ -123,7 +132,8 @@ export async function buildModel(build: ModelBuild): Promise<Built> {
     reason,
     state: {
       definition: model.definition,
-      volatile,
+      ...volatileUse(binding.volatility ?? volatilityOf(used), clock.at),
+      used,
       inputs: Object.fromEntries(mapValues(inputs, see)),
       pending: isEmpty(pending) ? undefined : pending,
     },
@@ -136,7 +146,10 @@ export async function recheck(build: ModelBuild, current: Held): Promise<Built> 
   const { state, table, digests } = current;
   checkHeaderColumns(model, table);
   const referenced = new Map([...build.referenced, [model.name, current]]);
-  const due = checks.some((check) => isDue(check, state?.checks ?? {}, referenced));
+  const reason = checks
+    .map((check) => whyDue(check, state?.checks ?? {}, referenced, build.clock))
+    .find(Boolean);
+  const due = reason !== undefined;
   const fresh = {
     name: model.name,
     status: 'fresh',
@@ -147,7 +160,6 @@ export async function recheck(build: ModelBuild, current: Held): Promise<Built> 
   if (!state || (!due && !current.foreign)) return { result: fresh, held: current };
 
   if (due) build.onStart?.();
-  const reason = 'a check is new, or a table that it references changed';
   const built = await checkAndCommit(build, {
     next: table,
     digests,
@@ -156,7 +168,7 @@ export async function recheck(build: ModelBuild, current: Held): Promise<Built> 
     ...NO_WORK,
     ran: false,
     state,
-    reason,
+    reason: reason ?? fresh.reason,
   });
   return due ? built : { ...built, result: fresh };
 }
@@ -176,12 +188,15 @@ async function checkAndCommit(build: ModelBuild, candidate: Candidate): Promise<
       [model.name, { table: next, shape: next, content }],
     ]);
     const records = current && sameShape(current.shape, next) ? (current.state?.checks ?? {}) : {};
-    const runs = dueChecks(build.checks, records, next, changed, referenced);
+    const runs = dueChecks(build.checks, records, next, changed, referenced, build.clock);
     const tables = mapValues(referenced, ({ table }) => table);
     const ran =
       runs.length === 0
         ? []
-        : await engine.session((session) => runChecks(session, model, next, runs, tables), signal);
+        : await engine.session(
+            (session) => runChecks(session, model, next, runs, tables, build.clock.at),
+            signal,
+          );
     const checks = ran.map(({ result }) => result).filter(({ violations }) => violations > 0);
     const error = checkFailure(checks);
     if (error) {

@@ -7,6 +7,7 @@ import pLimit from 'p-limit';
 import { buildModel, recheck, type ModelBuild } from './build-model.js';
 import { openCatalog, type Catalog } from './catalog.js';
 import type { Check } from './check.js';
+import { readClock, type Clock } from './clock.js';
 import { dependsOn, readGraph, selectTables, type Graph, type TableNode } from './graph.js';
 import type { Model } from './model.js';
 import { withConfinedEngine, type Feed, type WarehouseOptions } from './options.js';
@@ -59,6 +60,7 @@ interface Run {
   readonly graph: Graph;
   readonly catalog: Catalog;
   readonly window: Span | undefined;
+  readonly clock: Clock;
   readonly results: Map<string, TableResult>;
   readonly versions: Record<string, number>;
 }
@@ -70,6 +72,7 @@ interface Run {
 export async function build(options: BuildOptions): Promise<BuildResult> {
   const { warehouse, signal, models = [], sources = [] } = options;
   const window = readWindow(options);
+  const clock = readClock(options);
   return withConfinedEngine(options, async (engine) => {
     const { release: base, versions } = await readBase(warehouse);
     const graph = await engine.session((session) => readGraph(session, models, sources), signal);
@@ -78,7 +81,16 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
     options.onProgress?.({ type: 'planned', tables: nodes.map(({ name }) => name) });
 
     const catalog = openCatalog(engine, options);
-    const run: Run = { options, engine, graph, catalog, window, results: new Map(), versions };
+    const run: Run = {
+      options,
+      engine,
+      graph,
+      catalog,
+      window,
+      clock,
+      results: new Map(),
+      versions,
+    };
     // One at a time, and before any model: a load has an engine and a memory budget of its own.
     for (const feed of sources)
       if (feed.tables.some((name) => selected.has(name))) await loadFeed(run, feed);
@@ -229,12 +241,12 @@ async function attempt(
   checks: readonly Check[],
   step: typeof buildModel,
 ): Promise<TableResult> {
-  const { engine, catalog, window, options } = run;
+  const { engine, catalog, window, clock, options } = run;
   const { name } = model;
   const { full = false, signal, warehouse, cluster, memory } = options;
   try {
     const job: ModelBuild = {
-      ...{ engine, model, checks, full, window, signal },
+      ...{ engine, model, checks, full, window, clock, signal },
       dir: resolve(tableDir(warehouse, name)),
       remote: cluster && { cluster, memory, warehouse },
       current: await catalog.find(name),

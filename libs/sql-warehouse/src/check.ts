@@ -1,6 +1,7 @@
 /** A model's checks, as plain data. */
 import { didYouMean, MwError, type Shape } from '@mw/partitioned-store';
 import { identifier, literal, nodesOf, parseSql, type Session } from '@mw/partitioned-store/duckdb';
+import { volatileSalt } from './clock.js';
 import type { Header } from './header.js';
 import type { Yaml } from './yaml.js';
 
@@ -27,7 +28,8 @@ export function checksOf({ value: header, lineOf }: Yaml<Header>): Check[] {
   const adder =
     (line: number, severity: Severity = 'error', given?: string) =>
     (name: string, columns: readonly string[], rule: Rule) => {
-      const key = JSON.stringify([severity, columns, rule]);
+      const salt = volatileSalt(rule.kind === 'row' ? (rule.expect ?? '') : '');
+      const key = JSON.stringify([severity, columns, rule, ...salt]);
       checks.push({ ...rule, name: given ?? name, severity, key, columns, line });
     };
   const anyNull = (columns: readonly string[]): Rule => ({

@@ -1,9 +1,9 @@
 /** Computes some partitions of a model into staged files, whichever kind of model it is. */
-import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import {
   makeWorkFolder,
   placed,
+  removeTemporary,
   type Cluster,
   type FileSet,
   type PartitionKey,
@@ -12,6 +12,7 @@ import type { Engine } from '@mw/partitioned-store/duckdb';
 import type { Binding } from './bind.js';
 import { divide, runOnCluster, tasksWanted } from './distribute.js';
 import type { Model } from './model.js';
+import type { Program, ProgramUse } from './program.js';
 import type { Scope } from './scope.js';
 import { locate } from './sql-file.js';
 import { runTask, taskFor, type TaskResult } from './task.js';
@@ -35,39 +36,61 @@ export interface Remote {
   readonly warehouse: string;
 }
 
-export async function compute(
-  engine: Engine,
-  { model, binding, scope, inputs, dir, signal, keys = [], remote }: Computation,
-): Promise<TaskResult> {
-  const { program } = model;
-  const scratch = program && (await makeWorkFolder(engine.scratch));
+/** A model's staged files. */
+export interface Computed extends TaskResult {
+  /** What a model that is made by code turned out to use. */
+  readonly used?: ProgramUse;
+}
+
+export async function compute(engine: Engine, computation: Computation): Promise<Computed> {
+  const { model, signal } = computation;
   try {
-    const task =
-      program && scratch
-        ? taskFor(
-            { sql: await program.run(inputs, { scratch, signal }), dir },
-            binding,
-            scope,
-            new Map(),
-          )
-        : taskFor({ sql: model.sql, dir }, binding, scope, inputs);
-    // A program uses the cluster by itself, and leaves only its rows to be staged.
-    if (!remote || program)
-      return await engine.session((session) => runTask(session, task), signal);
-    const { cluster, memory, warehouse } = remote;
-    const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) =>
-      taskFor(task, binding, part, inputs),
-    );
-    return await runOnCluster(cluster, tasks, {
-      timezone: engine.timezone,
-      memory,
-      confineTo: [resolve(warehouse)],
-      signal,
-    });
+    return await (model.program
+      ? computeProgram(engine, model.program, computation)
+      : computeSql(engine, computation));
   } catch (error) {
     signal?.throwIfAborted();
-    throw program ? placed(error, { file: model.file }) : locate(error, model);
+    throw model.program ? placed(error, { file: model.file }) : locate(error, model);
+  }
+}
+
+async function computeSql(
+  engine: Engine,
+  { model, binding, scope, inputs, dir, signal, keys = [], remote }: Computation,
+): Promise<Computed> {
+  const task = taskFor({ sql: model.sql, dir }, binding, scope, inputs);
+  if (!remote) return engine.session((session) => runTask(session, task), signal);
+  const { cluster, memory, warehouse } = remote;
+  const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) =>
+    taskFor(task, binding, part, inputs),
+  );
+  return runOnCluster(cluster, tasks, {
+    timezone: engine.timezone,
+    memory,
+    confineTo: [resolve(warehouse)],
+    signal,
+  });
+}
+
+/** A program uses a cluster by itself, and leaves only its rows to be staged here. */
+async function computeProgram(
+  engine: Engine,
+  program: Program,
+  { binding, scope, inputs, dir, signal }: Computation,
+): Promise<Computed> {
+  const scratch = await makeWorkFolder(engine.scratch);
+  try {
+    let used: ProgramUse | undefined;
+    const sql = await program.run(inputs, {
+      scratch,
+      signal,
+      clock: binding.clock,
+      timezone: engine.timezone,
+      onUse: (found) => (used = found),
+    });
+    const task = taskFor({ sql, dir }, binding, scope, new Map());
+    return { ...(await engine.session((session) => runTask(session, task), signal)), used };
   } finally {
-    if (scratch) await rm(scratch, { recursive: true, force: true });
+    await removeTemporary(scratch);
   }
 }

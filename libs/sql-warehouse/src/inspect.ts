@@ -3,6 +3,7 @@ import { countRows, filesByPartition, partitionKey, placed, sortKeys } from '@mw
 import type { Column, FileSet, MwError, PartitionKey } from '@mw/partitioned-store';
 import { scanSql } from '@mw/partitioned-store/duckdb';
 import type { Selection } from './build.js';
+import { readClock } from './clock.js';
 import { readGraph, selectTables } from './graph.js';
 import { checkHeaderColumns } from './model.js';
 import { withConfinedEngine, type WarehouseOptions } from './options.js';
@@ -28,6 +29,7 @@ export function check(
       const edition = await openEdition(warehouse, options);
       const graph = await readGraph(session, models, sources);
       const selected = selectTables(graph, options.select);
+      const { at } = readClock(options);
       const checks: CheckResult[] = [];
       const errors: MwError[] = [];
       for (const node of graph.values()) {
@@ -41,7 +43,7 @@ export function check(
           const referenced = new Map<string, FileSet>();
           for (const other of references) referenced.set(other, await edition.open(other));
           const runs = model.checks.map((each) => ({ check: each, scope: 'all' as const }));
-          for (const { result } of await runChecks(session, model, table, runs, referenced))
+          for (const { result } of await runChecks(session, model, table, runs, referenced, at))
             checks.push(result);
         } catch (error) {
           signal?.throwIfAborted();

@@ -1,6 +1,7 @@
 import { didYouMean, MwError, tableNameProblem, type Shape } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { checksOf, columnNamed, type Check } from './check.js';
+import { volatileSalt } from './clock.js';
 import { headerSchema, type Header } from './header.js';
 import { loadProgram, type Program, type ProgramFile } from './program.js';
 import { splitHeader, type Located, type SqlFile } from './sql-file.js';
@@ -56,6 +57,7 @@ async function parseSql(
     statement.fingerprint,
     header.partition?.toLowerCase(),
     session.timezone,
+    ...volatileSalt(sql.replace(/--.*|\/\*[^]*?\*\//g, '')),
   );
   return {
     name: source.name,

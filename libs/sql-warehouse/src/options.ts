@@ -1,3 +1,4 @@
+import { checkIsFolder, makeWorkFolder, removeTemporary } from '@mw/partitioned-store';
 import type {
   Column,
   Content,
@@ -16,6 +17,8 @@ export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
   readonly warehouse: string;
   readonly models?: readonly (SqlFile | ProgramFile)[];
   readonly sources?: readonly Feed[];
+  /** The instant that models and checks see as the present. By default, when the call starts. */
+  readonly now?: Date;
   readonly signal?: AbortSignal;
 }
 
@@ -62,10 +65,27 @@ export type Fed<T> = T & {
 };
 
 /** Runs `work` on an engine that can read the warehouse and no other file. */
-export function withConfinedEngine<T>(
+export async function withConfinedEngine<T>(
   options: WarehouseOptions,
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
   const { timezone, memory, threads, scratch, warehouse } = options;
+  checkIsFolder(warehouse);
   return withEngine({ timezone, memory, threads, scratch, confineTo: [warehouse] }, work);
+}
+
+/**
+ * Like {@link withConfinedEngine}, for work that only reads the warehouse but may write much to
+ * `scratch`. If that is in a read-only warehouse, the system's temporary folder takes its place.
+ */
+export async function withRecomputingEngine<T>(
+  options: WarehouseOptions,
+  work: (engine: Engine) => Promise<T>,
+): Promise<T> {
+  const { scratch } = options;
+  const writable = await makeWorkFolder(scratch).then(
+    (folder) => removeTemporary(folder).then(() => true),
+    () => false,
+  );
+  return withConfinedEngine({ ...options, scratch: writable ? scratch : undefined }, work);
 }

@@ -1,11 +1,12 @@
 /** What a build would do. Nothing in the warehouse is written. */
 import { placed, sameShape } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
-import { isDue } from './audit.js';
+import { whyDue } from './audit.js';
 import { bindModel, type Reach } from './bind.js';
 import { mapValues } from './build-model.js';
 import type { Selection } from './build.js';
 import { notBuilt, openCatalog } from './catalog.js';
+import { readClock, type Clock } from './clock.js';
 import { isDivisible } from './distribute.js';
 import { readGraph, selectTables } from './graph.js';
 import type { Model } from './model.js';
@@ -49,6 +50,7 @@ interface Planning {
   readonly options: WarehouseOptions & Selection;
   readonly engine: Engine;
   readonly window: Span | undefined;
+  readonly clock: Clock;
   readonly find: (name: string) => Promise<Held | undefined>;
   /** Tables as the build would leave them, where that differs from now. */
   readonly next: Map<string, Foreseen>;
@@ -69,6 +71,7 @@ export async function plan(options: WarehouseOptions & Selection): Promise<Plan>
       options,
       engine,
       window,
+      clock: readClock(options),
       find: openCatalog(engine, options).find,
       next: new Map(),
     };
@@ -135,7 +138,7 @@ async function planFeed(
 }
 
 async function planModel(
-  { options, engine, window, find, next }: Planning,
+  { options, engine, window, clock, find, next }: Planning,
   model: Model,
 ): Promise<PlannedTable> {
   const { name, file } = model;
@@ -148,7 +151,7 @@ async function planModel(
   }
   const shapes = mapValues(inputs, (input) => input.shape);
   const binding = await engine.session(
-    (session) => bindModel(session, model, shapes),
+    (session) => bindModel(session, model, shapes, clock.at),
     options.signal,
   );
   const { shape } = binding;
@@ -160,7 +163,10 @@ async function planModel(
   };
 
   const current = await find(name);
-  const differences = findDifferences(model.definition, current, inputs, options.full ?? false);
+  const differences = findDifferences(model, current, inputs, {
+    full: options.full ?? false,
+    clock,
+  });
   const work =
     differences.length > 0 ? planWork(binding, differences, current, inputs, window) : undefined;
   if (work && (!isEmpty(work.scope) || !current)) {
@@ -195,9 +201,10 @@ async function planModel(
     const target = check.kind === 'references' ? await foresee(check.table) : undefined;
     if (target && check.kind === 'references') referenced.set(check.table, target);
   }
-  const due = model.checks.some((check) => isDue(check, current?.state?.checks ?? {}, referenced));
-  const reason = due ? 'a check is new, or a table that it references changed' : 'up to date';
-  return { ...about, status: due ? 'stale' : 'fresh', reason };
+  const due = model.checks
+    .map((check) => whyDue(check, current?.state?.checks ?? {}, referenced, clock))
+    .find(Boolean);
+  return { ...about, status: due ? 'stale' : 'fresh', reason: due ?? 'up to date' };
 }
 
 function describe(input: string, reach: Reach): InputReach {

@@ -8,13 +8,17 @@ import {
   type PartitionKey,
 } from '@mw/partitioned-store';
 import {
+  emptySql,
+  findVolatility,
   identifier,
   scanSql,
   SqlError,
   type Row,
   type Session,
+  type Volatility,
 } from '@mw/partitioned-store/duckdb';
 import { checkIsRowLocal, columnNamed, type Check, type Severity } from './check.js';
+import { volatileUse, type VolatileUse } from './clock.js';
 import type { Model } from './model.js';
 import { includes, type Scope } from './scope.js';
 
@@ -44,6 +48,7 @@ export interface CheckRun {
 export interface Checked extends CheckRun {
   readonly result: CheckResult;
   readonly byPartition: ReadonlyMap<PartitionKey, number>;
+  readonly use: VolatileUse;
 }
 
 /** Whether a check's verdict on a partition rests on that partition alone. */
@@ -61,17 +66,26 @@ export async function runChecks(
   table: FileSet,
   runs: readonly CheckRun[],
   referenced: ReadonlyMap<string, FileSet>,
+  clock: number,
 ): Promise<Checked[]> {
   const rowsIn = (scope: Scope) => {
     const wanted = includes(scope);
     return `(${scanSql({ ...table, files: table.files.filter((file) => wanted(partitionKey(table, file))) })})`;
   };
+  const volatile = new Map<Check, Volatility>();
   for (const { check } of runs) {
     if (check.kind !== 'row' || check.expect === undefined) continue;
-    await checkIsRowLocal(session, check.expect).catch((error: unknown) => {
+    try {
+      await checkIsRowLocal(session, check.expect);
+      const sql = `from (${emptySql(table.columns)}) where ${check.broken}`;
+      const volatility = await findVolatility(session, sql);
+      if (volatility) volatile.set(check, volatility);
+    } catch (error) {
+      session.signal?.throwIfAborted();
       throw placed(error, { file: model.file, line: check.line });
-    });
+    }
   }
+  if (volatile.size > 0) await session.setClock(clock);
   const suspects = await findSuspects(session, runs, rowsIn);
   const [partition] = table.partitionBy;
   const key = partition === undefined ? 'null' : `${identifier(partition)}::varchar`;
@@ -107,6 +121,7 @@ export async function runChecks(
       check,
       scope,
       byPartition,
+      use: volatileUse(volatile.get(check), clock),
       result: { table: model.name, name, severity, ...place, violations, partitions, rows },
     });
   }

@@ -39,7 +39,7 @@ export function shapeFinder(
       return { columns: await sourceColumns(name, node.feed, edition), partitionBy: [] };
     const inputs = new Map<string, Shape>();
     for (const input of node.inputs) inputs.set(input, await shapeOf(input));
-    return (await bindModel(session, node.model, inputs)).shape;
+    return (await bindModel(session, node.model, inputs, Date.now())).shape;
   };
   const shapeOf = (name: string) => {
     const shape = found.get(name) ?? derive(name);

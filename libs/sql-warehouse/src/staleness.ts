@@ -1,6 +1,8 @@
 /** Which partitions of a model are stale. Pure: it reads no file and runs no SQL. */
 import { changedPartitions, sameShape, sortKeys, type PartitionKey } from '@mw/partitioned-store';
 import type { Binding } from './bind.js';
+import { whyOutdated, type Clock } from './clock.js';
+import type { Model } from './model.js';
 import type { Foreseen } from './options.js';
 import { apply, dayNumber, dayText, invert } from './reach/day-map.js';
 import { describeKeys, includes, isEmpty, listed, NOTHING, split, spread, union } from './scope.js';
@@ -29,10 +31,10 @@ export interface Work {
 
 /** No difference means fresh. This needs no binding, so a build with nothing to do makes none. */
 export function findDifferences(
-  definition: string,
+  { definition, program }: Pick<Model, 'definition' | 'program'>,
   current: Current | undefined,
   inputs: ReadonlyMap<string, Foreseen>,
-  full: boolean,
+  { full, clock }: { readonly full: boolean; readonly clock: Clock },
 ): Difference[] {
   const everything = (reason: string) => [{ reason, scope: 'all' as const }];
   const state = current?.state;
@@ -40,8 +42,8 @@ export function findDifferences(
   if (full) return everything('full build');
   if (state.definition !== definition)
     return everything('its SQL, its partition or the time zone changed');
-  if (state.volatile !== undefined)
-    return everything(`it uses ${state.volatile}, so it is never fresh`);
+  const outdated = whyOutdated(state, clock) ?? (state.used && program?.whyStale?.(state.used));
+  if (outdated !== undefined) return everything(outdated);
 
   const differences: Difference[] = [];
   const on = ({ shape }: Foreseen, keys: PartitionKey[]) =>

@@ -1,8 +1,10 @@
 /** A model's build state, and tables as a build holds them. */
 import { contentOf, readState, shapeText } from '@mw/partitioned-store';
 import type { FileDigests, PartitionKey, Snapshot } from '@mw/partitioned-store';
-import { digestFiles, type Engine } from '@mw/partitioned-store/duckdb';
+import { digestFiles, lacksDigests, type Engine } from '@mw/partitioned-store/duckdb';
+import type { VolatileUse } from './clock.js';
 import type { Foreseen } from './options.js';
+import type { ProgramUse } from './program.js';
 import type { Scope } from './scope.js';
 import { fingerprintOf } from './statement.js';
 
@@ -15,7 +17,7 @@ export interface Seen {
 }
 
 /** How a check came out. */
-export interface CheckRecord {
+export interface CheckRecord extends VolatileUse {
   /** For `references`, a digest of the table that it passed against. */
   readonly against?: string;
   /** Offending rows in each partition. Only a warning can have any. */
@@ -26,9 +28,10 @@ export interface CheckRecord {
  * Outside `pending`, every partition holds what `definition` gives over `inputs`. That covers
  * empty and vanished partitions too: they are the ones that `content` lacks.
  */
-export interface ModelState {
+export interface ModelState extends VolatileUse {
   readonly definition: string;
-  readonly volatile?: string;
+  /** For a model that is made by code, what its last run used. */
+  readonly used?: ProgramUse;
   readonly inputs: Readonly<Record<string, Seen>>;
   /** What was built. Where the table differs, another writer has changed it. */
   readonly content: Digests;
@@ -49,7 +52,7 @@ export interface Held extends Foreseen {
 export async function hold(engine: Engine, table: Snapshot, signal?: AbortSignal): Promise<Held> {
   const stored = readState(table);
   let digests = stored?.digests ?? {};
-  const foreign = table.files.some(({ path }) => !(path in digests));
+  const foreign = lacksDigests(table, digests);
   if (foreign)
     digests = await engine.session((session) => digestFiles(session, table, digests), signal);
   const state = stored?.model as ModelState | undefined;

@@ -28,6 +28,8 @@ export interface Task {
   readonly inputs: Readonly<Record<string, FileSet>>;
   /** The output table's folder. */
   readonly dir: string;
+  /** For SQL that reads the clock: the instant to show it, in milliseconds since 1970. */
+  readonly clock?: number;
 }
 
 /** Uncommitted data files, and their digests. */
@@ -38,7 +40,7 @@ export interface TaskResult {
 
 export function taskFor(
   { sql, dir }: Pick<Task, 'sql' | 'dir'>,
-  { shape, reach }: Binding,
+  { shape, reach, volatility, clock }: Binding,
   scope: Scope,
   tables: ReadonlyMap<string, FileSet>,
 ): Task {
@@ -51,14 +53,22 @@ export function taskFor(
       { dir: table.dir, columns: table.columns, partitionBy: table.partitionBy, files },
     ];
   });
-  return { sql, shape, scope, inputs: Object.fromEntries(inputs), dir };
+  return {
+    sql,
+    shape,
+    scope,
+    inputs: Object.fromEntries(inputs),
+    dir,
+    ...(volatility && { clock }),
+  };
 }
 
 /** Runs a task in a session of its own. The offset of a `SqlError` is one in the task's SQL. */
 export async function runTask(
   session: Session,
-  { sql, shape, scope, inputs, dir }: Task,
+  { sql, shape, scope, inputs, dir, clock }: Task,
 ): Promise<TaskResult> {
+  if (clock !== undefined) await session.setClock(clock);
   for (const [name, files] of Object.entries(inputs)) await session.expose(name, files);
   const start = await session.define('view', 'mw$model', sql);
 

@@ -5,11 +5,12 @@ import { identifier, stage, type Engine } from '@mw/partitioned-store/duckdb';
 import { bindModel } from './bind.js';
 import type { Selection } from './build.js';
 import { columnNamed } from './check.js';
+import { readClock } from './clock.js';
 import { compute } from './compute.js';
 import { compareRows } from './difference.js';
 import { readGraph, selectTables } from './graph.js';
 import type { Model } from './model.js';
-import { withConfinedEngine, type WarehouseOptions } from './options.js';
+import { withRecomputingEngine, type WarehouseOptions } from './options.js';
 import { openEdition, type Edition, type ReadOptions } from './published.js';
 import { readStatement } from './statement.js';
 import type { Verified } from './verify.js';
@@ -33,17 +34,18 @@ export function compareTwins(
 ): Promise<Comparison> {
   const { warehouse, models = [], sources = [], signal } = options;
   const programs = new Set(models.flatMap((source) => ('load' in source ? source.name : [])));
-  return withConfinedEngine(options, async (engine) => {
+  return withRecomputingEngine(options, async (engine) => {
     const edition = await openEdition(warehouse, options);
     const graph = await engine.session((session) => readGraph(session, models, sources), signal);
     const selected = selectTables(graph, options.select);
+    const clock = readClock(options).at;
     const tables: Compared[] = [];
     for (const node of graph.values()) {
       const { name } = node;
       if (!programs.has(name) || !selected.has(name) || node.kind === 'source') continue;
       try {
         if (node.kind === 'broken') throw node.error;
-        tables.push(await compareOne(engine, node.model, edition, signal));
+        tables.push(await compareOne(engine, node.model, edition, clock, signal));
       } catch (cause) {
         signal?.throwIfAborted();
         const error = placed(cause, { file: node.kind === 'model' ? node.model.file : name });
@@ -58,6 +60,7 @@ async function compareOne(
   engine: Engine,
   model: Model,
   edition: Edition,
+  clock: number,
   signal?: AbortSignal,
 ): Promise<Compared> {
   const { name, file } = model;
@@ -65,7 +68,10 @@ async function compareOne(
   if (twin === undefined) return { name, status: 'skipped', reason: 'it has no twin' };
   const inputs = new Map<string, FileSet>();
   for (const input of model.statement.tables.keys()) inputs.set(input, await edition.open(input));
-  const binding = await engine.session((session) => bindModel(session, model, inputs), signal);
+  const binding = await engine.session(
+    (session) => bindModel(session, model, inputs, clock),
+    signal,
+  );
 
   const began = performance.now();
   const { staged } = await compute(engine, {
@@ -85,6 +91,7 @@ async function compareOne(
       { sql: twin, file: `${file}, its twin` },
       new Set(edition.names),
     );
+    await session.setClock(clock);
     const start = performance.now();
     for (const table of tables.keys()) await session.expose(table, await edition.open(table));
     await session.define('view', 'twin', twin);

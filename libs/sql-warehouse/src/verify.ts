@@ -1,27 +1,23 @@
 /** The proof of incremental builds: compute every model afresh, and compare. */
 import { join } from 'node:path';
-import {
-  changedPartitions,
-  contentOf,
-  partitionKey,
-  placed,
-  sameShape,
-} from '@mw/partitioned-store';
-import type { FileSet, MwError } from '@mw/partitioned-store';
-import { digestFiles, type Engine } from '@mw/partitioned-store/duckdb';
+import { placed, readState, sameShape } from '@mw/partitioned-store';
+import type { FileSet, MwError, Snapshot } from '@mw/partitioned-store';
+import type { Engine } from '@mw/partitioned-store/duckdb';
 import { bindModel } from './bind.js';
 import type { Selection } from './build.js';
+import { volatileUse, volatilityOf } from './clock.js';
 import { compute } from './compute.js';
 import { compareRows, type RowDifference } from './difference.js';
 import { closure, readGraph, selectTables } from './graph.js';
 import type { Model } from './model.js';
-import { withConfinedEngine, type WarehouseOptions } from './options.js';
+import { withRecomputingEngine, type WarehouseOptions } from './options.js';
 import { openEdition, type ReadOptions } from './published.js';
+import type { ModelState } from './state.js';
 
 /** How one stored model compares with its recomputation. */
 export interface Verified extends Partial<RowDifference> {
   readonly name: string;
-  /** A model that reads the clock or draws at random is `skipped`. */
+  /** A model that draws at random is `skipped`. */
   readonly status: 'equal' | 'different' | 'skipped' | 'failed';
   readonly reason?: string;
   readonly error?: MwError;
@@ -35,13 +31,14 @@ export interface Verification {
 
 /**
  * Recomputes the models from the published source tables, over whole inputs and in a temporary
- * folder, and names the partitions and rows in which the published ones differ.
+ * folder, and names the partitions and rows in which the published ones differ. A model that reads
+ * the clock sees the instant that its build saw.
  */
 export function verify(
   options: WarehouseOptions & ReadOptions & Pick<Selection, 'select'>,
 ): Promise<Verification> {
   const { warehouse, models = [], sources = [], signal } = options;
-  return withConfinedEngine(options, async (engine) => {
+  return withRecomputingEngine(options, async (engine) => {
     const edition = await openEdition(warehouse, options);
     const graph = await engine.session((session) => readGraph(session, models, sources), signal);
     const selected = selectTables(graph, options.select);
@@ -80,16 +77,22 @@ async function verifyModel(
   engine: Engine,
   model: Model,
   inputs: ReadonlyMap<string, FileSet>,
-  stored: FileSet,
+  stored: Snapshot,
   signal: AbortSignal | undefined,
 ): Promise<{ verified: Verified; rows?: FileSet }> {
   const { name } = model;
-  const binding = await engine.session((session) => bindModel(session, model, inputs), signal);
-  if (binding.volatile !== undefined) {
-    return { verified: { name, status: 'skipped', reason: `it uses ${binding.volatile}` } };
-  }
+  const state = readState(stored)?.model as ModelState | undefined;
+  const clock = state?.clock?.at ?? Date.now();
+  const binding = await engine.session(
+    (session) => bindModel(session, model, inputs, clock),
+    signal,
+  );
+  const volatile = volatileUse(binding.volatility ?? volatilityOf(state?.used), clock).volatile;
+  if (volatile !== undefined)
+    return { verified: { name, status: 'skipped', reason: `it uses ${volatile}` } };
+
   const dir = join(engine.scratch, name);
-  const { staged: rows, digests } = await compute(engine, {
+  const { staged: rows } = await compute(engine, {
     model,
     binding,
     scope: 'all',
@@ -97,27 +100,15 @@ async function verifyModel(
     dir,
     signal,
   });
-  return engine.session(async (session) => {
-    if (!sameShape(rows, stored)) {
-      return {
-        rows,
-        verified: { name, status: 'different', reason: 'its columns or its partition differ' },
-      };
-    }
-    // Digested again, not taken from the build state: the files themselves are in question.
-    const actual = contentOf(stored, await digestFiles(session, stored));
-    const suspect = new Set(changedPartitions(contentOf(rows, digests), actual));
-    const part = (table: FileSet) => ({
-      ...table,
-      files: table.files.filter((file) => suspect.has(partitionKey(table, file))),
-    });
-    const difference =
-      suspect.size > 0 ? await compareRows(session, part(rows), part(stored)) : undefined;
-    return {
-      rows,
-      verified: difference?.partitions.length
-        ? { name, status: 'different', ...difference }
-        : { name, status: 'equal' },
-    };
-  }, signal);
+  if (!sameShape(rows, stored)) {
+    const reason = 'its columns or its partition differ';
+    return { rows, verified: { name, status: 'different', reason } };
+  }
+  // Builds rely on digests, so a test of builds must not.
+  const difference = await engine.session((session) => compareRows(session, rows, stored), signal);
+  const equal = difference.partitions.length === 0;
+  return {
+    rows,
+    verified: equal ? { name, status: 'equal' } : { name, status: 'different', ...difference },
+  };
 }

@@ -208,11 +208,8 @@ describe('an edit', () => {
 });
 
 test.each([
-  'current_date as v from raw.events',
   'random() as v from raw.events',
-  'localtimestamp as v from raw.events',
-  'age(dt)::text as v from raw.events',
-  'ago(interval 1 day) as v from raw.events',
+  'version() as v from raw.events',
   'x from raw.events using sample 1',
   'x from raw.events tablesample 50%',
 ])('%s is never fresh', async (rest) => {

@@ -35,7 +35,7 @@ test('a partition is the same whatever the inputs hold outside its reach', () =>
           { name: 'm.m', text: `/*--- partition: dt ---*/ ${select}` },
           new Set(SHAPES.keys()),
         );
-        const { reach, origins } = await bindModel(session, model, SHAPES);
+        const { reach, origins } = await bindModel(session, model, SHAPES, Date.UTC(2026, 0, 3));
         const run = async (rowsOf) => {
           for (const name of SHAPES.keys())
             await session.define('table', name, values(rowsOf(name)));

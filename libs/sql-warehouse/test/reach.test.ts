@@ -24,7 +24,7 @@ function reachOf(select: string, partition = 'dt') {
     engine.session(async (session) => {
       const model = await parseModel(session, { name: 'm.m', text }, new Set(TABLES.keys()));
       const inputs = new Map([...TABLES].filter(([name]) => model.statement.tables.has(name)));
-      return [...(await bindModel(session, model, inputs)).reach.values()];
+      return [...(await bindModel(session, model, inputs, 0)).reach.values()];
     }),
   );
 }
@@ -144,7 +144,7 @@ describe('not proved, with the construct and its line', () => {
     ['select\ncoalesce(a.dt, b.dt) as dt from r.a full join r.a b on b.dt = a.dt + 1', 'computed'],
     ['from r.a where dt not in\n(select dt + 1 from r.a)', 'a subquery'],
     [`from r.a where\nk collate nocase = 'x'`, 'COLLATE'],
-    ['from r.a where\ndt < current_date', 'current_date'],
+    ['from r.a where\nx < random()', 'random'],
     ['select a.dt from\nr.a positional join r.a b', 'POSITIONAL JOIN'],
     ['with recursive t as (select dt from\nr.a union select dt from t) from t', 'recursive'],
   ])('%s', async (select, because) => {

@@ -1,9 +1,32 @@
-import { formatDigest, type FileDigests } from '../content.js';
-import type { Column } from '../schema.js';
-import type { FileSet } from '../snapshot.js';
-import { identifier } from './quote.js';
+import { formatDigest, WIDE_MARK, type FileDigests } from '../content.js';
+import { decimalParts, type Column } from '../schema.js';
+import type { DataFile, FileSet } from '../snapshot.js';
+import { decimalText } from '../values.js';
+import { identifier, literal } from './quote.js';
 import { FILE_NUMBER, scanSql } from './scan.js';
 import type { Session } from './session.js';
+import { sqlType } from './types.js';
+
+/** A decimal of more digits than this is a 128-bit integer in DuckDB. */
+const NARROW_DIGITS = 18;
+
+const isWideDecimal = ({ type }: Column) =>
+  typeof type === 'string' &&
+  type.startsWith('decimal') &&
+  decimalParts(type).precision > NARROW_DIGITS;
+
+const markOf = ({ columns }: FileSet) => (columns.some(isWideDecimal) ? WIDE_MARK : '');
+
+function filesToDigest(table: FileSet, known: FileDigests): DataFile[] {
+  const mark = markOf(table);
+  // A digest is kept by path, and another writer can delete rows from a file without renaming it.
+  return table.files.filter((file) => file.deletionVector ?? !known[file.path]?.endsWith(mark));
+}
+
+/** Whether {@link digestFiles} has any file to read. */
+export function lacksDigests(table: FileSet, known: FileDigests): boolean {
+  return filesToDigest(table, known).length > 0;
+}
 
 /** The digest of each of a table's files. Only files that `known` lacks are read. */
 export async function digestFiles(
@@ -11,10 +34,10 @@ export async function digestFiles(
   table: FileSet,
   known: FileDigests = {},
 ): Promise<FileDigests> {
-  const digests = Object.fromEntries(
-    table.files.map(({ path }) => [path, known[path] ?? formatDigest(0n, 0n)]),
-  );
-  const files = table.files.filter(({ path }) => known[path] === undefined);
+  const mark = markOf(table);
+  const digests = Object.fromEntries(table.files.map(({ path }) => [path, known[path] ?? '']));
+  const files = filesToDigest(table, known);
+  for (const { path } of files) digests[path] = formatDigest(0n, 0n) + mark;
   if (files.length === 0) return digests;
 
   const sums = await session.rows<{ file: number; rows: bigint; sum: bigint }>(
@@ -23,28 +46,44 @@ export async function digestFiles(
   );
   for (const { file, rows, sum } of sums) {
     const path = files[file]?.path;
-    if (path !== undefined) digests[path] = formatDigest(rows, sum);
+    if (path !== undefined) digests[path] = formatDigest(rows, sum) + mark;
   }
   return digests;
 }
 
 /** A 64-bit hash of a row. The outer `hash` mixes the last column in as well as the others. */
 export function rowHash(columns: readonly Column[]): string {
-  return `hash(hash(${columns.flatMap(hashedParts).join(', ')}))`;
+  const hash = `hash(hash(${columns.flatMap(hashedParts).join(', ')}))`;
+  const wide = columns.filter(isWideDecimal);
+  if (wide.length === 0) return hash;
+  // DuckDB joins the halves of a 128-bit value with XOR, so 2^64 hashes as 1 does. Text tells them
+  // apart, but is slow, so it is used only in rows where a value needs both halves.
+  const texts = wide.flatMap(({ name }) => textParts(`${identifier(name)}::varchar`));
+  const exact = `hash(hash(${[...columns.flatMap(hashedParts), ...texts].join(', ')}))`;
+  return `case when ${wide.map(isLarge).join(' or ')} then ${exact} else ${hash} end`;
 }
 
+function isLarge({ name, type }: Column): string {
+  const { scale } = decimalParts(type as string);
+  const limit = `${literal(decimalText(10n ** BigInt(NARROW_DIGITS), scale))}::${sqlType(type)}`;
+  return `abs(${identifier(name)}) >= ${limit}`;
+}
+
+/**
+ * DuckDB reads text in 8-byte words, and changes in the last bytes of two words cancel 1 time in
+ * 256. A second hash, half a word along, sees those bytes in the middle.
+ */
+const textParts = (sql: string) => [sql, `'....' || ${sql}`];
+
 /** Each case adds what DuckDB's `hash` of the value alone would miss. */
-function hashedParts({ name, type }: Column): string[] {
-  const value = identifier(name);
-  // It reads text in 8-byte words, and changes in the last bytes of two words cancel 1 time in
-  // 256. A second hash, half a word along, sees those bytes in the middle.
-  const text = (sql: string) => [sql, `'....' || ${sql}`];
+function hashedParts(column: Column): string[] {
+  const { type } = column;
+  const value = identifier(column.name);
   // It gives NULL, [] and [NULL] one value, and ignores where inner lists end.
-  if (typeof type !== 'string') return text(`to_json(${value})::varchar`);
-  if (type === 'string') return text(value);
-  if (type === 'binary') return text(`hex(${value})`);
+  if (typeof type !== 'string') return textParts(`to_json(${value})::varchar`);
+  if (type === 'string') return textParts(value);
+  if (type === 'binary') return textParts(`hex(${value})`);
   if (type === 'double' || type === 'float') return [value, `signbit(${value})`];
-  // It joins the halves of a 128-bit decimal with XOR, so -1 is 0.
-  if (parseInt(type.slice('decimal('.length), 10) > 18) return [value, `sign(${value})`];
-  return [value];
+  // Both halves of -1 are equal, as are those of 0.
+  return isWideDecimal(column) ? [value, `sign(${value})`] : [value];
 }

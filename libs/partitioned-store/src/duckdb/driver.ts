@@ -1,5 +1,13 @@
 import { createRequire } from 'node:module';
 import type * as Driver from '@duckdb/node-api';
 
+const require = createRequire(import.meta.url);
+
 /** The driver is CommonJS. An `import` would scan all its files for names, and take twice as long. */
-export const driver = createRequire(import.meta.url)('@duckdb/node-api') as typeof Driver;
+export const driver = require('@duckdb/node-api') as typeof Driver;
+
+// The driver's decoder takes a leading U+FEFF for a byte-order mark, and drops it from the value.
+// It has no option for that, which is one reason why its version is pinned.
+Object.assign(require('@duckdb/node-api/lib/vectors/dataAccessors.js') as object, {
+  textDecoder: new TextDecoder('utf-8', { ignoreBOM: true }),
+});

@@ -1,7 +1,8 @@
-import { realpath, rm } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { DuckDBInstance } from '@duckdb/node-api';
 import { MwError } from '../errors.js';
+import { removeTemporary } from '../platform.js';
 import { makeWorkFolder } from '../writer.js';
 import { escapeGlob, literal, literals } from './quote.js';
 import { RATIO_MACROS } from './ratio.js';
@@ -24,6 +25,7 @@ export interface EngineOptions {
 /** An in-memory DuckDB. It locks no file, so any number of processes can work on one table. */
 export class Engine {
   #sessions = 0;
+  readonly #setUps = new Map<string, Promise<unknown>>();
 
   private constructor(
     private readonly instance: DuckDBInstance,
@@ -38,6 +40,9 @@ export class Engine {
     const instance = await driver.DuckDBInstance.create(':memory:', {
       autoinstall_known_extensions: 'false',
       autoload_known_extensions: 'false',
+      // After an internal error in one query, DuckDB refuses all others so as to protect its
+      // database file. There is no such file here, and each session has its own tables.
+      disable_database_invalidation: 'true',
       temp_directory: join(scratch, 'spill'),
     });
     const engine = new Engine(instance, timezone, scratch);
@@ -49,6 +54,8 @@ export class Engine {
       const allowed = literals(new Set([...folders, ...folders.map(escapeGlob)]));
       settings.push(`allowed_directories = ${allowed}`, 'enable_external_access = false');
     }
+    // With a filter on `file_index`, as on any partition column, it fails on `order by ... limit`.
+    settings.push(`disabled_optimizers = 'late_materialization'`);
     settings.push('errors_as_json = true');
     if (confineTo)
       settings.push(`allowed_configs = ['delim_join_as_cte']`, 'lock_configuration = true');
@@ -69,7 +76,8 @@ export class Engine {
   /** Opens a connection with its own names for tables. Aborting `signal` interrupts its query. */
   async connect(signal?: AbortSignal): Promise<Session> {
     const catalog = `mw$${++this.#sessions}`;
-    return Session.open(await this.instance.connect(), catalog, this.timezone, signal);
+    const connection = await this.instance.connect();
+    return Session.open(connection, catalog, this.#setUps, this.timezone, signal);
   }
 
   /** Runs `work` on a new session, and closes that afterwards. */
@@ -84,7 +92,7 @@ export class Engine {
 
   async close(): Promise<void> {
     this.instance.closeSync();
-    await rm(this.scratch, { recursive: true, force: true });
+    await removeTemporary(this.scratch);
   }
 }
 

@@ -1,4 +1,5 @@
-export { digestFiles, rowHash } from './digest.js';
+export { dayAt } from './clock.js';
+export { digestFiles, lacksDigests, rowHash } from './digest.js';
 export { Engine, withEngine, type EngineOptions } from './engine.js';
 export type { Parameter, Parameters } from './parameters.js';
 export { bindSql, nodesOf, parseSql, type Parsed, type TreeNode } from './parse.js';
@@ -10,3 +11,4 @@ export { checkStageable, stage, type StageOptions } from './stage.js';
 export { castList, sqlType, storedColumns } from './types.js';
 export type { Row, Value } from '../values.js';
 export { valueType } from './value-type.js';
+export { findVolatility, type Volatility } from './volatility.js';

@@ -1,6 +1,7 @@
 import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBType } from '@duckdb/node-api';
 import type { FileSet } from '../snapshot.js';
 import type { Row, Value } from '../values.js';
+import { clockMacros } from './clock.js';
 import { bindParameters, type Parameters } from './parameters.js';
 import { identifier, literal, tableIdentifier } from './quote.js';
 import { scanSql } from './scan.js';
@@ -21,6 +22,7 @@ export interface ResultStream {
 
 /** One connection. It runs one statement at a time, and no other session sees its tables. */
 export class Session {
+  #macroSchemas: readonly string[] = [];
   #interrupts: NodeJS.Timeout | undefined;
 
   // An interrupt that lands between two steps of a statement is forgotten, so keep sending.
@@ -32,6 +34,7 @@ export class Session {
   private constructor(
     private readonly connection: DuckDBConnection,
     private readonly catalog: string,
+    private readonly setUps: Map<string, Promise<unknown>>,
     readonly timezone: string,
     readonly signal: AbortSignal | undefined,
   ) {}
@@ -40,13 +43,13 @@ export class Session {
   static async open(
     connection: DuckDBConnection,
     catalog: string,
+    setUps: Map<string, Promise<unknown>>,
     timezone: string,
     signal?: AbortSignal,
   ): Promise<Session> {
     const name = identifier(catalog);
-    const path = literal(`${name}.main,memory.main`);
-    await connection.run(`attach ':memory:' as ${name}; set search_path = ${path}`);
-    const session = new Session(connection, name, timezone, signal);
+    await connection.run(`attach ':memory:' as ${name}; ${searchPath(name, [])}`);
+    const session = new Session(connection, name, setUps, timezone, signal);
     signal?.addEventListener('abort', session.#interrupt);
     return session;
   }
@@ -130,6 +133,30 @@ export class Session {
     return Buffer.byteLength(opening);
   }
 
+  /** From now on, SQL in this session sees this instant, in milliseconds since 1970, as the time. */
+  async setClock(clock: number): Promise<void> {
+    const schema = `${this.catalog}.clock$`;
+    this.#macroSchemas = [schema];
+    await this.run(`${clockMacros(schema, clock)}; ${searchPath(this.catalog, [schema])}`);
+  }
+
+  /** Runs statements that make objects for all of an engine's sessions, unless one already has. */
+  async setUpEngine(key: string, statements: () => string): Promise<void> {
+    const done = this.setUps.get(key) ?? this.connection.run(statements());
+    this.setUps.set(key, done);
+    await this.#guard(() => done);
+  }
+
+  /** Runs `work` while the macros in these schemas hide the functions of the same names. */
+  async withMacrosOf<T>(schemas: readonly string[], work: () => Promise<T>): Promise<T> {
+    await this.run(searchPath(this.catalog, schemas));
+    try {
+      return await work();
+    } finally {
+      await this.run(searchPath(this.catalog, this.#macroSchemas));
+    }
+  }
+
   async close(): Promise<void> {
     this.signal?.removeEventListener('abort', this.#interrupt);
     clearInterval(this.#interrupts);
@@ -157,6 +184,10 @@ export class Session {
       throw toSqlError(error);
     }
   }
+}
+
+function searchPath(catalog: string, macroSchemas: readonly string[]): string {
+  return `set search_path = ${literal([`${catalog}.main`, ...macroSchemas, 'memory.main'].join())}`;
 }
 
 /** Names the values of one row. */

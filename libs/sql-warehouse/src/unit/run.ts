@@ -11,6 +11,7 @@ import {
 import { bindModel } from '../bind.js';
 import type { Selection } from '../build.js';
 import { columnNamed } from '../check.js';
+import { readClock } from '../clock.js';
 import { compute } from '../compute.js';
 import { compareRows } from '../difference.js';
 import { closure, readGraph, selectTables, type Graph } from '../graph.js';
@@ -39,6 +40,7 @@ interface Bench {
   readonly engine: Engine;
   readonly session: Session;
   readonly graph: Graph;
+  readonly clock: number;
   readonly shapeOf: (name: string) => Promise<Shape>;
 }
 
@@ -56,6 +58,7 @@ export function runTests(
         engine,
         session,
         graph,
+        clock: readClock(options).at,
         shapeOf: shapeFinder(session, graph, await openEdition(warehouse)),
       };
       const results: TestResult[] = [];
@@ -115,7 +118,7 @@ async function runTest(bench: Bench, test: ModelTest, dir: string): Promise<void
 
 /** The model's rows. Any model between it and the given tables is computed too. */
 async function computeFromGiven(
-  { engine, session, graph, shapeOf }: Bench,
+  { engine, session, graph, shapeOf, clock }: Bench,
   test: ModelTest,
   dir: string,
 ): Promise<FileSet> {
@@ -151,7 +154,7 @@ async function computeFromGiven(
         tables.set(input, table);
         inputs.set(input, table);
       }
-      const binding = await bindModel(session, node.model, inputs);
+      const binding = await bindModel(session, node.model, inputs, clock);
       return (
         await compute(engine, {
           model: node.model,

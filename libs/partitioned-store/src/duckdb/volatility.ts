@@ -1,0 +1,116 @@
+/**
+ * What a query depends on apart from its tables: the date, the time, chance or the host.
+ *
+ * A plan can't tell, because DuckDB folds `current_date - 7` into a constant while it binds. So the
+ * query is bound again with each such function hidden behind a macro that cannot be bound. However
+ * the query reaches the function, through a keyword or another macro too, that binding fails.
+ */
+import { DATE_READERS, TIME_READERS } from './clock.js';
+import { nodesOf, parseSql, type TreeNode } from './parse.js';
+import { identifier, literal } from './quote.js';
+import type { Session } from './session.js';
+import { SqlError } from './sql-error.js';
+
+/** Why the same tables can give a query another result. */
+export interface Volatility {
+  /** With `date` and `time`, a fixed clock gives one result. With `other`, nothing does. */
+  readonly kind: 'date' | 'time' | 'other';
+  /** The function or construct, such as `random`. */
+  readonly cause: string;
+}
+
+/** The strongest first. */
+const KINDS = ['other', 'time', 'date'] as const;
+
+type Functions = Readonly<Record<Volatility['kind'], readonly string[]>>;
+
+/** DuckDB lists these as consistent, though they depend on chance, the system or the catalog. */
+const MISLABELLED = ['reservoir_quantile', 'version', 'path_join', 'json_serialize_plan'];
+
+const TRAP = 'memory.main."mw$trap"';
+const MARK = 'mw$calls ';
+
+let functions: Functions | undefined;
+
+/** @param sql One `SELECT` that binds in this session. */
+export async function findVolatility(
+  session: Session,
+  sql: string,
+): Promise<Volatility | undefined> {
+  const names = (functions ??= await listFunctions(session));
+  const nodes = nodesOf((await parseSql(session, sql)).statements);
+  const construct = nodes.map((node) => volatileConstruct(node, names)).find(Boolean);
+  if (construct) return { kind: 'other', cause: construct };
+
+  await session.setUpEngine('volatility', () => trapMacros(names));
+  if ((await trappedCall(session, sql, KINDS)) === undefined) return undefined;
+  for (const kind of KINDS) {
+    const cause = await trappedCall(session, sql, [kind]);
+    if (cause !== undefined) return { kind, cause };
+  }
+  return undefined;
+}
+
+async function listFunctions(session: Session): Promise<Functions> {
+  const time = ['now', ...Object.keys(TIME_READERS)];
+  const date = [...DATE_READERS, 'age'];
+  // The second condition finds the macros that read DuckDB's own catalog.
+  const rows = await session.rows<{ name: string }>(
+    `select distinct function_name as name from duckdb_functions()
+     where internal and function_name <> 'error'
+       and (stability <> 'CONSISTENT' or regexp_matches(macro_definition, 'FROM (duckdb|pragma)_|main.current_'))`,
+  );
+  const other = [...rows.map(({ name }) => name), ...MISLABELLED];
+  return { time, date, other: other.filter((name) => ![...time, ...date].includes(name)) };
+}
+
+/** What no macro can stand in for. */
+function volatileConstruct(node: TreeNode, names: Functions): string | undefined {
+  if (node.sample) return 'a sample';
+  // DuckDB gives a time of day the offset that its zone has at the moment.
+  if (/^(timetz|time with time zone)$/i.test(String(node.type_name))) return 'a cast to TIMETZ';
+  const path = (node.qualified_name as { path?: string[] } | undefined)?.path ?? [];
+  const call = node.class === 'FUNCTION' ? path.join('.').toLowerCase() : '';
+  const [, name = ''] = /^(?:system|main|system\.main|pg_catalog)\.(\w+)$/.exec(call) ?? [];
+  return KINDS.some((kind) => names[kind].includes(name)) ? call : undefined;
+}
+
+const schemaOf = (kind: Volatility['kind']) => `memory.${identifier(`mw$${kind}`)}`;
+
+/**
+ * Each macro looks its own name up in a struct that lacks it, so the error names the function.
+ * DuckDB also binds a macro when it is created, so until then that struct is a map.
+ */
+function trapMacros(names: Functions): string {
+  const statements = KINDS.flatMap((kind) => [
+    `create schema ${schemaOf(kind)}`,
+    ...names[kind].map((name) => {
+      const trap = `${TRAP}()[${literal(MARK + name)}]`;
+      const forms =
+        name === 'age'
+          ? `(a) as ${trap}, (a, b) as system.main.age(a, b)`
+          : `(a := null, b := null, c := null) as ${trap}`;
+      return `create macro ${schemaOf(kind)}.${identifier(name)}${forms}`;
+    }),
+  ]);
+  return [
+    `create macro ${TRAP}() as map {'none': 0}`,
+    ...statements,
+    `create or replace macro ${TRAP}() as {none: 0}`,
+  ].join(';\n');
+}
+
+async function trappedCall(
+  session: Session,
+  sql: string,
+  kinds: readonly Volatility['kind'][],
+): Promise<string | undefined> {
+  try {
+    await session.withMacrosOf(kinds.map(schemaOf), () => session.describe(sql));
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    const name = /^\w+/.exec(error.problem.split(MARK)[1] ?? '')?.[0];
+    return name?.replace(/^get_|^current_(?=local)/, '') ?? 'a volatile function';
+  }
+}
