@@ -1,9 +1,9 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { literal, withEngine } from '@mw/partitioned-store/duckdb';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { contents, folder, write } from '#testing/files';
-import { simulateCaseInsensitiveDisk } from '#testing/platforms';
+import { simulateCaseInsensitiveDisk, simulateWindows } from '#testing/platforms';
 import { openProject } from '../src/index.js';
 
 const SHOP = {
@@ -21,6 +21,46 @@ async function built(root = folder(SHOP)) {
   expect((await project.query(TOTAL)).rows).toEqual([{ n: 15 }]);
   return project;
 }
+
+describe('on a simulated Windows', () => {
+  test('a project is built, built again and vacuumed', async () => {
+    const drive = folder();
+    write(join(drive, 'shop'), SHOP);
+    simulateWindows(drive);
+    const project = await built(join(drive, 'shop'));
+    write(project.dir, { 'data/b.csv': 'city,kind,n\nBern,x,100\n' });
+    await project.build();
+    await project.vacuum({ keepMs: 0, apply: true });
+    expect((await project.query(TOTAL)).rows).toEqual([{ n: 115 }]);
+    expect(readdirSync(join(project.warehouse, '_tmp'))).toEqual([]);
+  });
+
+  test('a table cannot have the name of a device', async () => {
+    const project = await openProject(folder(SHOP));
+    simulateWindows(folder());
+    await expect(project.add({ table: 'aux.sales', files: 'data' })).rejects.toThrow(
+      'Windows keeps the name "aux"',
+    );
+  });
+
+  test('results and exports replace earlier ones, also in the root of a drive', async () => {
+    const project = await built();
+    const drive = folder();
+    const keptOpen = simulateWindows(drive);
+    const to = join(drive, 'total.csv');
+    for (const force of [false, true]) {
+      await project.writeQuery(TOTAL, { to, format: 'csv' });
+      await project.export('parquet', join(drive, 'tables'), { force });
+      await project.export('duckdb', join(drive, 'shop.duckdb'), { force });
+    }
+    keptOpen.add(to);
+    await expect(project.writeQuery('select 0', { to, format: 'csv' })).rejects.toThrow(
+      /total\.csv.*\n.*Close any program/,
+    );
+    expect(readFileSync(to, 'utf8')).toMatch(/^n\s+15\s+$/);
+    expect(readdirSync(drive).sort()).toEqual(['shop.duckdb', 'tables', 'total.csv']);
+  });
+});
 
 describe('on a disk that ignores letter case', () => {
   test('an export keeps partitions apart whose values differ only in case or encoding', async () => {
