@@ -1,17 +1,21 @@
 /** Turns a TypeScript or JavaScript module, with the local files that it imports, into one text. */
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { existsSync, realpathSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { tmpdir } from 'node:os';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { MwError } from '@mw/partitioned-store';
-import type { Message, Plugin } from 'esbuild';
+import { MwError, removeTemporary } from '@mw/partitioned-store';
+import type { Message } from 'esbuild';
+import { keepPackages, liveProcess, ownPlaces, preamble } from './bundle-plugins.js';
+import { isKnownBuiltin } from './environment/builtins.js';
+import { storedPath } from './environment/use.js';
 import { failureOf, JobError } from './job-error.js';
 import type { JobSettings } from './job.js';
-import { builtFile } from './pool.js';
+import { packageVersions } from './package-versions.js';
 import { splittingOf, stagesOf, type Splitting } from './stage.js';
+import { builtFile } from './threads.js';
 
 /** A job that is ready to run. */
 export interface LoadedJob {
@@ -22,42 +26,33 @@ export interface LoadedJob {
   readonly partitions: readonly number[];
   /** How far each stage's keys may be moved and split. */
   readonly splitting: readonly Splitting[];
-  /** Changes with its code and that of the local files that it imports, but not with comments. */
+  /** Whether its result is the same for any order of the rows. */
+  readonly anyOrder: boolean;
+  /** Changes with its code, the local files that it imports and its packages' versions, but not with comments. */
   readonly fingerprint: string;
   /** The local files that it is made of. */
   readonly files: readonly string[];
-  /** A call in it that reads the clock or draws at random, if there is one. */
+  /** A module of Node that it imports and whose use a run can't record, if there is one. */
   readonly volatile: string | undefined;
   readonly code: string;
 }
 
-const VOLATILE =
-  /\bMath\.random\b|\bDate\.now\b|\bnew Date\(\)|\bperformance\.now\b|\brandom(UUID|Int|Bytes)\b|\bgetRandomValues\b/;
-
-/** Packages stay where they are installed. Ours is always this copy, so a job needs no install. */
-const keepPackages: Plugin = {
-  name: 'keep-packages',
-  setup(build) {
-    build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
-      if (pluginData === keepPackages || kind === 'entry-point' || isBuiltin(path))
-        return undefined;
-      const ours = path === '@mw/mapreduce' ? fileURLToPath(builtFile('index')) : undefined;
-      const found =
-        ours ?? (await build.resolve(path, { kind, resolveDir, pluginData: keepPackages })).path;
-      if (!ours && !/[\\/]node_modules[\\/]/.test(found)) return undefined;
-      return { path: kind === 'require-call' ? found : pathToFileURL(found).href, external: true };
-    });
-  },
-};
+/** Raised when the engine would give other rows for the same job, so that stored ones are stale. */
+const SEMANTICS = 2;
 
 /**
  * Reads the job that a module exports by default. `wordcount` names the built-in one.
  * @param root What paths in messages are relative to.
+ * @param onFiles Told the local files that the job imports, also if it can't be loaded.
  */
-export async function loadJob(module: string, root = '.'): Promise<LoadedJob> {
+export async function loadJob(
+  module: string,
+  root = '.',
+  onFiles?: (files: readonly string[]) => void,
+): Promise<LoadedJob> {
   const builtIn = module === 'wordcount' && !existsSync(resolve(root, module));
   const path = builtIn ? fileURLToPath(builtFile('wordcount')) : resolve(root, module);
-  const name = builtIn ? module : relative(root, path);
+  const name = builtIn ? module : storedPath(root, path);
   if (!existsSync(path))
     throw new MwError('NO_JOB', 'there is no such job module', { file: module });
   const bundled = builtIn
@@ -65,32 +60,38 @@ export async function loadJob(module: string, root = '.'): Promise<LoadedJob> {
         code: `export { default } from ${JSON.stringify(builtFile('wordcount').href)};`,
         own: '',
         files: [],
+        volatile: undefined,
       }
-    : await bundle(path, name, root);
+    : await bundle(path, name, root, onFiles);
+  onFiles?.(bundled.files);
 
   const folder = await mkdtemp(join(tmpdir(), 'mw-job-'));
   try {
     const { default: settings } = (await import(await writeModule(bundled.code, folder))) as {
       default: JobSettings;
     };
-    const { code, own, files } = bundled;
-    const fingerprint = createHash('sha256').update(own).digest('hex').slice(0, 32);
+    const { code, own, files, volatile } = bundled;
+    const fingerprint = createHash('sha256')
+      .update(`${SEMANTICS} ${own}`)
+      .digest('hex')
+      .slice(0, 32);
     const stages = stagesOf(settings);
     return {
       name,
       settings,
       partitions: stages.map((stage) => stage.partitions),
       splitting: stages.map(splittingOf),
+      anyOrder: stages[0]?.fold?.anyOrder ?? false,
       fingerprint,
       files,
-      volatile: VOLATILE.exec(own)?.[0],
+      volatile,
       code,
     };
   } catch (error) {
     const { problem } = failureOf(error, { phase: 'load' });
     throw new JobError(name, { phase: 'load', problem }, 'BAD_JOB');
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await removeTemporary(folder);
   }
 }
 
@@ -101,41 +102,44 @@ export async function writeModule(code: string, folder: string): Promise<string>
   return pathToFileURL(path).href;
 }
 
-async function bundle(path: string, name: string, root: string) {
+async function bundle(
+  path: string,
+  name: string,
+  root: string,
+  onFiles?: (files: readonly string[]) => void,
+) {
   const { build } = await import('esbuild');
-  const dir = dirname(path);
-  const url = JSON.stringify(pathToFileURL(path).href);
+  // esbuild follows links, so the paths that are compared with its own must too.
+  const dir = dirname(realpathSync(path));
+  const realRoot = realpathSync(root);
+  const banner = preamble(path, realRoot);
+  const packageFiles = new Set<string>();
   const { outputFiles, metafile } = await build({
     entryPoints: [path],
     absWorkingDir: dir,
     outfile: 'job.mjs',
-    ...{
-      bundle: true,
-      write: false,
-      metafile: true,
-      platform: 'node',
-      format: 'esm',
-      target: 'node20',
-    },
-    ...{
-      sourcemap: 'external',
-      sourcesContent: false,
-      legalComments: 'none',
-      minifyWhitespace: true,
-      logLevel: 'silent',
-    },
+    bundle: true,
+    write: false,
+    metafile: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+    sourcemap: 'external',
+    sourcesContent: false,
+    legalComments: 'none',
+    minifyWhitespace: true,
+    logLevel: 'silent',
     // Without this, esbuild would read whatever tsconfig.json lies above the project.
     ...(existsSync(resolve(root, 'tsconfig.json')) ? {} : { tsconfigRaw: {} }),
-    banner: { js: `const require = process.getBuiltinModule('module').createRequire(${url});` },
-    define: {
-      'import.meta.url': url,
-      'import.meta.dirname': JSON.stringify(dir),
-      __dirname: JSON.stringify(dir),
-    },
-    plugins: [keepPackages],
+    banner: { js: banner },
+    plugins: [liveProcess, keepPackages(packageFiles), ownPlaces(realRoot)],
   }).catch((cause: unknown) => {
     const [first] = (cause as { errors?: Message[] }).errors ?? [];
-    const file = first?.location ? relative(root, resolve(dir, first.location.file)) : name;
+    const file = first?.location ? storedPath(realRoot, resolve(dir, first.location.file)) : name;
+    // A file that is at fault, or is missing, is where the next change will be.
+    const missing = /^Could not resolve "(\..*)"/.exec(first?.text ?? '')?.[1];
+    const faulty = resolve(realRoot, file);
+    onFiles?.([missing === undefined ? faulty : resolve(dirname(faulty), missing)]);
     throw new MwError('BAD_JOB', first?.text ?? String(cause), {
       file,
       line: first?.location?.line,
@@ -146,14 +150,25 @@ async function bundle(path: string, name: string, root: string) {
   const textOf = (ending: string) =>
     outputFiles.find((file) => file.path.endsWith(ending))?.text ?? '';
   const map = JSON.parse(textOf('.map')) as { sources: string[] };
-  map.sources = map.sources.map((source) => new URL(source, pathToFileURL(path)).href);
+  map.sources = map.sources.map(
+    (source) => new URL(source, pathToFileURL(join(dir, 'job.mjs'))).href,
+  );
   const mapUrl = `data:application/json;base64,${Buffer.from(JSON.stringify(map)).toString('base64')}`;
   // In two parts, or tools would take it for the source map of this very file.
   const code = [textOf('.mjs'), '\n//# source', `MappingURL=${mapUrl}\n`].join('');
   // Where the project and its packages lie is no part of what the job does.
-  const own = textOf('.mjs').replace(
-    /"file:\/\/[^"]*?\/((?:node_modules\/[^"]*)|[^/"]*)"/g,
-    '"$1"',
+  const portable = textOf('.mjs')
+    .replace(banner, '')
+    .replace(/"file:\/\/[^"]*?\/((?:node_modules\/[^"]*)|[^/"]*)"/g, '"$1"');
+  const imported = Object.values(metafile.outputs).flatMap(({ imports }) =>
+    imports.map((each) => each.path),
   );
-  return { code, own, files: Object.keys(metafile.inputs).map((file) => resolve(dir, file)) };
+  return {
+    code,
+    own: [portable, ...packageVersions(packageFiles)].join('\n'),
+    files: Object.keys(metafile.inputs)
+      .filter((file) => file !== 'live:process')
+      .map((file) => resolve(dir, file)),
+    volatile: imported.find((module) => isBuiltin(module) && !isKnownBuiltin(module)),
+  };
 }

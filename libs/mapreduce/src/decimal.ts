@@ -1,3 +1,6 @@
+/** A number as text: its sign, whole digits, fraction and exponent. */
+export const NUMBER_TEXT = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
+
 /** An exact decimal: `units` over ten to the `scale`. In arithmetic it acts as the nearest number. */
 export class Decimal {
   /** `units` as a number where that is exact, and otherwise NaN. Sums use it to avoid bigints. */
@@ -14,7 +17,7 @@ export class Decimal {
   /** From text such as `-12.50`, or from a number as it prints. */
   static from(value: Decimal | string | number | bigint): Decimal {
     if (value instanceof Decimal) return value;
-    const match = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:e([+-]?\d{1,3}))?$/i.exec(String(value).trim());
+    const match = NUMBER_TEXT.exec(String(value).trim());
     if (!match) throw new TypeError(`${JSON.stringify(String(value))} is not a number`);
     const [, sign = '', whole = '', fraction = '', exponent = '0'] = match;
     const scale = fraction.length - Number(exponent);

@@ -1,18 +1,16 @@
-/** Runs tasks on worker threads, and watches over them. */
-import pLimit from 'p-limit';
+/** Runs a job's tasks in its time zone, and turns their failures into errors that name the place. */
+import { MwError } from '@mw/partitioned-store';
+import { openChildThreads } from './child-threads.js';
+import type { JobUse } from './environment/use.js';
 import { JobError, type Failure } from './job-error.js';
-import { PULSE, type Kind, type Reply, type Setting, type Tasks } from './tasks/protocol.js';
+import type { Kind, Setting, Tasks } from './tasks/protocol.js';
+import { openThreads, type ThreadOptions } from './threads.js';
 
-/** Workers run built code, also when this module runs from its source. */
-export const builtFile = (name: string): URL => new URL(`../dist/${name}.js`, import.meta.url);
-
-const POLL_MS = 50;
-
-export interface PoolOptions {
-  readonly workers: number;
-  readonly retries: number;
-  readonly timeoutMs: number;
+export interface PoolOptions extends ThreadOptions {
+  readonly timezone: string;
   readonly signal: AbortSignal | undefined;
+  /** Told what each task used, also when it failed. */
+  readonly onUse: (used: JobUse) => void;
 }
 
 interface Watch {
@@ -31,7 +29,7 @@ export interface Pool {
   ) => Promise<Timed<Tasks[K]['output']>>;
   /** How many attempts were lost and made again. */
   readonly retried: () => number;
-  /** Ends every thread. Tasks that wait or run are rejected. */
+  /** Ends every thread, and with it every task that waits or runs. */
   readonly close: () => Promise<void>;
 }
 
@@ -40,80 +38,35 @@ interface Timed<T> {
   readonly ms: number;
 }
 
-export async function openPool({
-  workers,
-  retries,
-  timeoutMs,
-  signal,
-}: PoolOptions): Promise<Pool> {
-  const { Tinypool } = await import('tinypool');
-  const threads = new Tinypool({
-    filename: builtFile('worker').href,
-    minThreads: workers,
-    maxThreads: workers,
-    execArgv: [],
-    // A row group's values should die young, and not be copied about by the collector.
-    resourceLimits: { maxYoungGenerationSizeMb: 96 },
-  });
-  // An idle thread that dies is replaced, and that is all there is to do about it.
-  threads.on('error', () => undefined);
-  const limit = pLimit(workers);
-  const closing = new AbortController();
-  const stopped = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
+/** A zone's name as `Intl` spells it. The default is this process's zone. */
+function zoneName(timeZone?: string): string {
+  try {
+    return new Intl.DateTimeFormat('en-US', { timeZone }).resolvedOptions().timeZone;
+  } catch (cause) {
+    const problem = `timezone must be a zone such as UTC or Europe/Warsaw, not ${String(timeZone)}`;
+    throw new MwError('BAD_OPTION', problem, { cause });
+  }
+}
+
+export async function openPool({ timezone, signal, onUse, ...limits }: PoolOptions): Promise<Pool> {
+  const zone = zoneName(timezone);
+  const threads =
+    zone === zoneName()
+      ? await openThreads(limits, signal)
+      : openChildThreads(limits, zone, signal);
   let retried = 0;
 
-  const run: Pool['run'] = (job, setting, kind, input, { place, onPulse }) =>
-    limit(async () => {
-      for (let attempt = 0; ; attempt++) {
-        stopped.throwIfAborted();
-        const pulse = new Int32Array(new SharedArrayBuffer(PULSE.size * 4));
-        const watchdog = new AbortController();
-        const began = performance.now();
-        let [seen, since] = ['', began];
-        const timer = setInterval(() => {
-          if (pulse.join() !== seen || !pulse[PULSE.started])
-            [seen, since] = [pulse.join(), performance.now()];
-          if (stopped.aborted || pulse[PULSE.exited]) watchdog.abort();
-          if (performance.now() - since > timeoutMs) watchdog.abort('timeout');
-          onPulse?.(pulse[PULSE.split] ?? 0);
-        }, POLL_MS);
-
-        let reply: Reply<typeof kind>;
-        try {
-          reply = (await threads.run(
-            { kind, setting, input, pulse },
-            { signal: watchdog.signal },
-          )) as typeof reply;
-        } catch (error) {
-          stopped.throwIfAborted();
-          const fail = (problem: string, code: string) =>
-            new JobError(job, { ...place(pulse[PULSE.split] ?? 0), problem }, code);
-          if (watchdog.signal.reason === 'timeout')
-            throw fail(`it made no progress for ${timeoutMs / 1000} s`, 'JOB_TIMEOUT');
-          const why = watchdog.signal.aborted
-            ? 'the job called process.exit'
-            : (error as Error).message;
-          if (attempt >= retries)
-            throw fail(
-              `its worker was lost ${attempt === 0 ? 'once' : `${attempt + 1} times`}: ${why}`,
-              'WORKER_LOST',
-            );
-          retried++;
-          continue;
-        } finally {
-          clearInterval(timer);
-        }
-        if ('failure' in reply) throw new JobError(job, reply.failure);
-        return { output: reply.output, ms: performance.now() - began };
-      }
-    });
-
-  return {
-    run,
-    retried: () => retried,
-    close: async () => {
-      closing.abort();
-      await threads.destroy();
-    },
+  const run: Pool['run'] = async (job, setting, kind, input, { place, onPulse }) => {
+    const end = await threads.run({ kind, setting, input }, (split) => onPulse?.(split));
+    retried += end.retried;
+    if ('lost' in end) {
+      const { split, problem, code } = end.lost;
+      throw new JobError(job, { ...place(split), problem }, code);
+    }
+    const { reply, ms } = end;
+    onUse(reply.used);
+    if ('failure' in reply) throw new JobError(job, reply.failure);
+    return { output: reply.output, ms };
   };
+  return { run, retried: () => retried, close: threads.close };
 }

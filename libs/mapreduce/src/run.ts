@@ -1,14 +1,15 @@
-import { statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
 import { dirname, resolve } from 'node:path';
-import { makeWorkFolder, MwError } from '@mw/partitioned-store';
+import { makeWorkFolder, MwError, type FileSet } from '@mw/partitioned-store';
 import { loadJob, writeModule, type LoadedJob } from './bundle.js';
 import { Writer } from './codec/bytes.js';
 import type { Key } from './codec/key.js';
 import { writeValue } from './codec/value.js';
+import { mergeUse, type JobUse } from './environment/use.js';
 import { checkApart, findInputs, type Input } from './input/discover.js';
 import type { Pair } from './job.js';
+import { readLimits, type Limits } from './limits.js';
 import { deliver, phaseFiles, removeAll, sortedFile } from './output.js';
 import { runStages, type Execution } from './phases.js';
 import { openPool } from './pool.js';
@@ -16,12 +17,11 @@ import type { JobCluster } from './remote/protocol.js';
 import { runRemoteStages } from './remote/stages.js';
 import { Merge } from './shuffle/merge.js';
 import type { Segment } from './shuffle/run-file.js';
-import { MAX_PARTITIONS } from './stage.js';
 import type { JobProgress, StageStatistics } from './statistics.js';
 import type { OutputColumn } from './table-row.js';
 
 /** What to run a job on, where its pairs go, and what it may use. */
-export interface RunOptions {
+export interface RunOptions extends Limits {
   readonly input: Input | readonly Input[];
   /** A file for `key<TAB>value` lines, in key order. It is replaced only on success. */
   readonly output?: string;
@@ -32,18 +32,21 @@ export interface RunOptions {
   readonly params?: Readonly<Record<string, unknown>>;
   /** Even out the reduce tasks, and split heavy keys where the job allows. The default is true. */
   readonly adaptive?: boolean;
-  /** The number of reduce tasks of every stage, in place of the job's own. */
-  readonly partitions?: number;
-  /** The default is one for each core. */
-  readonly workers?: number;
-  /** For the shuffle, across all workers: bytes, or text such as `256MB`. The default is 1GB. */
-  readonly memory?: number | string;
-  /** Bytes of input for each map task. The default gives each worker a few tasks. */
-  readonly splitSize?: number;
-  /** How often a task is run again after its worker was lost. The default is 2. */
-  readonly retries?: number;
-  /** How long a task may spend on one row or value. The default is 5 minutes. */
-  readonly timeoutMs?: number;
+  /** What `Date.now()` gives in the job, in milliseconds since 1970. The default is the run's start. */
+  readonly clock?: number;
+  /** The zone of the job's local times. The default is UTC, never the host's zone. */
+  readonly timezone?: string;
+  /** Record what the job uses apart from its rows, with paths relative to `root`. Also after a failure. */
+  readonly record?: { readonly root: string; readonly onUse: (used: JobUse) => void };
+  /**
+   * Called for each input table, if the order of its rows can change the job's result. It gives a
+   * table with the same rows and at least `columns`, in files under `scratch`.
+   */
+  readonly sortTable?: (
+    table: FileSet,
+    columns: FileSet['columns'],
+    scratch: string,
+  ) => Promise<FileSet>;
   /** Run the tasks there, and let it shuffle. It must see the input and `scratch` at the same paths. */
   readonly cluster?: JobCluster;
   /** Where to make the folder for spills. The default is the system's, or with a cluster the output's. */
@@ -66,55 +69,6 @@ export interface RunResult<K extends Key = Key, V = unknown> {
   readonly ms: number;
 }
 
-const MAX_WORKERS = 256;
-
-function bytesIn(size: number | string): number {
-  const [, count, unit = '', binary] =
-    /^(\d+(?:\.\d+)?) ?([KMGT]?)(i?)B?$/i.exec(String(size)) ?? [];
-  return (
-    Number(count) * (binary ? 1024 : 1000) ** ['', 'K', 'M', 'G', 'T'].indexOf(unit.toUpperCase())
-  );
-}
-
-function readLimits(options: RunOptions) {
-  const {
-    workers = availableParallelism(),
-    memory = '1GB',
-    splitSize,
-    partitions = 1,
-    retries = 2,
-    timeoutMs = 300_000,
-  } = options;
-  const need = (holds: boolean, problem: string) => {
-    if (!holds) throw new MwError('BAD_OPTION', problem);
-  };
-  need(
-    Number.isInteger(workers) && workers >= 1 && workers <= MAX_WORKERS,
-    `workers must be from 1 to ${MAX_WORKERS}`,
-  );
-  need(bytesIn(memory) >= 1000, `memory must be a size such as 256MB, not ${memory}`);
-  need(
-    splitSize === undefined || (Number.isInteger(splitSize) && splitSize >= 1),
-    'splitSize must be a number of bytes',
-  );
-  need(
-    Number.isInteger(partitions) && partitions >= 1 && partitions <= MAX_PARTITIONS,
-    `partitions must be from 1 to ${MAX_PARTITIONS}`,
-  );
-  need(timeoutMs > 0, 'the time-out must be above 0');
-  const folder =
-    options.output !== undefined &&
-    statSync(options.output, { throwIfNoEntry: false })?.isDirectory();
-  return {
-    workers,
-    splitSize,
-    retries,
-    timeoutMs,
-    budget: Math.ceil(bytesIn(memory) / workers),
-    refuseFolder: () => need(!folder, 'the output must be a file, and is a folder'),
-  };
-}
-
 /**
  * Runs a job on worker threads.
  * @param module The path of a module whose default export is the job, or `wordcount`.
@@ -124,41 +78,75 @@ export async function runJob<K extends Key = Key, V = unknown>(
   options: RunOptions,
 ): Promise<RunResult<K, V>> {
   const began = performance.now();
-  const { output, phases, cluster, signal, onProgress } = options;
+  const { output, phases, cluster, signal, onProgress, record, sortTable } = options;
+  const { clock = Date.now(), timezone = 'UTC' } = options;
   const table = options.table && { ...options.table, dir: resolve(options.table.dir) };
-  const { workers, splitSize, budget, refuseFolder, ...limits } = readLimits(options);
+  const { workers, splitSize, budget, ...limits } = readLimits(options);
   if (cluster && phases !== undefined)
     throw new MwError('BAD_OPTION', 'phases can be written only by a local run');
-  const leftovers = [await makeWorkFolder(options.scratch ?? (cluster && dirname(output ?? '.')))];
-  const [scratch = ''] = leftovers;
+  let used: JobUse = {};
+  const onUse = (more: JobUse) => void (used = mergeUse(used, more));
+  const leftovers: string[] = [];
   // The threads start while the job is bundled and its input is listed.
-  const pool = await openPool({ workers: cluster ? 1 : workers, signal, ...limits });
+  const pool = await openPool({
+    ...limits,
+    workers: cluster ? 1 : workers,
+    timezone,
+    signal,
+    onUse,
+  });
   try {
+    const scratch = await makeWorkFolder(options.scratch ?? (cluster && dirname(output ?? '.')));
+    leftovers.push(scratch);
     const job = typeof module === 'string' ? await loadJob(module) : module;
-    const inputs = [options.input].flat();
-    const files = await findInputs(inputs, job.settings);
-    if (output !== undefined)
-      checkApart(output, inputs, [...files.map(({ path }) => path), ...job.files]);
-    if (phases !== undefined) checkApart(phases, inputs, []);
-    refuseFolder();
-    if (table) await mkdir(table.dir, { recursive: true });
-
+    onUse({ volatile: job.volatile });
     const params = new Writer();
     writeValue(params, options.params ?? {});
     const setting = {
-      ...{ scratch, budget, tracing: phases !== undefined, partitions: options.partitions },
+      scratch,
+      budget,
+      tracing: phases !== undefined,
+      partitions: options.partitions,
       adaptive: (options.adaptive ?? true) && phases === undefined,
       module: await writeModule(job.code, scratch),
       params: new Uint8Array(params.bytes.subarray(0, params.length)),
+      environment: { clock, timezone, root: record && realpathSync(record.root) },
     };
-    const execution: Execution = { job, pool, setting, workers, splitSize, table, onProgress };
+
+    const inputs = [options.input].flat();
+    const files = await findInputs(inputs, job.settings, async (whole, columns) => {
+      // `where` is the job's own code, so it runs where the job's clock and zone hold.
+      const place = () => ({ phase: 'load' as const, at: 'in `where`' });
+      const kept = job.settings.where
+        ? (await pool.run(job.name, setting, 'prune', whole, { place })).output
+        : whole;
+      return sortTable && !job.anyOrder && kept.files.length > 0
+        ? sortTable(kept, columns, scratch)
+        : kept;
+    });
+    if (output !== undefined)
+      checkApart(output, inputs, [...files.map(({ path }) => path), ...job.files]);
+    if (phases !== undefined) checkApart(phases, inputs, []);
+    if (output !== undefined && statSync(output, { throwIfNoEntry: false })?.isDirectory())
+      throw new MwError('BAD_OPTION', 'the output must be a file, and is a folder');
+    if (table) await mkdir(table.dir, { recursive: true });
+
+    const execution: Execution = {
+      job,
+      pool,
+      setting: { ...setting, typed: files.every(({ format }) => format === 'parquet') },
+      workers,
+      splitSize,
+      table,
+      onProgress,
+    };
     const {
       stages,
       counters,
       output: sorted,
       files: written,
     } = await (cluster
-      ? runRemoteStages(cluster, execution, files, { timeoutMs: limits.timeoutMs, signal })
+      ? runRemoteStages(cluster, execution, files, { timeoutMs: limits.timeoutMs, signal, onUse })
       : runStages(execution, files));
     const products = [
       ...(output === undefined ? [] : [sortedFile(execution, output, sorted)]),
@@ -169,17 +157,16 @@ export async function runJob<K extends Key = Key, V = unknown>(
     return {
       pairs: output === undefined ? (gather(sorted, scratch) as Pair<K, V>[]) : [],
       files: written,
-      ...{
-        counters,
-        workers: cluster?.slots ?? workers,
-        retries: pool.retried(),
-        ms: performance.now() - began,
-      },
+      counters,
+      workers: cluster?.slots ?? workers,
+      retries: pool.retried(),
+      ms: performance.now() - began,
       stages: stages.map(({ statistics }) => statistics),
     };
   } finally {
     await pool.close();
     await removeAll(leftovers);
+    record?.onUse(used);
   }
 }
 

@@ -1,4 +1,8 @@
-/** What each thread of the pool runs. */
+/** What each thread of the pool runs, and the child process that may hold those threads. */
+import { isMainThread } from 'node:worker_threads';
+import { prune } from '@mw/partitioned-store';
+import { SERVE_THREADS, serveThreads } from './child-threads.js';
+import { takeUse } from './environment/enter.js';
 import { failureOf } from './job-error.js';
 import { runMap } from './tasks/map.js';
 import {
@@ -12,6 +16,7 @@ import {
 import { runReduce } from './tasks/reduce.js';
 import { openWorkbench, type Workbench } from './tasks/workbench.js';
 import { runWrite } from './tasks/write.js';
+import type { ThreadOptions } from './threads.js';
 
 type Handler<K extends Kind> = (
   bench: Workbench,
@@ -19,6 +24,7 @@ type Handler<K extends Kind> = (
 ) => Tasks[K]['output'] | Promise<Tasks[K]['output']>;
 
 const HANDLERS: { [K in Kind]: Handler<K> } = {
+  prune: ({ job }, table) => prune(table, job.where ?? {}),
   cut: async (_, { file, size }) => {
     const dialect =
       file.format === 'csv'
@@ -31,13 +37,22 @@ const HANDLERS: { [K in Kind]: Handler<K> } = {
   write: runWrite,
 };
 
-const PHASES = { cut: 'map', map: 'map', reduce: 'reduce', write: 'output' } as const;
+const PHASES = {
+  prune: 'load',
+  cut: 'map',
+  map: 'map',
+  reduce: 'reduce',
+  write: 'output',
+} as const;
 
 let current: Int32Array | undefined;
 
 process.setSourceMapsEnabled(true);
 // The pool never hears of a thread that ends itself, so the coordinator is told this way.
 process.on('exit', () => current?.fill(1, PULSE.exited));
+
+if (isMainThread && process.argv[2] === SERVE_THREADS)
+  serveThreads(JSON.parse(process.argv[3] ?? '') as ThreadOptions);
 
 export default async function runTask<K extends Kind>({
   kind,
@@ -48,9 +63,11 @@ export default async function runTask<K extends Kind>({
   current = pulse;
   pulse[PULSE.started] = 1;
   try {
-    return { output: await HANDLERS[kind](await openWorkbench(setting, pulse), input) };
+    const output = await HANDLERS[kind](await openWorkbench(setting, pulse), input);
+    return { output, used: takeUse() };
   } catch (error) {
     return {
+      used: takeUse(),
       failure:
         error instanceof TaskFailed ? error.failure : failureOf(error, { phase: PHASES[kind] }),
     };

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseType, storedType } from '@mw/etl';
-import type { Input, LoadedJob, OutputColumn, RunOptions, RunResult } from '@mw/mapreduce';
+import type { Input, JobUse, LoadedJob, OutputColumn, RunOptions, RunResult } from '@mw/mapreduce';
 import { checkShape, didYouMean, MwError, tableNameProblem } from '@mw/partitioned-store';
 import { fileList, identifier, emptySql, sqlType } from '@mw/partitioned-store/duckdb';
 import {
@@ -12,10 +12,12 @@ import {
   type ProgramFile,
   type SqlFile,
 } from '@mw/sql-warehouse';
+import { jobFiles } from './job-files.js';
+import { tableSorter } from './job-input.js';
 import type { Workspace } from './workspace.js';
 
 /** How to run a job in a project. Without `input`, it reads the table that the job names. */
-export type JobOptions = Omit<RunOptions, 'input' | 'table'> & {
+export type JobOptions = Omit<RunOptions, 'input' | 'table' | 'sortTable'> & {
   readonly input?: readonly string[];
 };
 
@@ -39,22 +41,37 @@ export async function jobModels(workspace: Workspace): Promise<ProgramFile[]> {
   return files
     .filter((file) => !isHelper(file))
     .map(({ name, text, file = name }) => ({
-      ...{ name, text, file },
-      load: async () => programOf(workspace, await (await engine()).loadJob(file, root)),
+      name,
+      text,
+      file,
+      load: () => loadModel(workspace, file),
     }));
 }
 
-function programOf({ config, cluster }: Workspace, job: LoadedJob): Program {
+async function loadModel({ root, config, cluster }: Workspace, file: string): Promise<Program> {
+  const { filesUsed, loadJob, runJob, whyStale } = await engine();
+  const follow = (paths: readonly string[]) => paths.forEach((path) => jobFiles(root).add(path));
+  const job = await loadJob(file, root, follow);
   const { input, twin, description, partition, grain, checks } = job.settings;
   if (typeof input !== 'string')
     throw new MwError('BAD_JOB', 'a model needs `input`: the name of the table that it reads');
   const columns = outputColumns(job);
   return {
-    ...{ columns, twin, fingerprint: job.fingerprint, volatile: job.volatile },
+    columns,
+    twin,
+    fingerprint: job.fingerprint,
+    volatile: job.volatile,
+    whyStale: (used) => {
+      follow(filesUsed(used, root));
+      return whyStale(used, root);
+    },
     inputs: [input.toLowerCase()],
     header: { description, partition, grain, checks },
-    run: async (inputs, { scratch, signal }) => {
-      const { runJob } = await engine();
+    run: async (inputs, { scratch, signal, clock, timezone = config.timezone, onUse }) => {
+      const noteUse = (used: JobUse) => {
+        follow(filesUsed(used, root));
+        onUse?.(used);
+      };
       const options = {
         input: [...inputs.values()],
         table: { dir: scratch, columns },
@@ -62,6 +79,10 @@ function programOf({ config, cluster }: Workspace, job: LoadedJob): Program {
         scratch,
         cluster,
         signal,
+        clock,
+        timezone,
+        record: { root, onUse: noteUse },
+        sortTable: tableSorter(config.memory, signal),
       };
       const run = lastRun.then(() => runJob(job, options));
       lastRun = run.catch(() => undefined);
@@ -136,6 +157,8 @@ export async function runProjectJob(
   return runJob(job, {
     ...options,
     input,
+    timezone: options.timezone ?? config.timezone,
+    sortTable: tableSorter(config.memory, options.signal),
     memory: options.memory ?? config.memory,
     scratch: options.scratch ?? workspace.engine.scratch,
   });

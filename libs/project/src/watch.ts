@@ -1,10 +1,13 @@
 /** Builds again whenever a file that a build reads has changed. */
 import { once } from 'node:events';
-import { basename, join, relative, resolve, sep } from 'node:path';
+import { statSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { portableGlob } from '@mw/partitioned-store';
 import { watch, type FSWatcher } from 'chokidar';
 import picomatch from 'picomatch';
 import { CONFIG_FILE, readConfig } from './config.js';
+import { jobFiles } from './job-files.js';
 
 /** An editor's save, or a copy of many files, is over once nothing has happened for this long. */
 const QUIET_MS = 300;
@@ -13,6 +16,14 @@ const PATIENCE_MS = 5000;
 
 const isWithin = (dir: string, path: string) => path === dir || path.startsWith(dir + sep);
 
+function changedSince(path: string, time: number): boolean {
+  try {
+    return statSync(path).mtimeMs > time;
+  } catch {
+    return false;
+  }
+}
+
 /** The local sources' patterns. While mw.yaml is broken there are none, and the build says why. */
 function sourcePatterns(root: string): { base: string; glob: string }[] {
   try {
@@ -20,10 +31,11 @@ function sourcePatterns(root: string): { base: string; glob: string }[] {
     return patterns
       .filter((pattern) => !/^(s3:\/\/|!)/.test(pattern))
       .flatMap((pattern) => {
-        const { base, glob } = picomatch.scan(pattern);
+        const from = portableGlob(pattern, root);
+        const { base, glob } = picomatch.scan(from.pattern);
         // A name with brackets or braces in it may be a plain path.
         return [
-          { base: resolve(root, base), glob },
+          { base: resolve(from.cwd, base), glob },
           { base: resolve(root, pattern), glob: '' },
         ];
       });
@@ -40,8 +52,10 @@ export async function watchFiles(
   build: () => Promise<void>,
 ): Promise<void> {
   const changes = new EventTarget();
-  let [changedAt, failure]: [number | undefined, Error | undefined] = [undefined, undefined];
-  let [watcher, watched]: [FSWatcher | undefined, string] = [undefined, ''];
+  let changedAt: number | undefined;
+  let failure: Error | undefined;
+  let watcher: FSWatcher | undefined;
+  let watched = '';
   const wake = () => {
     changedAt = performance.now();
     changes.dispatchEvent(new Event('change'));
@@ -49,25 +63,32 @@ export async function watchFiles(
 
   const follow = async () => {
     const sources = sourcePatterns(root);
-    if (JSON.stringify(sources) === watched) return;
-    watched = JSON.stringify(sources);
+    const used = new Set(jobFiles(root));
+    const wanted = JSON.stringify([sources, [...used]]);
+    if (wanted === watched) return;
+    watched = wanted;
+    // A job may have listed a folder.
+    const usedByJob = (path: string) => used.has(path) || used.has(dirname(path));
     const inSources = (path: string) =>
       sources.some(
         ({ base, glob }) =>
           isWithin(base, path) &&
-          (glob === '' || picomatch.isMatch(relative(base, path), glob, { nocase: true })),
+          (glob === '' ||
+            picomatch.isMatch(relative(base, path).replaceAll(sep, '/'), glob, { nocase: true })),
       );
     // Other files are left out, or a log of this very command would start the next build.
     const matters = (path: string) =>
       path === join(root, CONFIG_FILE) ||
       inSources(path) ||
+      usedByJob(path) ||
       (isWithin(join(root, 'models'), path) && /\.sql$/i.test(path)) ||
       /\.[cm]?[jt]s$/.test(path);
-    const outside = sources.map(({ base }) => base).filter((base) => !isWithin(root, base));
+    const bases = [...sources.map(({ base }) => base), ...used];
+    const outside = bases.filter((base) => !isWithin(root, base));
     const isToolFolder = (path: string) =>
       /^(\.|node_modules$)/.test(basename(path)) &&
       path !== root &&
-      !sources.some(({ base }) => isWithin(path, base));
+      !bases.some((base) => isWithin(path, base));
     const next = watch([root, ...outside], {
       ignoreInitial: true,
       ignored: (path, stats) =>
@@ -99,7 +120,12 @@ export async function watchFiles(
   try {
     for (;;) {
       await follow();
+      const known = new Set(jobFiles(root));
+      const began = Date.now();
       await build();
+      // A file that this build was the first to use was not watched while it ran.
+      await follow();
+      if ([...jobFiles(root)].some((path) => !known.has(path) && changedSince(path, began))) wake();
       await nextChange();
     }
   } catch (error) {

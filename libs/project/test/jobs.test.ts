@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { folder, write } from '#testing/files';
 import { openProject } from '../src/index.js';
 
@@ -117,5 +117,99 @@ describe('a job under models/', () => {
       ok: false,
       tables: [{ missing: { rows: [{ k: 'a', total: '3.251' }] } }],
     });
+  });
+});
+
+describe('a job gives what a clean build gives', () => {
+  async function projectOf(files: Record<string, string>, settings = '') {
+    const root = folder({
+      'mw.yaml': `${settings}\nsources:\n  raw.t: { files: data, columns: { n: integer, v: text } }`,
+      'data/1.csv': 'n,v\n1,9\n',
+      ...files,
+    });
+    const project = await openProject(root);
+    const status = async () =>
+      (await project.build()).tables.find(({ name }) => name === 'mr.job')?.status;
+    const value = async (table = 'mr.job') => (await project.query(`from ${table}`)).rows[0].v;
+    return { root, project, status, value };
+  }
+  const modelOf = (keys: string, input = 'raw.t') =>
+    `export default { input: '${input}', output: { k: 'integer', v: 'text' }, ${keys} };`;
+
+  test('in whatever order its rows arrived, from a source or a SQL model', async () => {
+    const joining = `columns: ['v'], map: (row) => [0, row.v], reduce: (k, all) => [k, [...all].join()]`;
+    const { root, project, value } = await projectOf({
+      'models/core/t.sql': 'select n, v from raw.t order by hash(v)',
+      'models/mr/job.ts': modelOf(joining),
+      'models/mr/after_sql.ts': modelOf(joining, 'core.t'),
+    });
+    for (const [n, v] of [
+      [4, 'b'],
+      [2, 'd'],
+      [5, 'a'],
+      [3, 'c'],
+    ]) {
+      write(root, { [`data/${n}.csv`]: `n,v\n${n},${v}\n` });
+      await project.build({ select: ['raw.t'] });
+    }
+    await project.build();
+    expect([await value(), await value('mr.after_sql')]).toEqual(['9,d,c,b,a', '9,d,c,b,a']);
+    await project.compact();
+    expect((await project.runJob('job')).pairs).toEqual([[0, '9,d,c,b,a']]);
+  });
+
+  test("and compares a table's text as SQL does", async () => {
+    const { project, value } = await projectOf({
+      'data/2.csv': 'n,v\n2,100\n',
+      'models/mr/job.ts': `import { max } from '@mw/mapreduce';
+        ${modelOf('map: (row) => [0, row.v], aggregate: max()')}`,
+    });
+    await project.build();
+    expect(await value()).toBe(await value('(select max(v) as v from raw.t)'));
+  });
+
+  test("in the project's zone, also in `where`", async () => {
+    const { status, value } = await projectOf(
+      {
+        'models/core/t.sql': `/*---\npartition: day\n---*/ select unnest([1, 2]) as day from raw.t`,
+        'models/mr/job.ts': `const day = () => String(new Date('2026-03-01T20:00Z').getDate());
+          ${modelOf('where: { day: day() }, map: (row) => [0, row.day + day()]', 'core.t')}`,
+      },
+      'timezone: Asia/Tokyo',
+    );
+    await status();
+    expect([await value(), await status()]).toEqual(['22', 'fresh']);
+  });
+
+  const reading = {
+    'models/mr/job.ts': `import { readFileSync } from 'node:fs';
+      import unit from '../../unit.json';
+      const rate = readFileSync(new URL('rate.txt', import.meta.url), 'utf8');
+      ${modelOf('map: () => [0, rate + unit]')}`,
+    'models/mr/rate.txt': '1',
+    'unit.json': '"kg"',
+  };
+
+  test('when a file that it reads changes', async () => {
+    const { root, status, value } = await projectOf(reading);
+    await status();
+    expect(await status()).toBe('fresh');
+    write(root, { 'models/mr/rate.txt': '2' });
+    await status();
+    expect([await value(), await status()]).toEqual(['2kg', 'fresh']);
+  });
+
+  test('under a watch, which follows what it imports and reads', async () => {
+    const { root, project, value } = await projectOf(reading);
+    const stop = new AbortController();
+    const watching = project.watch({ signal: stop.signal });
+    const shows = (text: string) =>
+      vi.waitFor(async () => expect(await value()).toBe(text), { timeout: 60_000, interval: 300 });
+    onTestFinished(() => (stop.abort(), watching));
+    await shows('1kg');
+    write(root, { 'unit.json': '"t"' });
+    await shows('1t');
+    write(root, { 'models/mr/rate.txt': '3' });
+    await shows('3t');
   });
 });

@@ -41,7 +41,12 @@ export function mapReduceEngine(workers = availableParallelism()): SkewEngine {
       const job = jobs.get(name) ?? (await loadJob(jobPath(name)));
       jobs.set(name, job);
       const { pairs, stages } = await runJob<string[], Row>(job, {
-        ...{ workers, partitions, signal, memory: SHUFFLE_MEMORY },
+        workers,
+        partitions,
+        signal,
+        memory: SHUFFLE_MEMORY,
+        // In another zone the workers would run in a child process, whose memory is not measured.
+        timezone: new Intl.DateTimeFormat().resolvedOptions().timeZone,
         input: inputOf(trial),
         adaptive: cure === 'adaptive',
         params: { hotKey: data.hotKey, saltBuckets },

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { JobProgress } from '@mw/mapreduce';
 import type { Command } from 'commander';
 import {
@@ -50,7 +50,10 @@ export function mrCommand(program: Command): void {
       wholeNumber,
     )
     .option('--no-adaptive', 'leave each key in the partition of its hash')
-    .option('--memory <size>', 'for the shuffle, across all workers (default: 1GB)')
+    .option(
+      '--memory <size>',
+      'for the shuffle, across all workers (default: 1GB, less on a small machine)',
+    )
     .option('--phases <dir>', "also write each stage's map, shuffle and reduce as CSV files")
     .option('--param <name=value>', 'a text for context.params; may be repeated', pairs)
     .option(
@@ -103,14 +106,21 @@ async function run(job: string, flags: Flags): Promise<void> {
   } = flags;
   let progress: JobProgress | undefined;
   const options = {
-    ...{ output, workers, partitions, adaptive, memory, phases, params },
+    output,
+    workers,
+    partitions,
+    adaptive,
+    memory,
+    phases,
+    params,
     timeoutMs: timeout === undefined ? undefined : timeout * 1000,
     onProgress: (latest: JobProgress) => (progress = latest),
   };
   const start = async () => {
-    // A module on plain files needs no project, and so no DuckDB.
-    const isModule = job === 'wordcount' || /\.[cm]?[jt]s$/.test(job);
-    if (input && isModule && !input.some(mayBeTable)) {
+    // A module on plain files needs a project only for its time zone. Without one, no DuckDB loads.
+    const isModule = /\.[cm]?[jt]s$/.test(job);
+    const hasProject = flags.project !== undefined || isInProject(resolve());
+    if (input && (job === 'wordcount' || (isModule && !hasProject)) && !input.some(mayBeTable)) {
       const signal = interruptible();
       const { runJob } = await import('@mw/mapreduce');
       return withCluster(flags.spark, { shared: [dirname(output ?? '.')], signal }, (cluster) =>
@@ -130,6 +140,9 @@ async function run(job: string, flags: Flags): Promise<void> {
   if (flags.json) printJson({ stages, counters, workers: result.workers, retries, ms });
   else tell((await import('../print/job.js')).jobSummary(result));
 }
+
+const isInProject = (dir: string): boolean =>
+  existsSync(join(dir, 'mw.yaml')) || (dirname(dir) !== dir && isInProject(dirname(dir)));
 
 const FILE_ENDING = /\.(txt|log|csv|tsv|jsonl?|ndjson|parquet|gz)$/;
 

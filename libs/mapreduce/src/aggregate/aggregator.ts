@@ -15,6 +15,8 @@ export interface Aggregator<V, R, S = Open> {
   readonly add: (state: S, picked: Open) => S;
   readonly merge: (state: S, other: S) => S;
   readonly finish: (state: S) => R;
+  /** Set if the result is exactly the same for any order of the values. A table is then not sorted first. */
+  readonly anyOrder?: boolean;
   /** For a state that is not plain data: how it crosses the shuffle. */
   readonly pack?: (state: S) => unknown;
   readonly unpack?: (packed: Open) => S;
@@ -37,11 +39,12 @@ const isAggregator = (value: unknown): value is Aggregator<unknown, unknown, unk
 
 export function foldOf(aggregation: unknown): Fold {
   if (isAggregator(aggregation)) {
-    const { pick, add, pack = same, unpack = same } = aggregation;
+    const { pick, add, pack = same, unpack = same, anyOrder = false } = aggregation;
     return {
       ...aggregation,
       pack,
       unpack,
+      anyOrder,
       add: pick ? (state, value) => add(state, pick(value)) : add,
     };
   }
@@ -54,6 +57,7 @@ export function foldOf(aggregation: unknown): Fold {
     parts.map((part, n) => step(part, (states as unknown[])[n], n));
   const results = each((part, state) => part.finish(state));
   return {
+    anyOrder: parts.every((part) => part.anyOrder),
     create: () => parts.map((part) => part.create()),
     add: addToEach(entries.map(([, part], n) => (isAggregator(part) ? part : (parts[n] as Fold)))),
     merge: (states, others) =>

@@ -9,6 +9,7 @@ export function count(source?: unknown): unknown {
   const present = (total: number, value: unknown) =>
     value === null || value === undefined ? total : total + 1;
   const counter: Aggregator<unknown, number, number> = {
+    anyOrder: true,
     create: () => 0,
     add: typeof source === 'function' ? present : all,
     merge: (a, b) => a + b,

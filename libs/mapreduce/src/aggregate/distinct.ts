@@ -102,6 +102,7 @@ function add(bag: Bag, value: Key | undefined): Bag {
 }
 
 const DISTINCT: Aggregator<unknown, number, Bag> = {
+  anyOrder: true,
   create: () => new Bag(),
   add,
   merge: (bag, other) => {

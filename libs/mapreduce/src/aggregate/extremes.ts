@@ -1,25 +1,10 @@
 import { compareBytes, Writer } from '../codec/bytes.js';
-import { compareKeys, type Key } from '../codec/key.js';
+import type { Key } from '../codec/key.js';
 import { writeValue } from '../codec/value.js';
-import { Decimal } from '../decimal.js';
 import { over, type Aggregator, type Open } from './aggregator.js';
+import { compare } from './compare.js';
 
 type Maybe<T> = T | null | undefined;
-
-const isNumeric = (value: Key): value is number | bigint | Decimal =>
-  typeof value === 'bigint' || value instanceof Decimal || Number.isFinite(value);
-
-/** The order of keys, except that numbers, bigints and decimals compare by their size. */
-function compare(a: Key, b: Key): number {
-  if (a === b) return 0;
-  if (a instanceof Decimal && b instanceof Decimal) return a.compare(b);
-  if (typeof a === typeof b && (typeof a === 'number' || typeof a === 'bigint')) {
-    if (a < (b as typeof a)) return -1;
-    if (a > (b as typeof a)) return 1;
-  }
-  const bySize = isNumeric(a) && isNumeric(b) ? Decimal.from(a).compare(Decimal.from(b)) : 0;
-  return bySize || compareKeys(a, b);
-}
 
 function extreme(sign: number): Aggregator<unknown, Key, Key> {
   const add = (best: Key, value: Maybe<Key>) =>
@@ -29,10 +14,10 @@ function extreme(sign: number): Aggregator<unknown, Key, Key> {
     (best === null || sign * compare(value, best) > 0)
       ? value
       : best;
-  return { create: () => null, add, merge: add, finish: (best) => best };
+  return { anyOrder: true, create: () => null, add, merge: add, finish: (best) => best };
 }
 
-/** The least value that is not null. */
+/** The least value that is not null. Text from a text file that is a number counts by its size. */
 export function min<V extends Maybe<Key> = Open>(): Aggregator<V, NonNullable<V> | null>;
 export function min<T extends Maybe<Key>>(values: Iterable<T>): NonNullable<T> | null;
 export function min<V = Open, T extends Maybe<Key> = Key>(
@@ -42,7 +27,7 @@ export function min(source?: unknown): unknown {
   return over(extreme(-1), source);
 }
 
-/** The greatest value that is not null. */
+/** The greatest value that is not null. Text from a text file that is a number counts by its size. */
 export function max<V extends Maybe<Key> = Open>(): Aggregator<V, NonNullable<V> | null>;
 export function max<T extends Maybe<Key>>(values: Iterable<T>): NonNullable<T> | null;
 export function max<V = Open, T extends Maybe<Key> = Key>(
@@ -76,6 +61,7 @@ export function top<V = Open>(
   const trim = (entries: Entry[]) => entries.sort(order).slice(0, k);
   const settle = (entries: Entry[]) => (entries.length >= 2 * k + 16 ? trim(entries) : entries);
   const aggregator: Aggregator<V, V[], Entry[]> = {
+    anyOrder: true,
     create: () => [],
     add: (entries, value: V) => {
       const rank = score(value);

@@ -116,6 +116,7 @@ function finish(total: Total): number | bigint | Decimal | null {
 }
 
 const TOTALS = {
+  anyOrder: true,
   create,
   add,
   merge,

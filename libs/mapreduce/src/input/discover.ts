@@ -1,65 +1,45 @@
 /** Turns what a run names as its input into whole files. */
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { didYouMean, MwError, openTable, prune, type FileSet } from '@mw/partitioned-store';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { didYouMean, MwError, openTable, type FileSet } from '@mw/partitioned-store';
 import type { JobSettings } from '../job.js';
-import type { Format, Split } from './split.js';
+import { plainFiles } from './files.js';
+import type { Split } from './split.js';
 
 /** A file, a glob, a folder tree, a Delta table's folder, or a snapshot of a table. */
 export type Input = string | FileSet;
 
-const FORMATS: Record<string, Format> = {
-  csv: 'csv',
-  tsv: 'csv',
-  jsonl: 'jsonl',
-  ndjson: 'jsonl',
-  parquet: 'parquet',
-};
+/** Gives the table that is read in place of `table`, of which the job needs `columns`. */
+type Prepare = (table: FileSet, columns: FileSet['columns']) => Promise<FileSet>;
 
-export async function findInputs(inputs: readonly Input[], job: JobSettings): Promise<Split[]> {
+export async function findInputs(
+  inputs: readonly Input[],
+  job: JobSettings,
+  prepare: Prepare,
+): Promise<Split[]> {
   const found: Split[][] = [];
+  // A table that two inputs name is still read once.
+  const prepared = new Set<string>();
+  const addTable = async ({ dir, columns, partitionBy, files }: FileSet) => {
+    const unseen = files.filter(({ path }) => !prepared.has(resolve(dir, path)));
+    for (const { path } of unseen) prepared.add(resolve(dir, path));
+    const table = { dir, columns, partitionBy, files: unseen };
+    found.push(tableFiles(await prepare(table, columnsRead(table, job)), job));
+  };
   for (const input of inputs) {
-    if (typeof input !== 'string') found.push(tableFiles(input, job));
-    else if (existsSync(join(input, '_delta_log')))
-      found.push(tableFiles(await openTable(input), job));
+    if (typeof input !== 'string') await addTable(input);
+    else if (existsSync(join(input, '_delta_log'))) await addTable(await openTable(input));
     else if (job.where)
       throw new MwError('BAD_INPUT', 'the job has a `where`, which only a table can apply', {
         file: input,
       });
-    else found.push((await matches(input)).map((name) => plainFile(name, job.format)));
+    else found.push(await plainFiles(input, job.format));
   }
   // A file that two inputs name is still read once.
   return [...new Map(found.flat().map((file) => [file.path, file])).values()];
 }
 
-async function matches(input: string): Promise<string[]> {
-  const stats = statSync(input, { throwIfNoEntry: false });
-  if (stats?.isFile()) return [input];
-  const { glob } = await import('tinyglobby');
-  // As in Hadoop, names that start with a dot or an underscore are not data.
-  if (stats)
-    return (await glob('**', { cwd: input, ignore: ['**/_*', '**/_*/**'] }))
-      .sort()
-      .map((name) => join(input, name));
-  const names = await glob(input, { absolute: isAbsolute(input), expandDirectories: false });
-  if (names.length === 0) throw new MwError('NO_FILES', `no file matches ${input}`);
-  return names.sort();
-}
-
-function plainFile(name: string, format: Format | undefined): Split {
-  const extension = /\.(\w+?)(\.gz)?$/i.exec(name)?.[1]?.toLowerCase() ?? '';
-  const byName = Object.hasOwn(FORMATS, extension) ? FORMATS[extension] : undefined;
-  return {
-    path: resolve(name),
-    name,
-    format: format ?? byName ?? 'text',
-    start: 0,
-    end: statSync(name).size,
-    whole: true,
-  };
-}
-
-function tableFiles(table: FileSet, { columns: wanted, where = {} }: JobSettings): Split[] {
+function columnsRead(table: FileSet, { columns: wanted }: JobSettings): FileSet['columns'] {
   const names = table.columns.map(({ name }) => name);
   const unknown = wanted?.find((name) => !names.includes(name));
   if (unknown !== undefined) {
@@ -67,9 +47,13 @@ function tableFiles(table: FileSet, { columns: wanted, where = {} }: JobSettings
       hint: didYouMean(unknown, names),
     });
   }
-  const columns = table.columns.filter(({ name }) => wanted?.includes(name) ?? true);
-  return prune(table, where)
-    .files.map((file): Split => {
+  return table.columns.filter(({ name }) => wanted?.includes(name) ?? true);
+}
+
+function tableFiles(table: FileSet, job: JobSettings): Split[] {
+  const columns = columnsRead(table, job);
+  return table.files
+    .map((file): Split => {
       const { path, size, partition } = file;
       const location = resolve(table.dir, path);
       return {
@@ -88,7 +72,10 @@ function tableFiles(table: FileSet, { columns: wanted, where = {} }: JobSettings
 /** A path with its links followed, as far as it exists. */
 function real(path: string): string {
   const full = resolve(path);
-  return existsSync(full) ? realpathSync(full) : join(real(dirname(full)), basename(full));
+  // Only the native call gives names their true case, on disks that ignore it.
+  if (existsSync(full)) return realpathSync.native(full);
+  // On Windows even the root, a drive, may not exist.
+  return dirname(full) === full ? full : join(real(dirname(full)), basename(full));
 }
 
 /** Refuses to write over an input, or where the next run would read it. */

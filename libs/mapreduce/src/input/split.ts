@@ -13,6 +13,8 @@ export interface Split {
   readonly end: number;
   /** Whether it is all of its file. */
   readonly whole: boolean;
+  /** For a plain file: the columns that its `key=value` folders give. */
+  readonly folders?: Readonly<Record<string, string | null>>;
   /** For a table's file: the columns that its rows have, and what the log says of the file. */
   readonly table?: {
     readonly dir: string;

@@ -3,16 +3,17 @@
  * lines of `partition<TAB>rank<TAB>text`. The cluster hands all lines of a partition to one process
  * of the next step, in the order of their ranks. The text is a block of sorted records, or a report.
  */
+import type { JobUse } from '../environment/use.js';
 import type { Failure } from '../job-error.js';
 import type { Segment } from '../shuffle/run-file.js';
-import type { Tasks } from '../tasks/protocol.js';
+import type { Setting, Tasks } from '../tasks/protocol.js';
 
 /** What a cluster is asked to run. */
 export interface RemoteJob {
   /** The bundled job. */
   readonly code: string;
   /** Plain data for every step. */
-  readonly settings: {
+  readonly settings: Pick<Setting, 'environment' | 'typed'> & {
     readonly params: string;
     readonly budget: number;
     readonly partitions?: number;
@@ -44,6 +45,7 @@ export interface Report {
   readonly index: number;
   readonly worker: string;
   readonly counters: readonly [string, number][];
+  readonly used: JobUse;
   readonly received: { readonly records: number; readonly bytes: number };
   /** Rows for a map task, and keys for a reduce task. */
   readonly inputs: number;

@@ -1,5 +1,6 @@
 /** Takes a job through its stages on a cluster, and makes sure from the reports that nothing was lost. */
 import { MwError } from '@mw/partitioned-store';
+import type { JobUse } from '../environment/use.js';
 import type { Split } from '../input/split.js';
 import { JobError } from '../job-error.js';
 import { planMapTasks, type Execution, type Outcome } from '../phases.js';
@@ -10,14 +11,23 @@ export async function runRemoteStages(
   cluster: JobCluster,
   execution: Execution,
   files: readonly Split[],
-  limits: Pick<RemoteJob, 'timeoutMs' | 'signal'>,
+  { onUse, ...limits }: Pick<RemoteJob, 'timeoutMs' | 'signal'> & { onUse: (used: JobUse) => void },
 ): Promise<Outcome> {
   const { job, table, setting } = execution;
   const groups = await planMapTasks(execution, files, cluster.slots);
   const tasks = (groups.length > 0 ? groups : [[]]).map((splits) => ({ splits }));
-  const { budget, partitions, scratch: output } = setting;
+  const { budget, partitions, environment, typed, scratch: output } = setting;
   const params = Buffer.from(setting.params).toString('base64');
-  const settings = { params, budget, partitions, output, table, stages: job.partitions.length };
+  const settings = {
+    params,
+    budget,
+    partitions,
+    output,
+    table,
+    environment,
+    typed,
+    stages: job.partitions.length,
+  };
   const ran = await cluster.runSteps({ code: job.code, settings, tasks, ...limits });
   if ('failure' in ran) throw new JobError(job.name, ran.failure);
 
@@ -25,6 +35,7 @@ export async function runRemoteStages(
     (line) => JSON.parse(Buffer.from(line, 'base64').toString()) as Report,
   );
   reports.sort((a, b) => a.index - b.index).forEach(({ worker }) => cluster.noteWorker?.(worker));
+  for (const { used } of reports) onUse(used);
   const ofStep = (step: number) => reports.filter((report) => report.step === step);
   const lost = (what: string) =>
     new MwError('SHUFFLE_LOST', `the cluster lost ${what}`, {

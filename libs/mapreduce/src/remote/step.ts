@@ -33,7 +33,7 @@ export async function runRemoteStep(
 ): Promise<Failure | undefined> {
   const { default: runTask } = await import('../worker.js');
   const { module, pulse, worker, lines, write } = context;
-  const { budget, partitions, stages, table } = settings;
+  const { budget, partitions, stages, table, environment, typed } = settings;
   const isLast = step === stages;
   const local = join(context.scratch, 'task');
 
@@ -45,6 +45,8 @@ export async function runRemoteStep(
       scratch,
       budget,
       partitions,
+      environment,
+      typed,
       params: Buffer.from(settings.params, 'base64'),
       tracing: false,
       adaptive: false,
@@ -55,11 +57,11 @@ export async function runRemoteStep(
     const reply = await runTask({ kind, setting, input: own, pulse });
     pulse.fill(0);
     if ('failure' in reply) throw new TaskFailed(reply.failure);
-    return { ...reply.output, ms: performance.now() - began };
+    return { ...reply.output, used: reply.used, ms: performance.now() - began };
   };
   const finish = (
     facts: Pick<Report, 'index' | 'received' | 'inputs' | 'pairs' | 'ms' | 'file'>,
-    { counters }: Counted,
+    { counters, used }: Counted & Pick<Report, 'used'>,
     { runs, pairs }: Shuffled,
   ) => {
     if (!isLast)
@@ -72,6 +74,7 @@ export async function runRemoteStep(
       step,
       worker,
       onward,
+      used,
       counters: [...counters],
       output: isLast ? runs.flat() : [],
     };

@@ -1,4 +1,5 @@
-import { readBatches, type RowBatch } from '../input/batches.js';
+import type { RowBatch } from '../input/batches.js';
+import { readWithFolders } from '../input/folder-columns.js';
 import { describeSplit } from '../input/split.js';
 import { failureOf, preview } from '../job-error.js';
 import { emitReturned, type Stage } from '../stage.js';
@@ -26,7 +27,7 @@ export async function runMap(
     let rows = 0;
     let inHand: RowBatch | undefined;
     try {
-      for await (const batch of readBatches(split, job.columns)) {
+      for await (const batch of readWithFolders(split, job.columns)) {
         inHand = batch;
         batch.forEach(visit, pulse);
         inHand = undefined;

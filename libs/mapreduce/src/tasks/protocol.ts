@@ -1,4 +1,7 @@
 /** What the coordinator and a worker say to each other. All of it is plain data. */
+import type { FileSet } from '@mw/partitioned-store';
+import type { Environment } from '../environment/enter.js';
+import type { JobUse } from '../environment/use.js';
 import type { Split } from '../input/split.js';
 import type { Failure } from '../job-error.js';
 import type { Segment } from '../shuffle/run-file.js';
@@ -20,6 +23,9 @@ export interface Setting {
   readonly adaptive: boolean;
   /** In place of each stage's own number. */
   readonly partitions: number | undefined;
+  readonly environment: Environment;
+  /** Set if all rows come from tables and Parquet files, where numbers are never text. */
+  readonly typed?: boolean;
 }
 
 /** Consecutive records of one hash partition. */
@@ -44,6 +50,7 @@ export interface Counted {
 }
 
 export interface Tasks {
+  prune: { input: FileSet; output: FileSet };
   cut: {
     input: { readonly file: Split; readonly size: number };
     output: number[];
@@ -91,8 +98,9 @@ export interface Request<K extends Kind = Kind> {
   readonly pulse: Int32Array;
 }
 
-export type Reply<K extends Kind = Kind> =
-  { readonly output: Tasks[K]['output'] } | { readonly failure: Failure };
+export type Reply<K extends Kind = Kind> = { readonly used: JobUse } & (
+  { readonly output: Tasks[K]['output'] } | { readonly failure: Failure }
+);
 
 /** `row` and `beat` change while a task gets on. `exited` is set if the job ends its thread. */
 export const PULSE = { row: 0, beat: 1, split: 2, started: 3, exited: 4, size: 5 } as const;

@@ -1,6 +1,8 @@
 /** What a task works with inside its worker. */
+import { setTextIsTyped } from '../aggregate/compare.js';
 import { Reader } from '../codec/bytes.js';
 import { readValue } from '../codec/value.js';
+import { enterJob } from '../environment/enter.js';
 import { plainText } from '../format.js';
 import { failureOf } from '../job-error.js';
 import type { Context, Emit, JobSettings } from '../job.js';
@@ -18,19 +20,21 @@ export interface Workbench extends Setting {
   readonly beat: () => void;
 }
 
-/** Each module is checked once in a worker, so that its compiled aggregators stay warm. */
-const loaded = new Map<string, Pick<Workbench, 'job' | 'stages'>>();
+/** A worker serves one run. It loads the job once, so that its compiled aggregators stay warm. */
+let loaded: Promise<Pick<Workbench, 'job' | 'stages'>> | undefined;
 
-export async function openWorkbench(setting: Setting, pulse: Int32Array): Promise<Workbench> {
-  let code = loaded.get(setting.module);
+async function load({ module, environment }: Setting) {
   try {
-    if (!code) {
-      const { default: job } = (await import(setting.module)) as { default: JobSettings };
-      loaded.set(setting.module, (code = { job, stages: stagesOf(job) }));
-    }
+    const { default: job } = (await enterJob(module, environment)) as { default: JobSettings };
+    return { job, stages: stagesOf(job) };
   } catch (error) {
     throw new TaskFailed(failureOf(error, { phase: 'load' }));
   }
+}
+
+export async function openWorkbench(setting: Setting, pulse: Int32Array): Promise<Workbench> {
+  const code = await (loaded ??= load(setting));
+  setTextIsTyped(setting.typed ?? false);
   const given = readValue(new Reader(Buffer.from(setting.params))) as object;
   const beat = () => void (pulse[PULSE.beat] = (pulse[PULSE.beat] ?? 0) + 1);
   const stages = code.stages.map((stage) => ({

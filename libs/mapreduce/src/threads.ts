@@ -1,0 +1,102 @@
+/** Runs tasks on worker threads of this process, and watches over them. */
+import pLimit from 'p-limit';
+import { PULSE, type Reply, type Request } from './tasks/protocol.js';
+
+/** Workers run built code, also when this module runs from its source. */
+export const builtFile = (name: string): URL => new URL(`../dist/${name}.js`, import.meta.url);
+
+const POLL_MS = 50;
+
+export interface ThreadOptions {
+  readonly workers: number;
+  readonly retries: number;
+  readonly timeoutMs: number;
+}
+
+export type Task = Omit<Request, 'pulse'>;
+
+/** How a task ended, as plain data. `lost` means that no attempt gave a reply. */
+export type TaskEnd = { readonly retried: number } & (
+  | { readonly reply: Reply; readonly ms: number }
+  | { readonly lost: { readonly problem: string; readonly code: string; readonly split: number } }
+);
+
+export interface Threads {
+  /** @param onPulse Told the index of the split that the task is reading. */
+  readonly run: (task: Task, onPulse: (split: number) => void) => Promise<TaskEnd>;
+  /** Ends every thread. Tasks that wait or run are rejected. */
+  readonly close: () => Promise<void>;
+}
+
+export async function openThreads(
+  { workers, retries, timeoutMs }: ThreadOptions,
+  signal?: AbortSignal,
+): Promise<Threads> {
+  const { Tinypool } = await import('tinypool');
+  const threads = new Tinypool({
+    filename: builtFile('worker').href,
+    minThreads: workers,
+    maxThreads: workers,
+    execArgv: [],
+    // A row group's values should die young, and not be copied about by the collector.
+    resourceLimits: { maxYoungGenerationSizeMb: 96 },
+  });
+  // An idle thread that dies is replaced, and that is all there is to do about it.
+  threads.on('error', () => undefined);
+  const limit = pLimit(workers);
+  const closing = new AbortController();
+  const stopped = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
+
+  const run: Threads['run'] = (task, onPulse) =>
+    limit(async () => {
+      for (let retried = 0; ; retried++) {
+        stopped.throwIfAborted();
+        const pulse = new Int32Array(new SharedArrayBuffer(PULSE.size * 4));
+        const watchdog = new AbortController();
+        const began = performance.now();
+        let seen = '';
+        let since = began;
+        const timer = setInterval(() => {
+          if (pulse.join() !== seen || !pulse[PULSE.started]) {
+            seen = pulse.join();
+            since = performance.now();
+          }
+          if (stopped.aborted || pulse[PULSE.exited]) watchdog.abort();
+          if (performance.now() - since > timeoutMs) watchdog.abort('timeout');
+          onPulse(pulse[PULSE.split] ?? 0);
+        }, POLL_MS);
+
+        try {
+          const reply = (await threads.run(
+            { ...task, pulse },
+            { signal: watchdog.signal },
+          )) as Reply;
+          return { reply, retried, ms: performance.now() - began };
+        } catch (error) {
+          stopped.throwIfAborted();
+          const lost = (problem: string, code: string) => ({
+            retried,
+            lost: { problem, code, split: pulse[PULSE.split] ?? 0 },
+          });
+          if (watchdog.signal.reason === 'timeout')
+            return lost(`it made no progress for ${timeoutMs / 1000} s`, 'JOB_TIMEOUT');
+          const why = watchdog.signal.aborted
+            ? 'the job called process.exit'
+            : (error as Error).message;
+          const times = retried === 0 ? 'once' : `${retried + 1} times`;
+          if (retried >= retries)
+            return lost(`its worker was lost ${times}: ${why}`, 'WORKER_LOST');
+        } finally {
+          clearInterval(timer);
+        }
+      }
+    });
+
+  return {
+    run,
+    close: async () => {
+      closing.abort();
+      await threads.destroy();
+    },
+  };
+}

@@ -1,0 +1,10 @@
+/** The files that each project's jobs have imported or read in this process, for a watch to follow. */
+
+const byProject = new Map<string, Set<string>>();
+
+/** Absolute paths. The set grows as jobs are loaded and run. */
+export function jobFiles(root: string): Set<string> {
+  const files = byProject.get(root) ?? new Set();
+  byProject.set(root, files);
+  return files;
+}

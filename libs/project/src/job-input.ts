@@ -1,0 +1,38 @@
+/** The order in which a job reads a table. */
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RunOptions } from '@mw/mapreduce';
+import { makeWorkFolder } from '@mw/partitioned-store';
+import { identifier, literal, scanSql, withEngine } from '@mw/partitioned-store/duckdb';
+
+/**
+ * Sorts a table's rows by all its columns. Which file holds a row depends on when it arrived and on
+ * compaction, so only an order that comes from the values is the same as in a clean build.
+ */
+export function tableSorter(
+  memory: string | undefined,
+  signal: AbortSignal | undefined,
+): RunOptions['sortTable'] {
+  return async (table, wanted, scratch) => {
+    const dir = await makeWorkFolder(scratch);
+    const path = 'sorted.parquet';
+    // A Parquet file needs a column, even for a job that reads none.
+    const names = (wanted.length > 0 ? wanted : table.columns).map(({ name }) => name);
+    const columns = table.columns
+      .filter(({ name }) => names.includes(name))
+      .map(({ name, type }) => ({ name, type }));
+    const keys = table.columns.map(({ name, type }) => {
+      const column = identifier(name);
+      // DuckDB ties 0 with -0, and gives back 0 for both if the column itself is the key.
+      return type === 'double' || type === 'float' ? `${column} + 0, signbit(${column})` : column;
+    });
+    const sql = `copy (
+      select ${names.map(identifier).join(', ')} from (${scanSql(table)}) order by ${keys.join(', ')}
+    ) to ${literal(join(dir, path))} (format parquet)`;
+    await withEngine({ memory, scratch }, (engine) =>
+      engine.session((session) => session.run(sql), signal),
+    );
+    const { size } = await stat(join(dir, path));
+    return { dir, columns, partitionBy: [], files: [{ path, size, partition: {} }] };
+  };
+}
