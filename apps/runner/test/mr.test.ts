@@ -63,3 +63,13 @@ test('Ctrl-C stops a job, and writes no output', async () => {
   expect((await once(child, 'exit'))[0]).toBe(130);
   expect(readdirSync(dir).sort()).toEqual(['a.txt', 'begun', 'job.js']);
 });
+
+test("a module on plain files runs in the project's zone", () => {
+  const dir = folder({
+    'mw.yaml': 'timezone: Asia/Tokyo',
+    'in.txt': '2026-03-01T20:00Z',
+    'job.ts': `export default { map: ({ line }) => ['day', new Date(line).getDate()] };`,
+  });
+  expect(mw(dir, 'mr', 'job.ts', '--input', 'in.txt', '--output', 'out.tsv').status).toBe(0);
+  expect(readFileSync(join(dir, 'out.tsv'), 'utf8')).toBe('day\t2\n');
+});

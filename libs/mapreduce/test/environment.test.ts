@@ -1,8 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { folder, write } from '#testing/files';
-import { loadJob, runJob, whyStale, type JobUse } from '../src/index.js';
+import { loadJob, runJob, whyStale, type JobCluster, type JobUse } from '../src/index.js';
+import { builtFile } from '../src/threads.js';
 
 const CLOCK = Date.UTC(2026, 2, 1, 23, 30);
 
@@ -167,4 +169,38 @@ test('a job that only computes, logs and spills uses nothing', async () => {
     },
   );
   expect(used).toEqual({});
+});
+
+/** Runs each step in a process of its own, as Spark does, on a host with another zone and locale. */
+const farCluster: JobCluster = {
+  slots: 1,
+  runSteps: async ({ code, settings, tasks }) => {
+    const dir = folder({
+      'job.mjs': code,
+      'step.mjs': `import { mkdtempSync, readFileSync } from 'node:fs';
+        import { runRemoteStep } from '${builtFile('index').href}';
+        const { step, settings, tasks, lines } = JSON.parse(readFileSync(0));
+        await runRemoteStep(step, settings, {
+          module: new URL('job.mjs', import.meta.url).href, scratch: mkdtempSync('step'), worker: 'far',
+          pulse: new Int32Array(8), lines, write: console.log, taskOf: (n) => tasks[n],
+        });`,
+    });
+    const env = { ...process.env, TZ: 'America/Lima', LC_ALL: 'de_DE.UTF-8' };
+    let lines = tasks.map((_, n) => String(n));
+    for (let step = 0; step <= settings.stages; step++) {
+      const input = JSON.stringify({ step, settings, tasks, lines });
+      const text = execFileSync(process.execPath, ['step.mjs'], { cwd: dir, env, input });
+      lines = String(text).trim().split('\n').sort();
+    }
+    return { lines: lines.map((line) => line.split('\t')[2]) };
+  },
+};
+
+test("a cluster's tasks have the same clock, zone and locale, and report what they use", async () => {
+  const { value, used } = await evaluate(
+    `[new Date().toLocaleString(), require('fs').readFileSync(__dirname + '/in.txt', 'utf8')]`,
+    { cluster: farCluster, timezone: 'Asia/Tokyo', scratch: folder() },
+  );
+  expect(value).toEqual([expect.stringMatching(/^3\/2\/2026, 8:30:00\sAM$/), 'x']);
+  expect(used).toEqual({ clock: 'new Date()', reads: { 'file:in.txt': expect.any(String) } });
 });
