@@ -67,8 +67,7 @@ export async function watchFiles(
     const wanted = JSON.stringify([sources, [...used]]);
     if (wanted === watched) return;
     watched = wanted;
-    // A job may have listed a folder.
-    const usedByJob = (path: string) => used.has(path) || used.has(dirname(path));
+    const isListedByJob = (path: string) => used.has(dirname(path));
     const inSources = (path: string) =>
       sources.some(
         ({ base, glob }) =>
@@ -80,7 +79,7 @@ export async function watchFiles(
     const matters = (path: string) =>
       path === join(root, CONFIG_FILE) ||
       inSources(path) ||
-      usedByJob(path) ||
+      used.has(path) ||
       (isWithin(join(root, 'models'), path) && /\.sql$/i.test(path)) ||
       /\.[cm]?[jt]s$/.test(path);
     const bases = [...sources.map(({ base }) => base), ...used];
@@ -89,15 +88,22 @@ export async function watchFiles(
       /^(\.|node_modules$)/.test(basename(path)) &&
       path !== root &&
       !bases.some((base) => isWithin(path, base));
+    // Of a folder that a job lists, only the names matter, and not what lies deeper.
+    const isOutOfReach = (path: string) =>
+      ![root, ...sources.map(({ base }) => base)].some((base) => isWithin(base, path)) &&
+      !bases.some((base) => isWithin(path, base)) &&
+      !isListedByJob(path);
     const next = watch([root, ...outside], {
       ignoreInitial: true,
       ignored: (path, stats) =>
         isWithin(warehouse, path) ||
         isToolFolder(path) ||
-        (stats?.isFile() === true && !matters(path)),
+        isOutOfReach(path) ||
+        (stats?.isFile() === true && !matters(path) && !isListedByJob(path)),
     });
     next.on('all', (event, path) => {
-      if (!event.endsWith('Dir') && matters(path)) wake();
+      const cameOrWent = event !== 'change' && isListedByJob(path);
+      if (cameOrWent || (!event.endsWith('Dir') && matters(path))) wake();
     });
     next.on('error', (error) => {
       failure = error as Error;
@@ -131,6 +137,6 @@ export async function watchFiles(
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {
-    await (watcher as FSWatcher | undefined)?.close();
+    await watcher?.close();
   }
 }

@@ -10,7 +10,10 @@ export async function* readWithFolders(
   const given = Object.entries(split.folders ?? {}).filter(
     ([key]) => columns?.includes(key) ?? true,
   );
-  if (given.length === 0) return yield* readBatches(split, columns);
+  if (given.length === 0) {
+    yield* readBatches(split, columns);
+    return;
+  }
 
   const values = Object.fromEntries(given);
   const widen = (row: unknown) => (isPlainObject(row) ? { ...values, ...row } : row);
