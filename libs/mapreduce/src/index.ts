@@ -6,7 +6,7 @@ export { mean, sum, type Addend, type Places, type SumOf } from './aggregate/sum
 export { loadJob, type LoadedJob } from './bundle.js';
 export { compareKeys, partitionOf, type Key } from './codec/key.js';
 export { Decimal } from './decimal.js';
-export { filesUsed, whyStale, type JobUse } from './environment/use.js';
+export { changedRead, filesUsed, type JobUse } from './environment/use.js';
 export type { Input } from './input/discover.js';
 export { JobError, type Failure } from './job-error.js';
 export { chain, defineJob } from './job.js';

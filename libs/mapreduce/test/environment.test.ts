@@ -3,7 +3,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { folder, write } from '#testing/files';
-import { loadJob, runJob, whyStale, type JobCluster, type JobUse } from '../src/index.js';
+import { loadJob, runJob, changedRead, type JobCluster, type JobUse } from '../src/index.js';
 import { builtFile } from '../src/threads.js';
 
 const CLOCK = Date.UTC(2026, 2, 1, 23, 30);
@@ -25,7 +25,7 @@ async function evaluate(expression: string, { head = '', files = {}, ...options 
     record: { root, onUse: (all) => (used = all) },
     ...options,
   });
-  return { root, used, value: pairs[0][1], why: () => whyStale(used, root) };
+  return { root, used, value: pairs[0][1], why: () => changedRead(used, root) };
 }
 
 const packageOf = (code: string) => ({
@@ -57,7 +57,7 @@ describe('zone and locale', () => {
 
   test("are the run's, and not the host's", async () => {
     vi.stubEnv('LC_ALL', 'sv_SE.UTF-8');
-    const { value, why } = await evaluate(LOCAL, { timezone: 'Asia/Tokyo' });
+    const { value, used } = await evaluate(LOCAL, { timezone: 'Asia/Tokyo' });
     expect(value).toEqual([
       2,
       CLOCK,
@@ -66,7 +66,7 @@ describe('zone and locale', () => {
       '0.5',
       '08:30:00 GMT+0900 (Japan Standard Time)',
     ]);
-    expect(why()).toBeUndefined();
+    expect(used).toEqual({});
   });
 
   test('default to UTC', async () => {
@@ -86,7 +86,7 @@ describe('zone and locale', () => {
   });
 });
 
-describe('a job is never fresh', () => {
+describe('a job is volatile', () => {
   test.each([
     ['Math["ran" + "dom"]()', '', 'Math.random'],
     ['draw(9)', `import { randomInt as draw } from 'node:crypto';`, 'crypto.randomInt'],
@@ -101,9 +101,7 @@ describe('a job is never fresh', () => {
     ['typeof v8', `import v8 from 'node:v8';`, 'node:v8'],
   ])('with %s', async (expression, head, call) => {
     const files = packageOf(`module.exports = require('crypto').randomBytes(4).toString('hex')`);
-    expect((await evaluate(expression, { head, files })).why()).toBe(
-      `it uses ${call}, so it is never fresh`,
-    );
+    expect((await evaluate(expression, { head, files })).used.volatile).toBe(call);
   });
 });
 
@@ -129,7 +127,7 @@ describe('a job is stale', () => {
     cpSync(root, copy, { recursive: true });
     write(root, { [changed]: '2' });
     expect(why()).toMatch(/^d.* changed$/);
-    expect(whyStale(used, copy)).toBeUndefined();
+    expect(changedRead(used, copy)).toBeUndefined();
   });
 
   test('once a variable that it reads changes, whose value is not kept', async () => {

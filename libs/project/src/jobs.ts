@@ -49,7 +49,7 @@ export async function jobModels(workspace: Workspace): Promise<ProgramFile[]> {
 }
 
 async function loadModel({ root, config, cluster }: Workspace, file: string): Promise<Program> {
-  const { filesUsed, loadJob, runJob, whyStale } = await engine();
+  const { changedRead, filesUsed, loadJob, runJob } = await engine();
   const follow = (paths: readonly string[]) => paths.forEach((path) => jobFiles(root).add(path));
   const job = await loadJob(file, root, follow);
   const { input, twin, description, partition, grain, checks } = job.settings;
@@ -63,7 +63,7 @@ async function loadModel({ root, config, cluster }: Workspace, file: string): Pr
     volatile: job.volatile,
     whyStale: (used) => {
       follow(filesUsed(used, root));
-      return whyStale(used, root);
+      return changedRead(used, root);
     },
     inputs: [input.toLowerCase()],
     header: { description, partition, grain, checks },

@@ -64,10 +64,12 @@ describe('a job under models/', () => {
     ]);
   });
 
-  test('is never fresh if it reads the clock', async () => {
-    const { build } = await projectWith(job('params: { now: Date.now() },'));
+  test('is never fresh if it draws at random, and is not verified', async () => {
+    const { project, build } = await projectWith(job('params: { seed: Math["random"]() },'));
     await build();
-    expect((await build()).reason).toMatch('Date.now, so it is never fresh');
+    expect((await build()).reason).toMatch('Math.random, so it is never fresh');
+    const { tables } = await project.verify();
+    expect(tables.find(({ name }) => name === 'mr.totals').status).toBe('skipped');
   });
 
   test('may give no rows, or JSON, or a partitioned table', async () => {
@@ -181,6 +183,19 @@ describe('a job gives what a clean build gives', () => {
     expect([await value(), await status()]).toEqual(['22', 'fresh']);
   });
 
+  test("at the build's clock, which verify uses too", async () => {
+    const { project, value } = await projectOf({
+      'models/mr/job.ts': modelOf('map: () => [0, Date().slice(0, 15)]'),
+    });
+    for (const day of ['Sun Mar 01 2026', 'Mon Mar 02 2026']) {
+      await project.build({ now: new Date(`${day} 12:00 UTC`) });
+      expect(await value()).toBe(day);
+    }
+    expect((await project.verify()).tables).toContainEqual(
+      expect.objectContaining({ name: 'mr.job', status: 'equal' }),
+    );
+  });
+
   const reading = {
     'models/mr/job.ts': `import { readFileSync } from 'node:fs';
       import unit from '../../unit.json';
@@ -204,7 +219,7 @@ describe('a job gives what a clean build gives', () => {
     const stop = new AbortController();
     const watching = project.watch({ signal: stop.signal });
     const shows = (text: string) =>
-      vi.waitFor(async () => expect(await value()).toBe(text), { timeout: 60_000, interval: 300 });
+      vi.waitFor(async () => expect(await value()).toBe(text), { timeout: 40_000, interval: 300 });
     onTestFinished(() => (stop.abort(), watching));
     await shows('1kg');
     write(root, { 'unit.json': '"t"' });

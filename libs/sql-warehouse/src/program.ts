@@ -24,7 +24,7 @@ export interface Program {
   readonly fingerprint: string;
   /** What it calls that can give another result each time, if that is known before it runs. */
   readonly volatile?: string;
-  /** Given what its last run used, why the same inputs could give other rows now, if they could. */
+  /** Given what its last run used, says which of its `reads` has changed, if any has. */
   readonly whyStale?: (used: ProgramUse) => string | undefined;
   /** The keys of a SQL model's header. */
   readonly header?: object;

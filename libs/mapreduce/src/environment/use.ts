@@ -84,13 +84,8 @@ export function digestOf(kind: ReadKind, name: string, root: string): string | u
     .slice(0, 32);
 }
 
-/** Why a job could now give other pairs for the same rows, if it could. */
-export function whyStale(
-  { volatile, clock, reads = {} }: JobUse,
-  root: string,
-): string | undefined {
-  const call = volatile ?? clock;
-  if (call !== undefined) return `it uses ${call}, so it is never fresh`;
+/** Says in words which file or setting has changed since a run read it, if any has. */
+export function changedRead({ reads = {} }: JobUse, root: string): string | undefined {
   for (const [read, digest] of Object.entries(reads)) {
     const [kind, name] = partsOf(read);
     if (digestOf(kind, name, realpathSync(root)) === digest) continue;
