@@ -78,6 +78,18 @@ test('NULL partitions, late files, rejects and two spellings of a new column com
   );
 });
 
+test('all tasks of a build see one instant', () => {
+  const dir = small('select dt, n, now() as seen from raw.t');
+  write(dir, { 'models/core/later.sql': 'select seen from core.m union all select now()' });
+  const { status, stderr } = mw(dir, 'build', '--spark', SPARK, '-s', 'raw.t');
+  expect(status, stderr).toBe(0);
+  // One task for the second model, and at least two for the first.
+  const tasks = /Spark ran (\d+) tasks/.exec(mw(dir, 'build', '--spark', SPARK).stderr)?.[1];
+  expect(Number(tasks)).toBeGreaterThan(2);
+  const sql = 'select count(*)::int as n, count(distinct seen)::int as instants from core.later';
+  expect(json(dir, 'query', sql, '--format', 'json')).toEqual([{ n: 5, instants: 1 }]);
+});
+
 const slow = (rows: number) =>
   `select dt, n, (select sum(hash(range)) from range(${rows})) > 0 as waited from raw.t`;
 
