@@ -1,9 +1,9 @@
 /** Checkpoints: all that is in force at one version, as a Parquet file of actions. */
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { draftPath, numberedName, sync } from './durable.js';
 import { MwError } from './errors.js';
-import { addAction, listLog, logFolder, type Action } from './log.js';
+import { addAction, listLog, logFolder, pathOf, readActions, type Action } from './log.js';
 import { readParquet, type ReadOptions } from './parquet/read.js';
 import { movePath, removeTemporary } from './platform.js';
 import { retentionOf } from './protocol.js';
@@ -21,23 +21,49 @@ const struct = (types: Record<string, DataType>): DataType => ({
 const TEXTS: DataType = { type: 'array', elementType: 'string' };
 const PAIRS: DataType = { type: 'map', keyType: 'string', valueType: 'string' };
 
-const ACTIONS = fields({
+const TABLE_ACTIONS = {
   protocol: struct({
-    ...{ minReaderVersion: 'integer', minWriterVersion: 'integer' },
-    ...{ readerFeatures: TEXTS, writerFeatures: TEXTS },
-  } as const),
+    minReaderVersion: 'integer',
+    minWriterVersion: 'integer',
+    readerFeatures: TEXTS,
+    writerFeatures: TEXTS,
+  }),
   metaData: struct({
-    ...{ id: 'string', name: 'string', description: 'string' },
+    id: 'string',
+    name: 'string',
+    description: 'string',
     format: struct({ provider: 'string', options: PAIRS }),
-    ...{ schemaString: 'string', partitionColumns: TEXTS, configuration: PAIRS },
+    schemaString: 'string',
+    partitionColumns: TEXTS,
+    configuration: PAIRS,
     createdTime: 'long',
-  } as const),
+  }),
   txn: struct({ appId: 'string', version: 'long' }),
-  add: struct({
-    ...{ path: 'string', partitionValues: PAIRS, size: 'long', modificationTime: 'long' },
-    ...{ dataChange: 'boolean', stats: 'string', tags: PAIRS },
-  } as const),
-  remove: struct({ path: 'string', deletionTimestamp: 'long', dataChange: 'boolean' }),
+};
+const ADD = {
+  path: 'string',
+  partitionValues: PAIRS,
+  size: 'long',
+  modificationTime: 'long',
+  dataChange: 'boolean',
+  stats: 'string',
+  tags: PAIRS,
+} as const;
+const REMOVE = { path: 'string', deletionTimestamp: 'long', dataChange: 'boolean' } as const;
+const deletionVector = struct({
+  storageType: 'string',
+  pathOrInlineDv: 'string',
+  offset: 'integer',
+  sizeInBytes: 'integer',
+  cardinality: 'long',
+});
+
+const WRITTEN = fields({ ...TABLE_ACTIONS, add: struct(ADD), remove: struct(REMOVE) });
+const READ = fields({
+  ...TABLE_ACTIONS,
+  add: struct({ ...ADD, deletionVector }),
+  remove: struct({ ...REMOVE, deletionVector }),
+  sidecar: struct({ path: 'string' }),
 });
 
 const GROUP_ROWS = 100_000;
@@ -59,15 +85,15 @@ export async function writeCheckpoint(table: Snapshot): Promise<void> {
         remove: { path, deletionTimestamp, dataChange: false },
       })),
   ];
-  const encode = fieldsEncoder(ACTIONS, { bytes: 0 });
+  const encode = fieldsEncoder(WRITTEN, { bytes: 0 });
   const folder = logFolder(dir);
   const draft = draftPath(folder);
   try {
-    const file = createParquet(draft, ACTIONS);
+    const file = createParquet(draft, WRITTEN);
     for (const actions of kinds) {
       for (let from = 0; from < actions.length; from += GROUP_ROWS) {
         const rows = actions.slice(from, from + GROUP_ROWS).map(encode);
-        file.addGroup(ACTIONS.map((_, n) => rows.map((row) => row[n])));
+        file.addGroup(WRITTEN.map((_, n) => rows.map((row) => row[n])));
       }
     }
     file.finish();
@@ -83,29 +109,43 @@ export async function writeCheckpoint(table: Snapshot): Promise<void> {
   }
 }
 
-/** The actions in the parts of a checkpoint, as a JSON entry would give them. */
+/** The actions in the parts of a checkpoint and in its sidecars, as a JSON entry would give them. */
 export async function readCheckpoint(parts: readonly string[]): Promise<Action[]> {
-  const actions: Action[] = [];
+  const lists: Action[][] = [];
   for (const part of parts) {
-    for (const column of ACTIONS) {
-      const { name, type } = column;
-      const convert = asJson(type);
-      // No action lacks its first field, so a row group where that is all NULL has none of this kind.
-      const first = (type as { fields: readonly Column[] }).fields[0]?.name ?? '';
-      const groups: ReadOptions['groups'] = (recorded) => {
-        const { rows, nulls } = recorded(name, first);
-        return nulls !== rows;
-      };
-      for await (const batch of readParquet(part, { columns: [column], groups })) {
-        for (const value of batch.columns.get(name)?.values ?? []) {
-          if (value !== null) actions.push({ [name]: convert(value) });
-        }
-      }
+    const own = part.endsWith('.json') ? readActions(part) : await readParquetActions(part);
+    lists.push(own);
+    for (const { sidecar } of own) {
+      if (!sidecar) continue;
+      // Sidecars are always in this folder, whatever the path says of where the table once was.
+      const name = basename(pathOf({ path: basename(sidecar.path) }));
+      lists.push(await readParquetActions(join(dirname(part), '_sidecars', name)));
     }
   }
+  const actions = lists.flat();
   if (actions.some(({ protocol }) => protocol) && actions.some(({ metaData }) => metaData))
     return actions;
   throw new MwError('BAD_LOG', 'this checkpoint has no protocol or no schema', { file: parts[0] });
+}
+
+async function readParquetActions(file: string): Promise<Action[]> {
+  const actions: Action[] = [];
+  for (const column of READ) {
+    const { name, type } = column;
+    const convert = asJson(type);
+    // No action lacks its first field, so a row group where that is all NULL has none of this kind.
+    const first = (type as { fields: readonly Column[] }).fields[0]?.name ?? '';
+    const groups: ReadOptions['groups'] = (recorded) => {
+      const { rows, nulls } = recorded(name, first);
+      return nulls !== rows;
+    };
+    for await (const batch of readParquet(file, { columns: [column], groups })) {
+      for (const value of batch.columns.get(name)?.values ?? []) {
+        if (value !== null) actions.push({ [name]: convert(value) });
+      }
+    }
+  }
+  return actions;
 }
 
 /** Changes a value in place: longs become numbers, maps objects, and NULL fields undefined. */

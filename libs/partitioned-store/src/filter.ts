@@ -1,8 +1,9 @@
 /** Typed filters, and what they rule out before a row is read. */
+import { physicalName } from './column-mapping.js';
 import { MwError } from './errors.js';
 import { partitionScalar } from './partitions.js';
 import { compare, parserOf, unfit, type Scalar } from './scalar.js';
-import { columnNamed, typeName, type PrimitiveType, type Shape } from './schema.js';
+import { columnNamed, typeName, type Column, type PrimitiveType, type Shape } from './schema.js';
 import type { DataFile, FileSet } from './snapshot.js';
 import { decodeStatistics, trust, type Range, type Recorded } from './statistics.js';
 import type { Row } from './values.js';
@@ -37,7 +38,7 @@ export type Filter<R = Row> = Conditions<R> | readonly Conditions<R>[];
 
 /** One test of one column. */
 interface Clause {
-  readonly column: string;
+  readonly column: Column;
   readonly type: PrimitiveType;
   readonly passes: (value: Scalar | null) => boolean;
   /** False only if no value in the range passes. */
@@ -56,15 +57,16 @@ const ORDERS: Partial<Record<string, (order: number) => boolean>> = {
 
 export function compileFilter(shape: Shape, filter: object = {}): Predicate {
   return [filter].flat().map((conditions) =>
-    Object.entries(conditions).flatMap(([column, given]: [string, unknown]) => {
-      const { type } = columnNamed(shape, column);
+    Object.entries(conditions).flatMap(([name, given]: [string, unknown]) => {
+      const column = columnNamed(shape, name);
+      const { type } = column;
       if (typeof type !== 'string')
-        throw new MwError('BAD_FILTER', `${column} is a ${typeName(type)}, and has no order`);
+        throw new MwError('BAD_FILTER', `${name} is a ${typeName(type)}, and has no order`);
       const isTests = typeof given === 'object' && given?.constructor === Object;
       return Object.entries(isTests ? given : { eq: given }).map(([test, operand]) => ({
         column,
         type,
-        ...clauseOf(`the filter on ${column}`, type, test, operand),
+        ...clauseOf(`the filter on ${name}`, type, test, operand),
       }));
     }),
   );
@@ -116,12 +118,12 @@ export function mayPass(
   predicate: Predicate,
   table: FileSet,
   file: DataFile,
-  recorded: (column: string) => Recorded,
+  recorded: (column: Column) => Recorded,
 ): boolean {
   return predicate.some((clauses) =>
     clauses.every(({ column, type, passes, allows }) =>
-      table.partitionBy.includes(column)
-        ? passes(partitionScalar(table, file, column, type))
+      table.partitionBy.includes(column.name)
+        ? passes(partitionScalar(table, file, column.name, type))
         : allows(trust(type, recorded(column))),
     ),
   );
@@ -130,8 +132,8 @@ export function mayPass(
 export function passingFiles(table: FileSet, predicate: Predicate): DataFile[] {
   return table.files.filter((file) => {
     let recorded: ReturnType<typeof decodeStatistics> | undefined;
-    return mayPass(predicate, table, file, (name) =>
-      (recorded ??= decodeStatistics(file.stats))(name),
+    return mayPass(predicate, table, file, (column) =>
+      (recorded ??= decodeStatistics(file.stats))(physicalName(column)),
     );
   });
 }

@@ -9,7 +9,7 @@ export { checkIsFolder, didYouMean, MwError, placed, systemCode } from './errors
 export type { ErrorDetails, Place } from './errors.js';
 export { selectFiles, type Conditions, type Filter, type Operand, type Tests } from './filter.js';
 export { history, type HistoryEntry } from './history.js';
-export type { PartitionValues } from './log.js';
+export { deletionVectorId, type DeletionVector, type PartitionValues } from './log.js';
 export { filesByPartition, partitionKey, prune, sortKeys } from './partitions.js';
 export type { PartitionFilter, PartitionKey } from './partitions.js';
 export { movePath, portableGlob, removePath, removeTemporary } from './platform.js';

@@ -26,6 +26,16 @@ export interface Metadata {
   readonly createdTime?: number;
 }
 
+/** Where the deleted rows of a data file are listed, and how many they are. */
+export interface DeletionVector {
+  /** `i` for inline, `u` for a file that is named by a UUID, `p` for a file with an absolute path. */
+  readonly storageType: string;
+  readonly pathOrInlineDv: string;
+  readonly offset?: number | null;
+  readonly sizeInBytes: number;
+  readonly cardinality: number;
+}
+
 export interface Add {
   /** URL-encoded, on top of the escaping in the folder's name. */
   readonly path: string;
@@ -35,6 +45,7 @@ export interface Add {
   readonly dataChange: boolean;
   readonly stats?: string | null;
   readonly tags?: PartitionValues | null;
+  readonly deletionVector?: DeletionVector | null;
 }
 
 export interface Remove {
@@ -44,6 +55,7 @@ export interface Remove {
   readonly extendedFileMetadata?: boolean;
   readonly partitionValues?: PartitionValues;
   readonly size?: number;
+  readonly deletionVector?: DeletionVector | null;
 }
 
 /** The protocol lets this hold anything, so no key is sure to be there. */
@@ -66,6 +78,8 @@ export interface Action {
   readonly add?: Add;
   readonly remove?: Remove;
   readonly txn?: { readonly appId: string; readonly version: number };
+  /** In a V2 checkpoint: a Parquet file that holds some of its `add` and `remove` actions. */
+  readonly sidecar?: { readonly path: string };
 }
 
 /** What a log's folder holds. */
@@ -76,6 +90,10 @@ export interface Listing {
   /** The complete ones, newest first. */
   readonly checkpoints: readonly { readonly version: number; readonly files: readonly string[] }[];
 }
+
+/** A checkpoint is one Parquet file, one of several parts, or (V2) a file that is named by a UUID. */
+const CHECKPOINT_NAME =
+  /^(?<version>\d{20})\.checkpoint\.(?:(?:\d{10}\.(?<of>\d{10})\.)?parquet|(?<uuid>[\da-fA-F-]{36}\.(?:json|parquet)))$/;
 
 export const logFolder = (dir: string): string => join(dir, '_delta_log');
 export const entryPath = (dir: string, version: number): string =>
@@ -96,9 +114,8 @@ export async function listLog(dir: string): Promise<Listing | undefined> {
       if (name > last) last = name;
       continue;
     }
-    const [, version, of = 1] =
-      /^(\d{20})\.checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet$/.exec(name) ?? [];
-    const key = `${version ?? ''}/${Number(of)}`;
+    const { version, of = 1, uuid = '' } = CHECKPOINT_NAME.exec(name)?.groups ?? {};
+    const key = `${version ?? ''}/${uuid}/${Number(of)}`;
     if (version) parts.set(key, [...(parts.get(key) ?? []), join(logFolder(dir), name)]);
   }
   const checkpoints = [...parts]
@@ -127,9 +144,11 @@ export function badEntry(file: string, fault: string, cause?: unknown): MwError 
   return new MwError('BAD_LOG', `this entry of the table's log is ${fault}`, { file, hint, cause });
 }
 
+export const readEntry = (dir: string, version: number): Action[] =>
+  readActions(entryPath(dir, version));
+
 /** Reads synchronously: entries are many and tiny, and the thread pool would triple the time. */
-export function readEntry(dir: string, version: number): Action[] {
-  const file = entryPath(dir, version);
+export function readActions(file: string): Action[] {
   let actions;
   try {
     const lines = readFileSync(file, 'utf8')
@@ -193,13 +212,25 @@ export function fileOf(add: Add): DataFile {
     uri,
     modified,
     tags: tags ?? undefined,
+    ...(add.deletionVector && { deletionVector: add.deletionVector }),
   };
+}
+
+/** Tells a file's deletion vectors apart. It is empty for a file that has none. */
+export function deletionVectorId({ deletionVector }: Pick<Add, 'deletionVector'>): string {
+  if (!deletionVector) return '';
+  const { storageType, pathOrInlineDv, offset } = deletionVector;
+  return `${storageType}${pathOrInlineDv}${typeof offset === 'number' ? `@${offset}` : ''}`;
 }
 
 const uriOf = ({ uri, path }: DataFile) =>
   uri ?? encodeURIComponent(path).replaceAll('%3D', '=').replaceAll('%2F', '/');
 
 export function addAction(file: DataFile, dataChange: boolean): Action {
+  if (file.deletionVector) {
+    const problem = 'cannot write a data file that uses deletionVectors';
+    throw new MwError('UNSUPPORTED_FEATURE', problem, { file: file.path });
+  }
   const { partition: partitionValues, size, modified: modificationTime = 0, stats, tags } = file;
   return {
     add: { path: uriOf(file), partitionValues, size, dataChange, modificationTime, stats, tags },

@@ -11,18 +11,22 @@ interface Versioned {
 
 const never = () => false;
 const marked = (key: string) => (metadata: Metadata) => metadata.schemaString.includes(`"${key}`);
-const mapsColumns = ({ configuration }: Metadata) =>
-  (configuration['delta.columnMapping.mode'] ?? 'none') !== 'none';
+const statedMapping = ({ configuration }: Metadata) =>
+  configuration['delta.columnMapping.mode']?.toLowerCase() ?? 'none';
 
-/** The features that we know, each with the test of whether a table uses it in a way that we lack. */
-const READER_FEATURES = new Map([
-  ['columnMapping', mapsColumns],
-  ['timestampNtz', never],
-  ['vacuumProtocolCheck', never],
+const READER_FEATURES = new Set([
+  'columnMapping',
+  'deletionVectors',
+  'timestampNtz',
+  'v2Checkpoint',
+  'vacuumProtocolCheck',
 ]);
 
+/** The features that we know, each with the test of whether a table uses it in a way that we lack. */
 const WRITER_FEATURES = new Map<string, (metadata: Metadata) => boolean>([
-  ...READER_FEATURES,
+  ['columnMapping', (metadata) => statedMapping(metadata) !== 'none'],
+  ['timestampNtz', never],
+  ['vacuumProtocolCheck', never],
   ['appendOnly', never],
   ['invariants', marked('delta.invariants')],
   ['generatedColumns', marked('delta.generationExpression')],
@@ -57,10 +61,13 @@ function writerFeatures({ minWriterVersion: version, writerFeatures: listed }: P
   return version === 7 ? (listed ?? []) : LEGACY_WRITERS.slice(0, version - 1).flat();
 }
 
+/** `none`, `name` or `id`. The table's setting counts only if its protocol has the feature. */
+export function mappingMode({ protocol, metadata }: Versioned): string {
+  return readerFeatures(protocol).includes('columnMapping') ? statedMapping(metadata) : 'none';
+}
+
 export function checkReadable({ dir, protocol, metadata }: Versioned): void {
-  const lacked = readerFeatures(protocol).filter(
-    (name) => READER_FEATURES.get(name)?.(metadata) ?? true,
-  );
+  const lacked = readerFeatures(protocol).filter((name) => !READER_FEATURES.has(name));
   const { provider } = metadata.format;
   refuse(dir, 'read', provider === 'parquet' ? lacked : [`the format ${provider}`]);
 }
@@ -69,7 +76,8 @@ export function checkWritable(
   { dir, protocol, metadata }: Versioned,
   { removesRows = false } = {},
 ) {
-  const features = writerFeatures(protocol);
+  // A writer must honour the readers' features too, even where the log lists them only for those.
+  const features = [...new Set([...writerFeatures(protocol), ...readerFeatures(protocol)])];
   refuse(
     dir,
     'write',

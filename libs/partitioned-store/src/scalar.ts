@@ -18,6 +18,8 @@ const DECIMAL = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 /** @param bounded Whether a number must also be in the type's range. What it is compared to need not be. */
 export function parserOf(type: PrimitiveType, bounded = true): Parser {
   switch (type) {
+    case 'void':
+      return () => undefined;
     case 'string':
       // Half of a surrogate pair has no UTF-8.
       return (value) => (typeof value === 'string' && value.isWellFormed() ? value : undefined);

@@ -1,12 +1,9 @@
 /** Streams a table's rows, with no native code. */
-import { resolve } from 'node:path';
-import { checkFile } from './data-file.js';
 import { compileFilter, mayPass, passingFiles, type Filter, type Predicate } from './filter.js';
 import type { Vector } from './parquet/leaf.js';
-import { partitionScalar } from './partitions.js';
-import { parserOf, valueOf, type Scalar } from './scalar.js';
-import { columnNamed, type Column, type PrimitiveType } from './schema.js';
-import type { DataFile, FileSet } from './snapshot.js';
+import { parserOf, type Scalar } from './scalar.js';
+import { columnNamed, type Column } from './schema.js';
+import type { FileSet } from './snapshot.js';
 import { setField, type Row } from './values.js';
 
 /** Which rows and columns to read. `R` states the type of a whole row. */
@@ -44,25 +41,18 @@ export async function* scanColumns<R = Row, K extends keyof R = keyof R>(
   table: FileSet,
   { columns, where, signal }: ScanOptions<R, K> = {},
 ): AsyncGenerator<ColumnBatch<Pick<R, K>>> {
-  const { readParquet } = await import('./parquet/read.js');
+  const { readTableFile } = await import('./parquet/table-file.js');
   const predicate = compileFilter(table, where);
   const shown = columns?.map((name) => columnNamed(table, String(name))) ?? table.columns;
-  const tested = predicate.flat().map(({ column }) => columnNamed(table, column));
-  const stored = [...new Set([...shown, ...tested])].filter(
-    ({ name }) => !table.partitionBy.includes(name),
-  );
+  const tested = predicate.flat().map(({ column }) => column);
+  const needed = [...new Set([...shown, ...tested])];
   for (const file of passingFiles(table, predicate)) {
-    checkFile(table.dir, file);
-    for await (const batch of readParquet(resolve(table.dir, file.path), {
-      columns: stored,
+    for await (const batch of readTableFile(table, file, {
+      columns: needed,
       groups: (recorded) => mayPass(predicate, table, file, recorded),
     })) {
       signal?.throwIfAborted();
-      const vectorOf = (column: Omit<Column, 'nullable'>): Vector =>
-        batch.columns.get(column.name) ?? {
-          values: [constant(table, file, column)],
-          indices: new Int32Array(batch.rows),
-        };
+      const vectorOf = ({ name }: Column) => batch.columns.get(name) as Vector;
       const chosen = tested.length > 0 ? passingRows(predicate, batch.rows, vectorOf) : undefined;
       const rows = chosen?.length ?? batch.rows;
       if (rows === 0) continue;
@@ -77,17 +67,11 @@ export async function* scanColumns<R = Row, K extends keyof R = keyof R>(
   }
 }
 
-/** A partition column has one value in a file, and a column that is younger than the file has NULL. */
-function constant(table: FileSet, file: DataFile, { name, type }: Column) {
-  if (!table.partitionBy.includes(name)) return null;
-  const scalar = partitionScalar(table, file, name, type as PrimitiveType);
-  return scalar === null ? null : valueOf(type as PrimitiveType, scalar);
-}
-
 function passingRows(predicate: Predicate, rows: number, vectorOf: (column: Column) => Vector) {
   const alternatives = predicate.map((clauses) =>
-    clauses.map(({ column: name, type, passes }) => {
-      const [{ values, indices }, parse] = [vectorOf({ name, type }), parserOf(type, false)];
+    clauses.map(({ column, type, passes }) => {
+      const { values, indices } = vectorOf(column);
+      const parse = parserOf(type, false);
       // Each value of a dictionary is tested once.
       const passing = values.map((value) =>
         passes(value === null ? null : (parse(value) as Scalar)),

@@ -5,8 +5,8 @@ const PLAIN_TYPES = [
   ...['date', 'timestamp', 'timestamp_ntz'],
 ] as const;
 
-/** A Delta type without parts. */
-export type PrimitiveType = (typeof PLAIN_TYPES)[number] | `decimal(${number},${number})`;
+/** A Delta type without parts. Other writers may make a `void` column, which is always NULL. */
+export type PrimitiveType = (typeof PLAIN_TYPES)[number] | 'void' | `decimal(${number},${number})`;
 
 /** A Delta type. A value may be NULL, unless it is a map's key or its flag is false. */
 export type DataType =
@@ -28,6 +28,8 @@ export interface Column {
   readonly nullable?: boolean;
   /** What other writers have noted of it, such as a comment. */
   readonly metadata?: Readonly<Record<string, unknown>>;
+  /** In a table with column mapping: its name in data files or, if there is one, its field id. */
+  readonly physical?: { readonly name: string; readonly id?: number };
 }
 
 /** A table's columns, and which of them split it into partitions. */
@@ -53,6 +55,8 @@ export function checkShape({ columns, partitionBy }: Shape): void {
 }
 
 function checkType(type: DataType): void {
+  if (type === 'void')
+    throw new MwError('UNSUPPORTED_TYPE', 'cannot write a Delta table that has a void column');
   if (typeof type === 'string') {
     if (!(PLAIN_TYPES as readonly string[]).includes(type)) decimalParts(type);
     return;
@@ -61,7 +65,9 @@ function checkType(type: DataType): void {
   if (type.type !== 'struct') return;
   if (type.fields.length === 0) throw new MwError('BAD_SCHEMA', 'a table or struct has no column');
   const seen = new Set<string>();
-  for (const { name } of type.fields) {
+  for (const { name, physical } of type.fields) {
+    if (physical)
+      throw new MwError('UNSUPPORTED_FEATURE', `cannot write ${name}, which uses columnMapping`);
     if (seen.has(name.toLowerCase())) {
       throw new MwError('BAD_SCHEMA', `two columns are named ${name}`, {
         hint: 'Give each column its own name. Letter case does not tell names apart.',
@@ -108,7 +114,16 @@ export function sameShape(a: Shape, b: Shape): boolean {
 
 /** A text that is equal exactly for equal shapes. */
 export function shapeText({ columns, partitionBy }: Shape): string {
-  return JSON.stringify([columns.map((column) => [column.name, columnType(column)]), partitionBy]);
+  const described = columns.map((each) => [each.name, columnType(each), ...mappingOf(each)]);
+  return JSON.stringify([described, partitionBy]);
+}
+
+/** A mapped column that was dropped and added again has its old name and type, but other values. */
+function mappingOf({ physical, type }: Pick<Column, 'physical' | 'type'>): unknown[] {
+  const own = physical ? [physical] : [];
+  if (typeof type === 'string') return own;
+  const parts = type.type === 'struct' ? type.fields : partsOf(type).map((t) => ({ type: t }));
+  return [...own, ...parts.flatMap(mappingOf)];
 }
 
 /** Like {@link typeName}, with the column's own `not null`. */

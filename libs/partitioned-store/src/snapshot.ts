@@ -1,9 +1,11 @@
 import { resolve } from 'node:path';
+import { withLogicalPartition, withMapping } from './column-mapping.js';
 import { MwError } from './errors.js';
 import { versionAt } from './history.js';
-import { fileOf, listLog, needLog, pathOf, readEntry } from './log.js';
-import type { Action, Listing, Metadata, PartitionValues, Protocol, Remove } from './log.js';
-import { checkReadable } from './protocol.js';
+import { deletionVectorId, fileOf, listLog, needLog, pathOf, readEntry } from './log.js';
+import type { Action, DeletionVector, Listing, Metadata } from './log.js';
+import type { PartitionValues, Protocol, Remove } from './log.js';
+import { checkReadable, mappingMode } from './protocol.js';
 import { decodeSchema, type Shape } from './schema.js';
 
 /** One Parquet file of a table. */
@@ -19,6 +21,8 @@ export interface DataFile {
   /** In milliseconds since 1970. */
   readonly modified?: number;
   readonly tags?: PartitionValues;
+  /** Set if another writer has deleted some of its rows. `stats` still counts them. */
+  readonly deletionVector?: DeletionVector;
 }
 
 /** Rows that can be read: a shape, and the files under `dir` that hold them. */
@@ -70,15 +74,20 @@ export async function replay(dir: string, log: Listing, version: number): Promis
     yield* checkpointed;
     for (let each = from; each <= version; each++) yield* readEntry(dir, each);
   }
-  for (const checkpoint of log.checkpoints) {
+  for (const [index, checkpoint] of log.checkpoints.entries()) {
     if (checkpoint.version > version) continue;
     const { readCheckpoint } = await import('./checkpoint.js');
     const summed = await readCheckpoint(checkpoint.files).catch((error: unknown) => {
-      const earlier = log.checkpoints.at(-1)?.version ?? 0;
-      if (log.oldest > 0 && !(earlier < checkpoint.version && log.oldest <= earlier + 1))
-        throw error;
+      const canReplace = (other: Listing['checkpoints'][number]) =>
+        other.version === version || log.oldest <= other.version + 1;
+      if (log.oldest > 0 && !log.checkpoints.slice(index + 1).some(canReplace)) throw error;
     });
     if (summed) return advance(dir, undefined, version, actions(summed, checkpoint.version + 1));
+  }
+  const first = log.checkpoints.at(-1)?.version;
+  if (log.oldest > 0 && first !== undefined && version < first) {
+    const problem = `no version ${version}: the log has been cleaned up to version ${first}`;
+    throw new MwError('NO_VERSION', problem, { file: dir });
   }
   return advance(dir, undefined, version, actions([], 0));
 }
@@ -97,11 +106,13 @@ export function advance(
     if (action.add) {
       const file = fileOf(action.add);
       added.set(file.path, file);
-      removed.delete(file.path);
+      removed.delete(keyOf(file.path, file));
     } else if (action.remove) {
       const path = pathOf(action.remove);
-      added.delete(path);
-      removed.set(path, action.remove);
+      // A commit that deletes rows may add the file with its new vector before it removes the old.
+      if (deletionVectorId(added.get(path) ?? {}) === deletionVectorId(action.remove))
+        added.delete(path);
+      removed.set(keyOf(path, action.remove), action.remove);
     } else if (action.txn) transactions.set(action.txn.appId, action.txn.version);
     protocol = action.protocol ?? protocol;
     metadata = action.metaData ?? metadata;
@@ -111,18 +122,33 @@ export function advance(
   }
   metadata = { ...metadata, configuration: { ...metadata.configuration } };
   checkReadable({ dir, protocol, metadata });
-  const untouched = (path: string) => !added.has(path) && !removed.has(path);
+  const mode = mappingMode({ dir, protocol, metadata });
+  const partitionBy = metadata.partitionColumns;
+  let columns = decodeSchema(metadata.schemaString);
+  let newFiles = [...added.values()];
+  if (mode !== 'none') {
+    columns = withMapping(dir, columns, mode);
+    const keys = columns.filter(({ name }) => partitionBy.includes(name));
+    newFiles = newFiles.map((file) => withLogicalPartition(file, keys));
+  }
+  const untouched = (path: string, file: DataFile | Remove) =>
+    !added.has(path) && !removed.has(keyOf(path, file));
   return {
     dir,
     version,
-    columns: decodeSchema(metadata.schemaString),
-    partitionBy: metadata.partitionColumns,
-    files: (base?.files ?? []).filter(({ path }) => untouched(path)).concat([...added.values()]),
+    columns,
+    partitionBy,
+    files: (base?.files ?? []).filter((file) => untouched(file.path, file)).concat(newFiles),
     transactions,
     protocol,
     metadata,
     tombstones: (base?.tombstones ?? [])
-      .filter((tombstone) => untouched(pathOf(tombstone)))
+      .filter((tombstone) => untouched(pathOf(tombstone), tombstone))
       .concat([...removed.values()]),
   };
+}
+
+/** A removal names a path together with a deletion vector. */
+function keyOf(path: string, file: DataFile | Remove): string {
+  return file.deletionVector ? `${path}\0${deletionVectorId(file)}` : path;
 }

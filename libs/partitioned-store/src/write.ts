@@ -1,4 +1,5 @@
 /** The ways to change a table's rows and columns. */
+import { withoutMapping } from './column-mapping.js';
 import { commit, type Change } from './commit.js';
 import { discard } from './data-file.js';
 import { MwError } from './errors.js';
@@ -33,7 +34,8 @@ export function createTable(
   dir: string,
   shape: { readonly columns: readonly Column[]; readonly partitionBy?: readonly string[] },
 ): Promise<Snapshot> {
-  const { columns, partitionBy = [] } = shape;
+  const { partitionBy = [] } = shape;
+  const columns = withoutMapping(shape.columns);
   return commit(dir, { shape: { columns, partitionBy }, operation: 'CREATE TABLE' });
 }
 
@@ -43,7 +45,8 @@ export async function stageRows(
   rows: Rows,
   options: StageRowsOptions = {},
 ): Promise<FileSet> {
-  return (await import('./stage-rows.js')).writeRows(table, rows, options);
+  const plain = { ...table, columns: withoutMapping(table.columns) };
+  return (await import('./stage-rows.js')).writeRows(plain, rows, options);
 }
 
 /** Adds rows, or staged files. It reads nothing, so it follows other writers' commits. */

@@ -1,10 +1,9 @@
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folder, realData } from '#testing/files';
-import { stage } from '../src/duckdb/index.js';
 import * as store from '../src/index.js';
-import { connect, rowsOf } from './support.js';
+import { connect, logFile, rowsOf, sameRows } from './support.js';
 
 const root = join(realData, 'delta');
 const expected = realData ? JSON.parse(readFileSync(join(root, 'expected.json'), 'utf8')) : {};
@@ -16,33 +15,50 @@ const sorted = (rows) =>
     .sort();
 
 describe.skipIf(!realData)('tables that Spark and delta-rs wrote', () => {
-  test('each has its expected rows at every version, or is refused by its feature', async () => {
-    const refused = {
-      'dv-partitioned-with-checkpoint': 'deletionVectors',
-      table_with_column_mapping: 'columnMapping',
-    };
+  test('each has its expected rows at every version', async () => {
     const session = await connect();
     const names = readdirSync(root).filter((name) => existsSync(join(root, name, '_delta_log')));
     expect(names.length).toBeGreaterThan(10);
     for (const name of names) {
       const { rows_by_version: counts, latest_rows: latest } = expected[name];
       for (const [version, count] of Object.entries(counts)) {
-        const opening = store.openTable(join(root, name), { version: Number(version) });
-        if (name in refused) await expect(opening).rejects.toThrow(`uses ${refused[name]}`);
-        else expect(await rowsOf(await opening), `${name} ${version}`).toHaveLength(count);
+        const past = await store.openTable(join(root, name), { version: Number(version) });
+        expect(await sameRows(session, past), `${name} ${version}`).toHaveLength(count);
+        expect(store.countRows(past.files) ?? count).toBe(count);
       }
-      if (name in refused) continue;
       const table = await store.openTable(join(root, name));
+      if (!latest) continue;
       // The expected partition values are as logged.
       const logged = [];
       for (const file of table.files)
         for (const row of await rowsOf({ ...table, files: [file] }))
           logged.push({ ...row, ...file.partition });
       expect(sorted(logged), name).toEqual(sorted(latest));
-      await session.expose('t', table);
-      const duckdbs = await rowsOf(await stage(session, 'from t', { dir: folder() }));
-      expect(sorted(duckdbs), name).toEqual(sorted(await rowsOf(table)));
     }
+  });
+
+  test.each([
+    ['data-reader-date-types-UTC', 1, { timestamp: '2020-01-01T08:09:10.000000Z' }],
+    ['data-reader-timestamp_ntz', 9, { tsNtzPartition: '2021-11-18T02:30:00.123456' }],
+    ['v2-checkpoint-parquet', 10, { id: 9n }],
+  ])('%s has its rows in any zone', async (name, count, one) => {
+    const session = await connect({ timezone: 'America/New_York' });
+    const rows = await sameRows(
+      session,
+      await store.openTable(join(realData, 'delta-spark', name)),
+    );
+    expect(rows).toHaveLength(count);
+    expect(rows).toContainEqual(expect.objectContaining(one));
+  });
+
+  test.each([
+    ['delta-spark/v2-checkpoint-parquet', 3, 10],
+    ['delta/dv-partitioned-with-checkpoint', 11, 35],
+  ])('%s is read from its checkpoint alone', async (name, entries, count) => {
+    const dir = folder();
+    cpSync(join(realData, name), dir, { recursive: true });
+    for (let version = 0; version < entries; version++) rmSync(logFile(dir, version));
+    expect(await rowsOf(await store.openTable(dir))).toHaveLength(count);
   });
 
   test('partition values come out typed', async () => {

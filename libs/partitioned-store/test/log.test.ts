@@ -33,7 +33,7 @@ describe('checkpoints', () => {
       ...table,
       tombstones: 94,
     });
-    await expect(store.openTable(table.dir, { version: 99 })).rejects.toThrow('missing');
+    await expect(store.openTable(table.dir, { version: 99 })).rejects.toThrow('cleaned up');
     await expect(dailyTable(table.dir)).rejects.toMatchObject({ code: 'CONFLICT' });
     await expect(store.append({ ...table, version: 50 }, row(1, 1))).rejects.toThrow('no longer');
   });
@@ -165,7 +165,7 @@ describe('features', () => {
   };
 
   test.each([
-    [listed(['v2Checkpoint'], ['v2Checkpoint']), 'v2Checkpoint'],
+    [listed(['typeWidening'], ['typeWidening']), 'typeWidening'],
     [listed(['fromTheFuture'], []), 'fromTheFuture'],
     [{ minReaderVersion: 4, minWriterVersion: 8 }, 'reader version 4'],
   ])('%j is not read', (protocol, name) =>
@@ -174,6 +174,7 @@ describe('features', () => {
 
   test.each([
     [listed([], ['rowTracking']), {}, 'rowTracking'],
+    [listed(['v2Checkpoint'], ['v2Checkpoint']), {}, 'v2Checkpoint'],
     [legacy(3), { 'delta.constraints.positive': 'n > 0' }, 'checkConstraints'],
     [legacy(4), { 'delta.enableChangeDataFeed': 'true' }, 'changeDataFeed'],
   ])('%j with %j is read, and not written', async (protocol, configuration, name) => {

@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { onTestFinished } from 'vitest';
+import { inspect, promisify } from 'node:util';
+import { expect, onTestFinished } from 'vitest';
 import { folder } from '#testing/files';
 import { Engine, type EngineOptions } from '../src/duckdb/index.js';
 import { createTable, scan } from '../src/index.js';
+import { parseLogged } from '../src/scalar.js';
 
 export async function connect(options: EngineOptions = {}, signal?: AbortSignal) {
   const engine = await Engine.open(options);
@@ -24,6 +25,21 @@ export async function read(session, table, sql = 'from t order by all') {
 export async function rowsOf(table, options = {}) {
   const rows = [];
   for await (const row of scan(table, options)) rows.push(row);
+  return rows;
+}
+
+/** A table's rows, once the scan and DuckDB are seen to agree on them. */
+export async function sameRows(session, table) {
+  const rows = await rowsOf(table);
+  // DuckDB's results show a timestamp in the engine's zone.
+  const asMicros = (text) => `${parseLogged('timestamp', text)} ${/(Z|[+-]\d\d:\d\d)$/.test(text)}`;
+  const texts = (list) =>
+    list
+      .map((row) =>
+        inspect(row, { depth: null, compact: false }).replace(/\d{4}-\d\d-\d\dT[^']+/g, asMicros),
+      )
+      .sort();
+  expect(texts(await read(session, table, 'from t'))).toEqual(texts(rows));
   return rows;
 }
 

@@ -66,7 +66,7 @@ function columnsIn({ tags, stats }: DataFile, columns: readonly Column[]): Colum
 }
 
 /** Cuts a list of files into a few parts, in order, whose estimates add up to about its rows. */
-function splitBySize(
+export function splitBySize(
   files: readonly number[],
   rowsOf: (file: number) => number,
   negligible?: number,

@@ -2,6 +2,7 @@ export { dayAt } from './clock.js';
 export { digestFiles, lacksDigests, rowHash } from './digest.js';
 export { Engine, withEngine, type EngineOptions } from './engine.js';
 export type { Parameter, Parameters } from './parameters.js';
+export { rebuildSql } from './nested-sql.js';
 export { bindSql, nodesOf, parseSql, type Parsed, type TreeNode } from './parse.js';
 export { fileList, identifier, literal, literals, tableIdentifier } from './quote.js';
 export { emptySql, FILE_NUMBER, scanSql } from './scan.js';

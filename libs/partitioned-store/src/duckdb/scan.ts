@@ -2,7 +2,9 @@ import { resolve } from 'node:path';
 import { loggedText, partitionScalar } from '../partitions.js';
 import type { Column } from '../schema.js';
 import type { DataFile, FileSet } from '../snapshot.js';
-import { groupFiles, type FileGroup } from './file-groups.js';
+import { withoutDeletedSql } from './deleted-rows.js';
+import { groupFiles, splitBySize, type FileGroup } from './file-groups.js';
+import { groupForeignFiles, needsFooter } from './foreign-files.js';
 import { fileList, identifier, literal, literals } from './quote.js';
 import { sqlType } from './types.js';
 
@@ -15,14 +17,23 @@ interface Reader {
   readonly value: (column: Column) => string;
 }
 
+/** One part of the `UNION ALL`. */
+interface Branch {
+  /** Into the table's files. */
+  readonly indexes: readonly number[];
+  /** Takes the first arguments of `read_parquet`. */
+  readonly read: (files: string) => Reader;
+}
+
 const nullOf = ({ type }: Column) => `null::${sqlType(type)}`;
 
 /**
  * A `SELECT` of exactly these files. Types come from the log, so a file that lacks a later column
  * reads NULL. Partition values come from the log too, never from folder names, and DuckDB still
- * skips the files that a filter on them rules out.
+ * skips the files that a filter on them rules out. With `inOrder`, each file's rows come together
+ * and in order even where some are deleted, at the cost of a sort.
  */
-export function scanSql(table: FileSet, { withFileNumber = false } = {}): string {
+export function scanSql(table: FileSet, { withFileNumber = false, inOrder = false } = {}): string {
   const { dir, columns, partitionBy } = table;
   const select = (value: (column: Column) => string, fileNumber: string) => {
     const list = columns.map((column) => `${value(column)} as ${identifier(column.name)}`);
@@ -32,18 +43,46 @@ export function scanSql(table: FileSet, { withFileNumber = false } = {}): string
   if (table.files.length === 0) return `${select(nullOf, '0')} where false`;
 
   const stored = columns.filter(({ name }) => !partitionBy.includes(name));
-  const branches = groupFiles(table.files, stored).map((group) => {
-    const files = group.files.map((index) => table.files[index] as DataFile);
+  const branches = branchesOf(table, stored).map(({ indexes, read }) => {
+    const files = indexes.map((index) => table.files[index] as DataFile);
     const paths = fileList(files.map((file) => resolve(dir, file.path)));
-    const { from, value } = readerOf(group, stored, `${paths}, hive_partitioning = false`);
+    const { from, value } = read(`${paths}, hive_partitioning = false`);
     const list = select(
       (column) =>
         partitionBy.includes(column.name) ? partitionValue(table, files, column) : value(column),
-      forEachFile(`[${group.files.join(', ')}]`, 'integer'),
+      forEachFile(`[${indexes.join(', ')}]`, 'integer'),
     );
-    return `${list} from ${from}`;
+    const live = withoutDeletedSql(dir, files);
+    if (live === '') return `${list} from ${from}`;
+    const order = inOrder ? ' order by files.file_index, files.file_row_number' : '';
+    return `select * from (${list} from ${from} ${live}${order})`;
   });
   return branches.join('\nunion all ');
+}
+
+function branchesOf({ dir, files }: FileSet, stored: readonly Column[]): Branch[] {
+  const isForeign = needsFooter(stored);
+  const plain = [...files.entries()].filter(([, file]) => !isForeign(file));
+  const foreign = [...files.entries()].filter(([, file]) => isForeign(file));
+  const plainGroups = groupFiles(
+    plain.map(([, file]) => file),
+    stored,
+  );
+  return [
+    ...plainGroups.map((group) => ({
+      indexes: group.files.map((n) => plain[n]?.[0] ?? 0),
+      read: (list: string) => readerOf(group, stored, list),
+    })),
+    ...groupForeignFiles(dir, foreign, stored).flatMap(({ rows, aliases, values }) =>
+      splitBySize([...rows.keys()], (index) => rows.get(index) ?? 0).map((indexes) => ({
+        indexes,
+        read: (list: string) => ({
+          from: `read_parquet(${list}) as files(${aliases.join(', ')})`,
+          value: (column: Column) => values.get(column) ?? nullOf(column),
+        }),
+      })),
+    ),
+  ];
 }
 
 function readerOf(group: FileGroup, stored: readonly Column[], files: string): Reader {

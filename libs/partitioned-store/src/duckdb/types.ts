@@ -48,6 +48,7 @@ const SQL_NAMES: Partial<Record<PrimitiveType, string>> = {
   double: 'double',
   boolean: 'boolean',
   date: 'date',
+  void: 'integer',
 };
 
 /** The columns under which a query's result is stored. */

@@ -1,7 +1,7 @@
 /** Parquet's physical values as exact JavaScript ones. hyparquet alone rounds decimals and times. */
 import type { SchemaElement } from 'hyparquet';
 import { decimalParts, typeName, type DataType } from '../schema.js';
-import { dayText, decimalText, timeText } from '../values.js';
+import { dayText, timeText } from '../values.js';
 
 /** Makes a decimal's value from its unscaled digits. */
 export type DecimalMaker = (units: bigint, scale: number) => unknown;
@@ -90,9 +90,14 @@ const PLAIN_TYPES: Partial<Record<string, readonly SchemaElement['type'][]>> = {
 };
 
 /** Like {@link conversionOf}, for a leaf that a table's schema says is a `type`. */
-export function conversionTo(element: SchemaElement, type: DataType): Conversion | undefined {
+export function conversionTo(
+  element: SchemaElement,
+  type: DataType,
+  decimal: DecimalMaker,
+): Conversion | undefined {
+  if (type === 'void') return () => null;
   const [name, scale, clock] = [typeName(type), scaleOf(element), clockOf(element)];
-  const own = conversionOf(element, decimalText);
+  const own = conversionOf(element, decimal);
   if (clock) {
     const text = timeText(Math.min(6, clock.digits), name === 'timestamp');
     const micros = (nanos: bigint) => {

@@ -58,8 +58,11 @@ export function readLeaf(
     const header = parquetHeader(reader);
     const { data_page_header: v1, data_page_header_v2: v2, uncompressed_page_size: size } = header;
     const packed = chunk.subarray(reader.offset, (reader.offset += header.compressed_page_size));
+    // A column of NULLs may have an empty dictionary, and hyparquet's LZ4 fails on an empty page.
     const unpack = (from = 0) =>
-      decompressPage(packed.subarray(from), size - from, codec, compressors);
+      size === from
+        ? new Uint8Array()
+        : decompressPage(packed.subarray(from), size - from, codec, compressors);
     if (header.dictionary_page_header) {
       appendPlain(unpack(), 0, header.dictionary_page_header.num_values);
       if (values.length * 16 < entries) values.forEach((value, n) => (values[n] = intern(value)));

@@ -1,11 +1,15 @@
 /** Puts lists, maps and structs together from their leaves' levels. */
 import type { SchemaTree } from 'hyparquet';
-import { typeName, type DataType } from '../schema.js';
+import { typeName, type Column, type DataType } from '../schema.js';
 import { setField } from '../values.js';
 import type { Leaf } from './leaf.js';
 
-/** Reads the chunk of a leaf, as `type` if one is given. */
-export type LeafSource = (node: SchemaTree, type: DataType | undefined) => Leaf;
+/** Where leaves come from, and the form that maps take. */
+export interface LeafSource {
+  /** Reads the chunk of a leaf, as `type` if one is given. */
+  readonly read: (node: SchemaTree, type: DataType | undefined) => Leaf;
+  readonly mapsAsObjects: boolean;
+}
 
 interface Cursor extends Leaf {
   at: number;
@@ -25,7 +29,7 @@ interface Depth {
 
 /**
  * @param type What the column must come out as: its structs get exactly those fields, and its maps
- * are lists of entries. Without one, a column is as the file has it, and a map is an object.
+ * are lists of entries by default. Without one, a column is as the file has it, and a map is an object.
  */
 export function assemble(
   column: SchemaTree,
@@ -39,12 +43,37 @@ export function assemble(
   return values;
 }
 
-/** A field's child by name. Delta's names ignore letter case. */
-export function childNamed({ children }: SchemaTree, name: string): SchemaTree | undefined {
+/** The child that holds a column or field. Delta's names ignore letter case. */
+export function childFor(
+  { children }: SchemaTree,
+  column: Pick<Column, 'name' | 'physical'>,
+): SchemaTree | undefined {
+  const { name, id }: NonNullable<Column['physical']> = column.physical ?? { name: column.name };
+  if (id !== undefined) {
+    if (children.every(({ element }) => element.field_id === undefined))
+      throw new Error('its columns have no field ids, and the table uses columnMapping by id');
+    return children.find(({ element }) => element.field_id === id);
+  }
   return (
     children.find(({ element }) => element.name === name) ??
     children.find(({ element }) => element.name.toLowerCase() === name.toLowerCase())
   );
+}
+
+/** The nodes that hold a list's elements, or a map's keys and values. A struct has neither. */
+export function nestedParts(
+  node: SchemaTree,
+): { element: SchemaTree } | { key?: SchemaTree; value?: SchemaTree } | undefined {
+  const { converted_type: old, logical_type: logical, name } = node.element;
+  const [only, other] = node.children;
+  if (other || only?.element.repetition_type !== 'REPEATED') return undefined;
+  const [first, second] = only.children;
+  const annotation = logical?.type ?? old;
+  if (annotation === 'MAP' || annotation === 'MAP_KEY_VALUE') return { key: first, value: second };
+  if (annotation !== 'LIST') return undefined;
+  // In the older form of a list, the repeated field is itself the element.
+  const bare = !first || second || ['array', `${name}_tuple`].includes(only.element.name);
+  return { element: bare ? only : first };
 }
 
 function field(node: SchemaTree, type: DataType | undefined, depth: Depth, from: LeafSource): Part {
@@ -63,36 +92,30 @@ function field(node: SchemaTree, type: DataType | undefined, depth: Depth, from:
 }
 
 function present(node: SchemaTree, type: DataType | undefined, at: Depth, from: LeafSource): Part {
-  const { converted_type: old, logical_type: logical, name } = node.element;
   const [only] = node.children;
   if (!only) {
-    const cursor = { ...from(node, type), at: 0 };
+    const cursor = { ...from.read(node, type), at: 0 };
     return { cursors: [cursor], next: () => cursor.values[cursor.indices[cursor.at++] ?? 0] };
   }
-  const isRepeated = node.children.length === 1 && only.element.repetition_type === 'REPEATED';
-  const annotation = isRepeated ? (logical?.type ?? old) : undefined;
-  if (annotation === 'LIST') {
+  const parts = nestedParts(node);
+  if (parts && 'element' in parts) {
     const element = type && expected(node, type, 'array').elementType;
-    // In the older form of a list, the repeated field is itself the element.
-    const [wrapped] = only.children;
-    const bare = only.children.length > 1 || ['array', `${name}_tuple`].includes(only.element.name);
-    return repeated(at, (inner) =>
-      wrapped && !bare ? field(wrapped, element, inner, from) : present(only, element, inner, from),
-    );
+    const read = parts.element === only ? present : field;
+    return repeated(at, (inner) => read(parts.element, element, inner, from));
   }
-  if (annotation === 'MAP' || annotation === 'MAP_KEY_VALUE') {
+  if (parts) {
     const map = type && expected(node, type, 'map');
-    const [key, value] = only.children;
     const members = [
-      { name: 'key', node: key, type: map?.keyType },
-      { name: 'value', node: value, type: map?.valueType },
+      { name: 'key', node: parts.key, type: map?.keyType },
+      { name: 'value', node: parts.value, type: map?.valueType },
     ];
     const { next, cursors } = repeated(at, (inner) => struct(only, members, inner, from));
     const pairs = () => (next() as { key: string; value: unknown }[]).map((e) => [e.key, e.value]);
-    return { cursors, next: type ? next : () => Object.fromEntries(pairs()) as unknown };
+    const asEntries = type !== undefined && !from.mapsAsObjects;
+    return { cursors, next: asEntries ? next : () => Object.fromEntries(pairs()) as unknown };
   }
   const members = type
-    ? expected(node, type, 'struct').fields.map((f) => ({ ...f, node: childNamed(node, f.name) }))
+    ? expected(node, type, 'struct').fields.map((f) => ({ ...f, node: childFor(node, f) }))
     : node.children.map((child) => ({ name: child.element.name, node: child, type: undefined }));
   return struct(node, members, at, from);
 }
@@ -142,7 +165,11 @@ function skip(cursors: readonly Cursor[]): unknown {
   return null;
 }
 
-function expected<K extends 'array' | 'map' | 'struct'>(node: SchemaTree, type: DataType, kind: K) {
+export function expected<K extends 'array' | 'map' | 'struct'>(
+  node: SchemaTree,
+  type: DataType,
+  kind: K,
+) {
   if (typeof type !== 'string' && type.type === kind) return type as Extract<DataType, { type: K }>;
   throw new Error(`${node.path.join('.')} is not stored as ${typeName(type)}`);
 }

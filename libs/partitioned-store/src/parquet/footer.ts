@@ -1,0 +1,62 @@
+/** The end of a Parquet file, which has its schema and says where its rows are. */
+import { isUtf8 } from 'node:buffer';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import type { FileMetaData, SchemaTree } from 'hyparquet';
+import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
+import { MwError, systemCode } from '../errors.js';
+
+const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
+
+/** Statistics stay in days and microseconds. A text that was cut inside a character says nothing. */
+const BOUND_PARSERS = {
+  dateFromDays: (days: number) => days,
+  timestampFromMilliseconds: (ms: bigint) => ms * 1000n,
+  timestampFromMicroseconds: (micros: bigint) => micros,
+  timestampFromNanoseconds: () => undefined,
+  stringFromBytes: (bytes: Uint8Array) => (isUtf8(bytes) ? utf8.decode(bytes) : undefined),
+};
+
+export function readFooter(descriptor: number): FileMetaData {
+  const { size } = fstatSync(descriptor);
+  const tail = Buffer.from(readSlice(descriptor, size - 8, 8));
+  if (tail.toString('latin1', 4) !== 'PAR1')
+    throw new Error('it is cut short, or is another kind of file');
+  const length = tail.readUInt32LE() + 8;
+  return parquetMetadata(readSlice(descriptor, size - length, Math.min(length, size)).buffer, {
+    geoparquet: false,
+    parsers: BOUND_PARSERS,
+  });
+}
+
+export function readSlice(
+  descriptor: number,
+  from: number,
+  length: number,
+): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(length);
+  if (from < 0 || readSync(descriptor, bytes, 0, length, from) < length)
+    throw new Error('it is cut short');
+  return bytes;
+}
+
+/** A Parquet file's tree of columns, and its number of rows. Reads only the footer. */
+export function readFileSchema(path: string): { root: SchemaTree; rows: number } {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, 'r');
+    const metadata = readFooter(descriptor);
+    return { root: parquetSchema(metadata), rows: Number(metadata.num_rows) };
+  } catch (cause) {
+    throw unreadable(path, cause);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+export function unreadable(path: string, cause: unknown): MwError {
+  const problem =
+    systemCode(cause) === 'ENOENT'
+      ? 'this file is missing'
+      : `cannot read this as Parquet: ${(cause as Error).message}`;
+  return new MwError('BAD_DATA_FILE', problem, { file: path, cause });
+}
