@@ -1,5 +1,5 @@
 /** A split's rows, in batches that run `map` over themselves. */
-import { MwError, type DataType } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
 import type { Vector } from '@mw/partitioned-store/parquet';
 import { Decimal } from '../decimal.js';
 import type { Split } from './split.js';
@@ -46,25 +46,21 @@ async function* parquetBatches(
   { path, start, end, whole, table }: Split,
   wanted: readonly string[] | undefined,
 ) {
-  const { readParquet } = await import('@mw/partitioned-store/parquet');
-  const names = table?.columns.map(({ name }) => name) ?? wanted;
-  const columns = names?.filter((name) => !table || !Object.hasOwn(table.partition, name));
-  const decimal = (units: bigint, scale: number) => new Decimal(units, scale);
-  for await (const batch of readParquet(path, {
-    columns,
-    range: whole ? undefined : [start, end],
-    decimal,
-  })) {
-    const all = names ?? [...batch.columns.keys()];
-    const vectors = all.map((name, index): Vector => {
+  const { readParquet, readTableFile } = await import('@mw/partitioned-store/parquet');
+  const options = {
+    range: whole ? undefined : ([start, end] as const),
+    decimal: (units: bigint, scale: number) => new Decimal(units, scale),
+    mapsAsObjects: true,
+  };
+  const batches = table
+    ? readTableFile(table, table.file, { ...options, columns: table.columns })
+    : readParquet(path, { ...options, columns: wanted });
+  for await (const batch of batches) {
+    const all = (table ? undefined : wanted) ?? [...batch.columns.keys()];
+    const vectors = all.map((name): Vector => {
       const stored = batch.columns.get(name);
       if (stored) return stored;
-      if (!table) throw new MwError('UNKNOWN_COLUMN', `the file has no column ${name}`);
-      const text = Object.hasOwn(table.partition, name) ? table.partition[name] : null;
-      return {
-        values: [partitionValue(text ?? null, table.columns[index]?.type)],
-        indices: new Int32Array(batch.rows),
-      };
+      throw new MwError('UNKNOWN_COLUMN', `the file has no column ${name}`);
     });
     const loop = loopFor(all);
     yield {
@@ -76,20 +72,6 @@ async function* parquetBatches(
       forEach: (visit, position) => loop(vectors, batch.rows, visit, position),
     } satisfies RowBatch;
   }
-}
-
-function partitionValue(text: string | null, type: DataType | undefined): unknown {
-  if (
-    text === null ||
-    type === 'string' ||
-    type === 'date' ||
-    type === 'timestamp' ||
-    type === 'binary'
-  )
-    return text;
-  if (type === 'boolean') return text === 'true';
-  if (type === 'long') return BigInt(text);
-  return typeof type === 'string' && type.startsWith('decimal') ? Decimal.from(text) : Number(text);
 }
 
 type Loop = (
