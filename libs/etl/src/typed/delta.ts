@@ -1,13 +1,21 @@
 /** Delta tables as input. A source follows such a table's newest version: its removed rows go too. */
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix, relative, resolve, sep } from 'node:path';
-import { checkFile, MwError, openTable, type Snapshot } from '@mw/partitioned-store';
+import {
+  checkFile,
+  deletionVectorId,
+  MwError,
+  openTable,
+  type DataFile,
+  type Snapshot,
+} from '@mw/partitioned-store';
 import { FILE_NUMBER, identifier, scanSql } from '@mw/partitioned-store/duckdb';
 import { groupFiles, type Batch, type Reading } from '../batch.js';
 import type { FileRef } from '../bytes.js';
 import type { Source } from '../source.js';
 import type { Surveyed } from '../survey.js';
-import { fieldOf, typedBatch, type Field } from './parquet.js';
+import { fieldOf, typedBatch, type Field } from './typed-batch.js';
 import type { Session } from '@mw/partitioned-store/duckdb';
 
 /** A Delta table that a source reads. */
@@ -43,9 +51,15 @@ export async function openDeltaInputs(
 export function deltaFiles({ path, table }: DeltaInput): FileRef[] {
   return table.files.map((file) => {
     checkFile(table.dir, file);
-    const name = posix.join(path, file.path.replaceAll('../', ''));
+    const name = posix.join(path, file.path.replaceAll('../', '')) + vectorSuffix(file);
     return { path: name, location: resolve(table.dir, file.path), delta: { path, table, file } };
   });
+}
+
+/** A data file with another deletion vector has other rows, so a source takes it for another file. */
+function vectorSuffix(file: DataFile): string {
+  const id = deletionVectorId(file);
+  return id && `#${createHash('sha256').update(id).digest('hex').slice(0, 12)}`;
 }
 
 /** The table's columns, with the types that a source gives them. */
@@ -55,7 +69,7 @@ export async function deltaFields(session: Session, table: Snapshot): Promise<Fi
 
 export async function* deltaBatches(
   files: readonly Surveyed[],
-  { session }: Reading,
+  reading: Reading,
 ): AsyncGenerator<Batch> {
   for (const { files: group } of groupFiles(
     files.map((file) => [file, file.delta?.table.dir] as const),
@@ -63,11 +77,11 @@ export async function* deltaBatches(
     const table = group[0]?.delta?.table;
     if (!table) continue;
     const names = table.columns.map(({ name }, n) => `${identifier(name)} as p${n}`).join(', ');
-    yield typedBatch(session, group, await deltaFields(session, table), (some) => {
+    yield typedBatch(reading, group, await deltaFields(reading.session, table), (some) => {
       const located = some.flatMap(({ delta, location }) =>
         delta ? { ...delta.file, path: location } : [],
       );
-      const rows = scanSql({ ...table, files: located }, { withFileNumber: true });
+      const rows = scanSql({ ...table, files: located }, { withFileNumber: true, inOrder: true });
       return `(select ${identifier(FILE_NUMBER)} as file_index, ${names} from (${rows}))`;
     });
   }

@@ -1,121 +1,95 @@
-/** Parquet files. A column keeps its type, unless another is declared for it. */
-import { MwError, typeName, type DataType } from '@mw/partitioned-store';
-import {
-  fileList,
-  identifier,
-  literal,
-  SqlError,
-  sqlType,
-  storedColumns,
-} from '@mw/partitioned-store/duckdb';
-import type { ResultColumn, Session } from '@mw/partitioned-store/duckdb';
-import { groupFiles, type Batch, type FieldTypes, type Reading } from '../batch.js';
-import { withNestedCells } from '../json/nested.js';
+/** Parquet files. */
+import { MwError } from '@mw/partitioned-store';
+import { fileList, SqlError, type ResultColumn, type Session } from '@mw/partitioned-store/duckdb';
+import type { SchemaTree } from '@mw/partitioned-store/parquet';
+import { groupFiles, type Batch, type Reading } from '../batch.js';
 import { LIMITS, overLimit } from '../limits.js';
-import { isNested, storedType } from '../source-type.js';
 import type { Surveyed } from '../survey.js';
+import { hasNanoseconds, int96Sql, microsecondsSql, type Surplus } from './timestamps.js';
+import { fieldOf, typedBatch, type Field } from './typed-batch.js';
 
-export interface Field {
-  readonly name: string;
-  readonly type: DataType;
-  /** Its DuckDB type in the file. */
-  readonly given: string;
+/** A column of a file. `int96` is its type with `int96_as = 'struct'`, if it has INT96 in it. */
+interface FileColumn extends ResultColumn {
+  readonly int96?: ResultColumn['type'];
 }
 
-const read = (files: readonly Surveyed[]) =>
-  `read_parquet(${fileList(files.map(({ location }) => location))}, hive_partitioning = false)`;
-
-/** Integers of any width are one type, so that files of one export agree. What Delta lacks is text. */
-export function fieldOf(column: ResultColumn): Field {
-  const [name, given] = [column.name, column.type.toString()];
-  if (given === 'TIMESTAMP_NS') return { name, given, type: 'timestamp' };
-  try {
-    const type = storedColumns([column])[0]?.type ?? 'string';
-    return {
-      name,
-      given,
-      type: type === 'byte' || type === 'short' || type === 'integer' ? 'long' : type,
-    };
-  } catch {
-    return { name, given, type: 'string' };
-  }
+function readSql(files: readonly Surveyed[], int96As: 'struct' | 'timestamp' = 'struct'): string {
+  const paths = fileList(files.map(({ location }) => location));
+  return `read_parquet(${paths}, hive_partitioning = false, int96_as = '${int96As}')`;
 }
 
 export async function* parquetBatches(
   files: readonly Surveyed[],
-  { session }: Reading,
+  reading: Reading,
 ): AsyncGenerator<Batch> {
-  const described = [];
-  for (const file of files) {
-    const columns = await session.describe(`from ${read([file])}`).catch((cause: unknown) => {
-      if (!(cause instanceof SqlError)) throw cause;
-      throw new MwError('BAD_FILE', 'this is not a whole Parquet file', { file: file.path, cause });
-    });
-    if (columns.length > LIMITS.columns) throw overLimit('columns', file.path);
-    described.push([file, columns.map(fieldOf)] as const);
-  }
+  const { session } = reading;
+  const columnsOf = new Map<Surveyed, FileColumn[]>();
+  for (const file of files) columnsOf.set(file, await describeFile(session, file));
+  const keyed = Array.from(columnsOf, ([file, columns]) => {
+    const key = columns.map(({ name, type, int96 }) => [name, String(type), String(int96)]);
+    return [file, key] as const;
+  });
 
-  for (const { files: group, key: fields } of groupFiles(described)) {
-    const names = fields.map((_, n) => `p${n}`).join(', ');
-    yield typedBatch(session, group, fields, (some) => `${read(some)} as source(${names})`);
+  for (const { files: group } of groupFiles(keyed)) {
+    const columns = columnsOf.get(group[0] as Surveyed) ?? [];
+    const rowsOf = (some: readonly Surveyed[], surplusOf: (field: number) => Surplus) => {
+      const values = columns.map(
+        ({ type, int96 }, n) =>
+          `${int96 ? int96Sql(`p${n}`, type, int96, surplusOf(n)) : `p${n}`} as p${n}`,
+      );
+      const names = columns.map((_, n) => `p${n}`).join(', ');
+      return `(select file_index, ${values.join(', ')} from ${readSql(some)} as source(${names}))`;
+    };
+    const fields = [];
+    for (const column of columns) fields.push(await fileField(session, column));
+    yield typedBatch(reading, group, fields, rowsOf);
   }
 }
 
-/** @param rowsOf A table expression with `file_index`, and `p0`, `p1`... for the fields. */
-export function typedBatch(
-  session: Session,
-  group: readonly Surveyed[],
-  fields: readonly Field[],
-  rowsOf: (files: readonly Surveyed[]) => string,
-): Batch {
-  const isReady = (types: FieldTypes, n: number) => {
-    const [declared, { type }] = [types[n], fields[n] as Field];
-    return (
-      declared === undefined ||
-      (declared !== 'json' &&
-        typeName(storedType(declared)) === typeName(type) &&
-        fields[n]?.given !== 'TIMESTAMP_NS')
-    );
-  };
-  const text = (n: number) =>
-    typeof fields[n]?.type === 'string' ? `p${n}::varchar` : `to_json(p${n})::varchar`;
-  const value = ({ name, type, given }: Field, n: number) => {
-    if (given !== 'TIMESTAMP_NS') return `p${n}::${sqlType(type)}`;
-    const problem = `the column ${name} has nanoseconds, and a timestamp holds microseconds: declare it as text`;
-    return `if(epoch_ns(p${n}) % 1000 <> 0, error(${literal(problem)}), p${n}::timestamp::timestamptz)`;
-  };
-  return {
-    ...{ files: group, header: fields.map(({ name }) => name), nativeNumbers: true },
-    types: fields.map(({ type }) => type),
-    direct: (some, types) => {
-      if (types.some((type, n) => isNested(type) && !isReady(types, n))) return undefined;
-      const cells = fields.map(
-        (field, n) => `${isReady(types, n) ? value(field, n) : text(n)} as c${n}`,
-      );
-      return {
-        sql: `select file_index::integer as file, false as fault, ${cells.join(', ')} from ${rowsOf(some)}`,
-        cell: (field) => `c${field}`,
-        ready: new Set(fields.flatMap((_, n) => (isReady(types, n) ? n : []))),
-      };
-    },
-    async *records(file, types) {
-      const whole = `to_json({${fields.map(({ name }, n) => `${identifier(name)}: p${n}`).join(', ')}})::varchar`;
-      const { batches } = await session.stream(
-        `select ${whole}, ${fields.map((_, n) => text(n)).join(', ')} from ${rowsOf([file])}`,
-      );
-      let line = 0;
-      for await (const rows of batches as AsyncIterable<(string | null)[][]>) {
-        yield* withNestedCells(
-          [
-            rows.map(([raw, ...cells]) => ({
-              line: ++line,
-              raw: raw ?? '',
-              cells: cells.map((cell) => cell ?? ''),
-            })),
-          ],
-          types,
-        );
-      }
-    },
-  };
+async function describeFile(session: Session, file: Surveyed): Promise<FileColumn[]> {
+  const columns = await session
+    .describe(`from ${readSql([file])}`)
+    .catch(async (cause: unknown) => {
+      throw cause instanceof SqlError ? await unreadable(file, cause) : cause;
+    });
+  if (columns.length > LIMITS.columns) throw overLimit('columns', file.path);
+  if (!columns.some(({ type }) => String(type).includes('TIME_NS'))) return columns;
+  const usual = await session.describe(`from ${readSql([file], 'timestamp')}`);
+  return usual.map(({ name, type }, n) => {
+    const other = columns[n]?.type;
+    return { name, type, int96: String(other) === String(type) ? undefined : other };
+  });
+}
+
+async function fileField(session: Session, { name, type }: FileColumn): Promise<Field> {
+  if (!hasNanoseconds(type)) return fieldOf({ name, type });
+  const exact = (sql: string, surplus: Surplus) => microsecondsSql(sql, type, surplus);
+  const [coarse] = await session.describe(
+    `select ${exact('p', 'cut')} from (select null::${String(type)} as p)`,
+  );
+  return { ...fieldOf({ name, type: coarse?.type ?? type }), exact };
+}
+
+/** Says why DuckDB could not open a file. */
+async function unreadable({ path, location }: Surveyed, cause: SqlError): Promise<MwError> {
+  const { readFileSchema } = await import('@mw/partitioned-store/parquet');
+  const fail = (problem: string, hint?: string) =>
+    new MwError('BAD_FILE', problem, { file: path, hint, cause });
+  let columns: readonly SchemaTree[];
+  try {
+    columns = readFileSchema(location).root.children;
+  } catch {
+    return fail('this is not a whole Parquet file');
+  }
+  const name = columns.find(hasKeyOnlyMap)?.element.name;
+  if (name === undefined) return fail(`DuckDB cannot read this Parquet file: ${cause.problem}`);
+  return fail(
+    `the column ${name} is a map with keys and no values, which DuckDB cannot read`,
+    'Export it as a list of its keys, or give the map a value field.',
+  );
+}
+
+function hasKeyOnlyMap({ element, children }: SchemaTree): boolean {
+  const isMap = (element.logical_type?.type ?? element.converted_type ?? '').startsWith('MAP');
+  return (isMap && children[0]?.children.length === 1) || children.some(hasKeyOnlyMap);
 }

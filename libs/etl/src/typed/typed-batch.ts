@@ -1,0 +1,95 @@
+/** Batches of files that have types of their own. A column keeps its type, unless another is declared. */
+import { typeName, type DataType } from '@mw/partitioned-store';
+import {
+  identifier,
+  sqlType,
+  storedColumns,
+  type ResultColumn,
+} from '@mw/partitioned-store/duckdb';
+import type { Batch, FieldTypes, Reading } from '../batch.js';
+import { truncatedFields } from '../header.js';
+import { withNestedCells } from '../json/nested.js';
+import { isNested, storedType } from '../source-type.js';
+import type { Surveyed } from '../survey.js';
+import { refusal, type Surplus } from './timestamps.js';
+
+export interface Field {
+  readonly name: string;
+  readonly type: DataType;
+  /** Makes its value fit `type`, if a cast alone would round it. */
+  readonly exact?: (sql: string, surplus: Surplus) => string;
+}
+
+/** Integers of any width are one type, so that files of one export agree. What Delta lacks is text. */
+export function fieldOf(column: ResultColumn): Field {
+  const { name } = column;
+  try {
+    const type = storedColumns([column])[0]?.type ?? 'string';
+    return {
+      name,
+      type: type === 'byte' || type === 'short' || type === 'integer' ? 'long' : type,
+    };
+  } catch {
+    return { name, type: 'string' };
+  }
+}
+
+/** @param rowsOf A table expression with `file_index`, and `p0`, `p1`... for the fields. */
+export function typedBatch(
+  { session, columns }: Reading,
+  group: readonly Surveyed[],
+  fields: readonly Field[],
+  rowsOf: (files: readonly Surveyed[], surplusOf: (field: number) => Surplus) => string,
+): Batch {
+  const header = fields.map(({ name }) => name);
+  const truncated = truncatedFields(header, columns);
+  // With no types, the files are only being looked at, to infer a declaration.
+  const surplusIn = (files: readonly Surveyed[], types: FieldTypes) => (n: number) =>
+    types.length === 0 || truncated.has(n) ? 'cut' : refusal(header[n] ?? '', files);
+  const isReady = (types: FieldTypes, n: number) => {
+    const declared = types[n];
+    if (declared === undefined) return true;
+    const { type } = fields[n] as Field;
+    return declared !== 'json' && typeName(storedType(declared)) === typeName(type);
+  };
+  const text = (n: number) =>
+    typeof fields[n]?.type === 'string' ? `p${n}::varchar` : `to_json(p${n})::varchar`;
+  return {
+    files: group,
+    header,
+    nativeNumbers: true,
+    types: fields.map(({ type }) => type),
+    direct: (some, types) => {
+      if (types.some((type, n) => isNested(type) && !isReady(types, n))) return undefined;
+      const surplusOf = surplusIn(some, types);
+      const cells = fields.map(({ type, exact }, n) => {
+        if (!isReady(types, n)) return `${text(n)} as c${n}`;
+        return `${exact?.(`p${n}`, surplusOf(n)) ?? `p${n}`}::${sqlType(type)} as c${n}`;
+      });
+      return {
+        sql: `select file_index::integer as file, false as fault, ${cells.join(', ')} from ${rowsOf(some, surplusOf)}`,
+        cell: (field) => `c${field}`,
+        ready: new Set(fields.flatMap((_, n) => (isReady(types, n) ? n : []))),
+      };
+    },
+    async *records(file, types) {
+      const whole = `to_json({${fields.map(({ name }, n) => `${identifier(name)}: p${n}`).join(', ')}})::varchar`;
+      const { batches } = await session.stream(
+        `select ${whole}, ${fields.map((_, n) => text(n)).join(', ')} from ${rowsOf([file], surplusIn([file], types))}`,
+      );
+      let line = 0;
+      for await (const rows of batches as AsyncIterable<(string | null)[][]>) {
+        yield* withNestedCells(
+          [
+            rows.map(([raw, ...cells]) => ({
+              line: ++line,
+              raw: raw ?? '',
+              cells: cells.map((cell) => cell ?? ''),
+            })),
+          ],
+          types,
+        );
+      }
+    },
+  };
+}
