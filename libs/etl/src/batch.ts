@@ -2,7 +2,7 @@
 import type { DataType } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import type { DeclaredColumn } from './declared.js';
-import type { Source } from './source.js';
+import type { Source, SourceDeclaration } from './source.js';
 import type { SourceType } from './source-type.js';
 import type { Surveyed } from './survey.js';
 
@@ -18,6 +18,8 @@ export interface TextRecord {
   readonly raw: string;
   /** One for each header. An empty one is NULL. */
   readonly cells: readonly string[];
+  /** The fields that are empty text, and so not NULL. */
+  readonly emptyTexts?: readonly number[];
   /** Why the row can't be read. */
   readonly fault?: string;
   /** The field at fault, if it is one field. */
@@ -43,6 +45,10 @@ export interface Batch {
   readonly delimiter?: string;
   /** The format has numbers of its own, so no text can show that `1.234` is a thousand and more. */
   readonly nativeNumbers?: boolean;
+  /** Nothing shows so far whether the point of `1.500` marks decimals or thousands. */
+  readonly pointInDoubt?: boolean;
+  /** What the files showed of their layout, as keys for `mw add` to write. */
+  readonly settings?: Partial<SourceDeclaration>;
   /** Cells are JSON values, and a field of the type `json` gets them as they are written. */
   readonly json?: boolean;
   /** For a format with types, that of each field. */

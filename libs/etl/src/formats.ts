@@ -2,6 +2,7 @@
 import { MwError } from '@mw/partitioned-store';
 import type { Batch, Reading } from './batch.js';
 import { delimitedBatches } from './delimited/batches.js';
+import { fieldNames } from './header.js';
 import { jsonBatches } from './json/batches.js';
 import type { Source } from './source.js';
 import type { Surveyed } from './survey.js';
@@ -32,7 +33,7 @@ function kindOf({ path, delta, opening = '' }: Surveyed, format: Source['format'
   }
   const named = format ?? /\.(\w+?)(\.gz|\.zst)?$/i.exec(path)?.[1]?.toLowerCase() ?? '';
   if (named === 'parquet' || named === 'xlsx') return named;
-  if (named === 'csv' || named === 'tsv') return 'delimited';
+  if (named === 'csv' || named === 'tsv' || named === 'access-log') return 'delimited';
   const looksLikeJson = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/.test(opening);
   return looksLikeJson || /^(json|jsonl|ndjson)$/.test(named) ? 'json' : 'delimited';
 }
@@ -45,9 +46,10 @@ export async function* batchesOf(
   const filled = files.filter(({ size }) => size > 0);
   const kinds = filled.map((file) => kindOf(file, reading.source.format));
   for (const kind of new Set(kinds)) {
-    yield* READERS[kind](
-      filled.filter((_, index) => kinds[index] === kind),
-      reading,
-    );
+    const some = filled.filter((_, index) => kinds[index] === kind);
+    for await (const batch of READERS[kind](some, reading)) {
+      const isTable = batch.headerLine !== undefined;
+      yield isTable ? { ...batch, header: fieldNames(batch.header, reading) } : batch;
+    }
   }
 }

@@ -1,7 +1,8 @@
 /** Which of a file's fields feeds which column. */
 import { didYouMean, MwError } from '@mw/partitioned-store';
+import type { Reading } from './batch.js';
 import type { DeclaredColumn } from './declared.js';
-import { distinctNames, headerKey } from './names.js';
+import { distinctNames, headerKey, keysOfTwins, strictKey } from './names.js';
 
 export interface Mapping {
   /** The field of each declared column that the file has. */
@@ -13,7 +14,11 @@ export interface Mapping {
 /** The header keys that some declared column answers to. */
 export function knownHeaders(columns: readonly DeclaredColumn[]): Set<string> {
   const read = columns.filter((column) => column.fromFile);
-  return new Set(read.flatMap(({ name, aliases = [] }) => [name, ...aliases].map(headerKey)));
+  return new Set(
+    read.flatMap(({ name, header = name, aliases = [] }) =>
+      [name, header, ...aliases].map(headerKey),
+    ),
+  );
 }
 
 /**
@@ -26,6 +31,7 @@ export function matchHeader(
   extras: readonly string[],
   sparse = false,
 ): Mapping {
+  checkTwins(header, columns);
   const names = distinctNames(header);
   const known = knownHeaders(columns);
   // A blank or repeated header goes by its generated name, if a column is declared under that.
@@ -34,13 +40,23 @@ export function matchHeader(
     return known.has(generated) ? generated : headerKey(text);
   });
 
+  // A header that one column asks for is no match for another.
+  const asking = columns.filter((column) => column.header !== undefined);
+  const exact = new Map(asking.map((column) => [column.header, column]));
+  const close = new Map(asking.map((column) => [strictKey(column.header ?? ''), column]));
+  const owners = header.map((text, field) =>
+    header.indexOf(text) === field ? (exact.get(text) ?? close.get(strictKey(text))) : undefined,
+  );
+  const keysFor = (column: DeclaredColumn) =>
+    keys.map((key, field) => ((owners[field] ?? column) === column ? key : undefined));
+
   const declared = new Map<string, number>();
   for (const column of columns.filter((each) => each.fromFile)) {
     // The fields that paths feed come first, under the names of their columns.
     const field =
       sparse && column.path !== undefined
         ? header.indexOf(column.name)
-        : findField(column, header, keys);
+        : findField(column, header, keysFor(column));
     if (field !== undefined) declared.set(column.name, field);
     else if (column.required && column.sql === undefined && !column.inFolders && !sparse)
       throw missing(column, header, names);
@@ -49,8 +65,10 @@ export function matchHeader(
   const used = new Set(declared.values());
   const left = header.flatMap((_, field) => (used.has(field) ? [] : [field]));
   const spelling = new Map(extras.map((name) => [headerKey(name), name]));
+  // A twin that comes alone keeps the name that it has beside the other.
+  const beside = distinctNames([...header, ...columns.flatMap((each) => each.header ?? [])]);
   const leftNames = distinctNames(
-    left.map((field) => names[field] ?? ''),
+    left.map((field) => beside[field] ?? ''),
     columns.map((column) => column.name),
   );
   return {
@@ -73,20 +91,68 @@ export function truncatedFields(
   );
 }
 
-function findField(column: DeclaredColumn, header: readonly string[], keys: readonly string[]) {
+/**
+ * The best match wins: the exact header, then one with the same signs, then any with the same
+ * letters and digits, then an alias. A column with a `header` takes only the first two and aliases.
+ */
+function findField(
+  column: DeclaredColumn,
+  header: readonly string[],
+  keys: readonly (string | undefined)[],
+) {
   const fieldsWith = (names: readonly string[]) => {
     const wanted = new Set(names.map(headerKey));
-    return keys.flatMap((key, field) => (wanted.has(key) ? [field] : []));
+    return keys.flatMap((key, field) => (key !== undefined && wanted.has(key) ? [field] : []));
   };
-  const byName = fieldsWith([column.name]);
-  const exact = byName.filter((field) => header[field] === column.name);
-  const [first, second] =
-    exact.length > 0 ? exact : byName.length > 0 ? byName : fieldsWith(column.aliases ?? []);
+  const own = column.header ?? column.name;
+  const loose = column.header
+    ? [...header.keys()].filter((field) => keys[field] !== undefined)
+    : fieldsWith([own]);
+  const ranks = [
+    loose.filter((field) => header[field] === own),
+    loose.filter((field) => strictKey(header[field] ?? '') === strictKey(own)),
+    column.header ? [] : loose,
+    fieldsWith(column.aliases ?? []),
+  ];
+  const [first, second] = ranks.find((fields) => fields.length > 0) ?? [];
   if (first === undefined || second === undefined) return first;
-  const both = [first, second].map((field) => `"${header[field] ?? ''}"`).join(' and ');
-  throw new MwError('AMBIGUOUS_HEADER', `the headers ${both} both mean the column ${column.name}`, {
-    hint: 'Declare a column for one of them, or drop one of the aliases.',
+  // Of equal headers, the later ones go by their generated names.
+  if (column.header && header[first] === header[second]) return first;
+  throw ambiguous(
+    column.name,
+    [first, second].map((field) => header[field] ?? ''),
+  );
+}
+
+function ambiguous(name: string, headers: readonly string[]) {
+  const both = headers.map((text) => `"${text}"`).join(' and ');
+  return new MwError('AMBIGUOUS_HEADER', `the headers ${both} both mean the column ${name}`, {
+    hint: `Say which with the column's \`header\`, such as \`header: "${headers[0] ?? ''}"\`, or drop one of the aliases.`,
   });
+}
+
+/** Columns `a` and `a_2` go by the order of their headers, which can't be trusted once those differ. */
+function checkTwins(header: readonly string[], columns: readonly DeclaredColumn[]): void {
+  for (const key of keysOfTwins(header)) {
+    const second = columns.find((each) => !each.header && headerKey(each.name) === `${key}2`);
+    if (!second?.fromFile || header.some((text) => headerKey(text) === `${key}2`)) continue;
+    throw ambiguous(second.name, header.filter((text) => headerKey(text) === key).slice(0, 2));
+  }
+}
+
+/** Under `header: false`, fields feed the declared columns in order. `column_N` is always field N. */
+export function fieldNames(
+  header: readonly string[],
+  { source, columns }: Pick<Reading, 'source' | 'columns'>,
+): readonly string[] {
+  if (source.header !== false) return header;
+  const names = [...header];
+  let field = 0;
+  for (const column of columns.filter(({ fromFile, inFolders }) => fromFile && !inFolders)) {
+    field = Number(/^column_([1-9]\d*)$/.exec(column.name)?.[1] ?? field + 1);
+    if (field <= names.length) names[field - 1] = column.header ?? column.name;
+  }
+  return names;
 }
 
 function missing({ name }: DeclaredColumn, header: readonly string[], names: readonly string[]) {

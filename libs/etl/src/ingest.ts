@@ -4,7 +4,8 @@ import type { Batch, Reading, TextRows } from './batch.js';
 import type { DeclaredColumn } from './declared.js';
 import { batchesOf } from './formats.js';
 import { matchHeader } from './header.js';
-import { declaredSpelling, isSpelt, learnSpellings, type Spellings } from './learn.js';
+import { declaredSpelling, isSpelt, learnSpellings } from './learn.js';
+import { settleRepeatedTimes, type Spellings } from './learn.js';
 import { stageSpans } from './stage-rows.js';
 import type { Surveyed } from './survey.js';
 import { castSql, fieldTypes, PROBLEM, type RowRules } from './typed-rows.js';
@@ -86,6 +87,7 @@ async function ingestBatch(job: Ingest, given: Batch, learnt?: Spellings): Promi
       again.set(key, group);
       group.files.push(file);
     } else {
+      if (learnt) await settleRepeatedTimes(session, plan.rules, learnt, span.firstRowId);
       settled.set(file, span);
     }
   }

@@ -4,13 +4,15 @@ export function headerKey(header: string): string {
   return folded.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || folded.trim();
 }
 
+const SIGNS = /^[_@]+|[\p{Sc}%#+<>]/gu;
+
 /**
  * Like {@link headerKey}, but it keeps the signs that change a header's meaning. `userId` and
  * `user_id` share one; `_id` and `id`, or `Margin %` and `Margin $`, don't.
  */
 export function strictKey(header: string): string {
   const folded = header.normalize('NFKC').toLowerCase().trim();
-  const signs = folded.match(/^[_@]+|[\p{Sc}%#+<>]/gu) ?? [];
+  const signs = folded.match(SIGNS) ?? [];
   return signs.join('') + headerKey(header);
 }
 
@@ -25,11 +27,49 @@ function snakeCase(header: string): string {
     .replace(/^_|_$/g, '');
 }
 
-/** A name for each header, such that no two match. A repeat takes `_2`, a blank `column_N`. */
+const SIGN_WORDS: Record<string, string> = {
+  '%': 'percent',
+  $: 'dollar',
+  '€': 'euro',
+  '£': 'pound',
+  '¥': 'yen',
+  '#': 'number',
+  '+': 'plus',
+  '<': 'under',
+  '>': 'over',
+  '@': 'at',
+  _: 'underscore',
+};
+
+/** The signs of {@link strictKey} as words. */
+function signsSpelt(header: string): string {
+  const word = (sign: string) => ` ${SIGN_WORDS[sign] ?? `sign${sign.codePointAt(0) ?? ''}`} `;
+  return header.trim().replace(SIGNS, (signs) => Array.from(signs, word).join(''));
+}
+
+/** The header keys that several of these headers share, though their signs differ. */
+export function keysOfTwins(headers: readonly string[]): Set<string> {
+  const first = new Map<string, string>();
+  const twins = new Set<string>();
+  for (const header of headers) {
+    const key = headerKey(header);
+    if (!first.has(key)) first.set(key, header);
+    else if (strictKey(first.get(key) ?? '') !== strictKey(header)) twins.add(key);
+  }
+  return twins;
+}
+
+/**
+ * A name for each header, such that no two match. A repeat takes `_2`, a blank `column_N`. Headers
+ * that only signs tell apart have those spelt out, so that their order doesn't matter.
+ */
 export function distinctNames(headers: readonly string[], taken: Iterable<string> = []): string[] {
   const used = new Set(Array.from(taken, headerKey));
+  const twins = keysOfTwins(headers);
   return headers.map((header, index) => {
-    const base = snakeCase(header) || `column_${index + 1}`;
+    const base =
+      snakeCase(twins.has(headerKey(header)) ? signsSpelt(header) : header) ||
+      `column_${index + 1}`;
     let name = base;
     for (let n = 2; used.has(headerKey(name)); n++) name = `${base}_${n}`;
     used.add(headerKey(name));

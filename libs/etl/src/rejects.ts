@@ -8,8 +8,8 @@ import type { DataFile, Shape, Snapshot } from '@mw/partitioned-store';
 import { digestFiles, fileList, identifier, sqlType, stage } from '@mw/partitioned-store/duckdb';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import type { TextRecord } from './batch.js';
-import { explainCell } from './casts/cast.js';
-
+import { explainCell, explainRepeatedTime } from './casts/explain.js';
+import { REPEATED_TIME } from './learn.js';
 import type { Entry } from './ledger.js';
 import { TOTALS, type RowRules } from './typed-rows.js';
 
@@ -37,6 +37,8 @@ export const REJECTS_SHAPE: Shape = {
   partitionBy: [],
 };
 
+const TOTAL_REASON = 'this row is the total of the others';
+
 /** A file has more rejects than its source allows. Nothing was committed. */
 export class TooManyRejects extends MwError {
   constructor(
@@ -52,9 +54,12 @@ export class TooManyRejects extends MwError {
     });
     const more = count > rejects.length ? `\n  and ${count - rejects.length} more` : '';
     const problem = `${count} of ${rowsRead} rows rejected, and max_rejects is ${limit}`;
+    const advice = rejects.some(({ reason }) => reason === TOTAL_REASON)
+      ? 'Give the source `totals: skip` to set totals aside, or `totals: keep` if they are data.'
+      : 'Mend the file or the source, or raise max_rejects to set such rows aside.';
     super('TOO_MANY_REJECTS', problem + lines.join('') + more, {
       file,
-      hint: 'Nothing was loaded. Mend the file or the source, or raise max_rejects to set such rows aside.',
+      hint: `Nothing was loaded. ${advice}`,
     });
   }
 }
@@ -75,14 +80,14 @@ export async function* describeRejects(
       const problem = problems.get(++row);
       if (problem === undefined) continue;
       const column =
-        columns[problem] ??
+        columns[problem <= REPEATED_TIME ? REPEATED_TIME - problem : problem] ??
         columns.find(({ name }) => field !== undefined && mapping.declared.get(name) === field);
       const cell = cells[mapping.declared.get(column?.name ?? '') ?? -1] ?? '';
       let reason = 'it is required, and has no value';
-      if (fault) reason = fault;
-      else if (problem === TOTALS) reason = 'this row is the total of the others';
-      else if (column && cell !== '' && column.type !== 'text')
-        reason = explainCell(cell, column.type);
+      if (problem === TOTALS) reason = TOTAL_REASON;
+      else if (fault) reason = fault;
+      else if (problem <= REPEATED_TIME) reason = explainRepeatedTime(cell);
+      else if (column && cell !== '' && column.type !== 'text') reason = explainCell(cell, column);
       else if (column?.sql) reason = `no ${column.type} comes of ${column.sql.trim()}`;
       yield { _file: path, _row: row, line, column_name: column?.name ?? null, reason, raw };
       if (--left === 0) return;

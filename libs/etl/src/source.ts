@@ -2,9 +2,10 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
 import { didYouMean, MwError } from '@mw/partitioned-store';
 import * as z from 'zod/mini';
+import { ACCESS_LOG_COLUMNS } from './delimited/access-log.js';
 import { parsePath } from './json/fields.js';
 import { headerKey } from './names.js';
-import { parseType, TYPE_NAMES, type SourceType } from './source-type.js';
+import { isNumeric, parseType, TYPE_NAMES, type SourceType } from './source-type.js';
 
 /** A column of a source. */
 export interface ColumnDeclaration {
@@ -49,7 +50,7 @@ export interface SourceDeclaration {
   /** Fail when no rows have arrived for this long, such as `36h` or `2 days`. */
   readonly fresh_within?: string;
   /** The default goes by each file's content and name. */
-  readonly format?: 'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet' | 'xlsx' | 'delta';
+  readonly format?: 'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet' | 'xlsx' | 'delta' | 'access-log';
   /** Of a workbook. */
   readonly sheet?: string;
   /** For S3: the URL of another server than Amazon's, and the bucket's region. */
@@ -157,7 +158,9 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
     on_change: z.optional(z.enum(['replace', 'keep'])),
     on_duplicate: z.optional(z.enum(['skip', 'load'])),
     fresh_within: z.optional(z.string().check(z.regex(DURATION, 'must be like 36h or 2 days'))),
-    format: z.optional(z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta'])),
+    format: z.optional(
+      z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta', 'access-log']),
+    ),
     sheet: z.optional(z.pipe(z.union([text, z.number()]), z.transform(String))),
     endpoint: z.optional(
       z
@@ -191,7 +194,11 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
     }
   });
 
-function* contradictions({ columns = {}, partition }: SourceDeclaration) {
+function* contradictions(source: SourceDeclaration) {
+  const { partition, header, header_row } = source;
+  const columns = columnsOf(source);
+  if (header === false && header_row !== undefined)
+    yield [['header_row'], 'is set, but header is false'] as [string[], string];
   const owners = new Map<string, string>();
   for (const [name, declared] of Object.entries(columns)) {
     const { type, aliases = [], format, truncate, repeated_time, unit } = expand(declared);
@@ -204,10 +211,10 @@ function* contradictions({ columns = {}, partition }: SourceDeclaration) {
       yield fault(`has ${truncate ? 'truncate' : 'repeated_time'}, but holds no timestamps`);
     if (unit && !/^(integer|double|decimal)/i.test(type))
       yield fault('has a unit, but holds no numbers');
-    for (const header of [name, ...aliases]) {
-      const owner = owners.get(headerKey(header)) ?? name;
-      if (owner !== name) yield fault(`and ${owner} would both match the header "${header}"`);
-      owners.set(headerKey(header), name);
+    for (const text of [name, ...aliases]) {
+      const owner = owners.get(headerKey(text)) ?? name;
+      if (owner !== name) yield fault(`and ${owner} would both match the header "${text}"`);
+      owners.set(headerKey(text), name);
     }
   }
   // With no columns declared, it is one that a file with types of its own brings.
@@ -219,6 +226,14 @@ function* contradictions({ columns = {}, partition }: SourceDeclaration) {
     const hint = didYouMean(partition, Object.keys(columns)) ?? '';
     yield [['partition'], `"${partition}" is not a declared column. ${hint}`] as [string[], string];
   }
+}
+
+/** An access log has its columns without declaring them. */
+function columnsOf({
+  format,
+  columns,
+}: SourceDeclaration): Record<string, string | ColumnDeclaration> {
+  return { ...(format === 'access-log' && ACCESS_LOG_COLUMNS), ...columns };
 }
 
 const expand = (column: string | ColumnDeclaration): ColumnDeclaration =>
@@ -235,9 +250,11 @@ export function resolveSource(declaration: SourceDeclaration): Source {
     ...data,
     files: [data.files].flat(),
     delimiter: delimiter === '\\t' ? '\t' : delimiter,
-    columns: Object.entries(data.columns ?? {}).map(([name, declared]) => {
+    columns: Object.entries(columnsOf(data)).map(([name, declared]) => {
       const column = expand(declared);
-      return { ...column, name, type: parseType(column.type) ?? 'text' };
+      const type = parseType(column.type) ?? 'text';
+      const zeros = isNumeric(type) ? (column.leading_zeros ?? data.leading_zeros) : undefined;
+      return { ...column, name, type, leading_zeros: zeros };
     }),
   };
 }
@@ -247,8 +264,8 @@ export function resolveSource(declaration: SourceDeclaration): Source {
  * that are set, so it is empty for a source that uses none.
  */
 export function readingKeys(source: Source): unknown[] {
-  const { escape, header, totals, leading_zeros, zip_entries } = source;
-  const ofSource = Object.entries({ escape, header, totals, leading_zeros, zip_entries });
+  const { escape, header, totals, zip_entries } = source;
+  const ofSource = Object.entries({ escape, header, totals, zip_entries });
   const ofColumns = source.columns.flatMap((column) =>
     (['header', 'truncate', 'repeated_time', 'unit', 'leading_zeros'] as const).map(
       (key) => [`${column.name}.${key}`, column[key]] as const,

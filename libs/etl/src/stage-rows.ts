@@ -14,7 +14,7 @@ import { describeRejects, stageRejects, TooManyRejects, type Reject } from './re
 import { rejectLimit } from './source.js';
 import { modifiedWithin, type Surveyed } from './survey.js';
 import { rejectTotals } from './totals.js';
-import { fieldTypes, finishSql, PROBLEM, type RowRules } from './typed-rows.js';
+import { fieldTypes, finishSql, PROBLEM, TOTALS, type RowRules } from './typed-rows.js';
 
 const REJECTS_SHOWN = 10;
 /** Long enough for a program that is writing a line to go on with it. */
@@ -28,9 +28,10 @@ export async function stageSpans(
 ): Promise<void> {
   const { session } = job;
   const rules = await settleExtras(job, allRules, batch);
-  if (batch.headerLine !== undefined) await rejectTotals(session, rules, spans.values());
+  if (batch.headerLine !== undefined && job.source.totals !== 'keep')
+    await rejectTotals(session, batch, rules, [...spans.values()]);
   const files = batch.files.map((file) => ({
-    path: file.path,
+    ...file,
     firstRowId: spans.get(file)?.firstRowId ?? 0n,
   }));
   const others = batch.files.flatMap((file, index) => (spans.has(file) ? [] : index));
@@ -101,7 +102,7 @@ async function slicesOf(session: Session, { files }: Batch): Promise<string[]> {
 function stageGoodRows(
   { session, source, dir, extras }: Ingest,
   rules: RowRules,
-  { files }: Batch,
+  { files, delimiter }: Batch,
   rows: string,
 ) {
   // A column that the files lack is left out of the data files too, and reads as NULL.
@@ -120,6 +121,10 @@ function stageGoodRows(
     .filter(({ name }) => extras.get(name) === 'string')
     .map(({ name }) => identifier(name));
   const casts = [`_file::${paths} as _file`, ...texts.map((name) => `${name}::varchar as ${name}`)];
+  // Delta Lake writes NULL and empty text as one partition.
+  const partition = rules.columns.find(({ name }) => name === source.partition);
+  if (partition?.type === 'text' && delimiter !== undefined)
+    casts.push(`nullif(${identifier(partition.name)}, '') as ${identifier(partition.name)}`);
   const good = `select * exclude (${excluded}) replace (${casts.join(', ')}) from ${rows} where ${PROBLEM} is null`;
   return stage(session, good, {
     dir,
@@ -167,9 +172,15 @@ async function setAside(
   rowsRead: number,
 ): Promise<DataFile | undefined> {
   const { session, source, scratch } = job;
-  const allowed = count <= rejectLimit(source, rowsRead);
+  const counts = source.totals === 'skip' ? `problem <> ${TOTALS}` : 'true';
+  const { counted } = await session.row<{ counted: number }>(
+    `select least(count(*), ${count})::double as counted from bad where _file = $path and ${counts}`,
+    { path: file.path },
+  );
+  const allowed = counted <= rejectLimit(source, rowsRead);
   const bad = await session.rows<{ row: number; problem: number }>(
-    `select row, problem from bad where _file = $path order by row limit ${allowed ? count : Math.min(count, REJECTS_SHOWN)}`,
+    `select row, problem from bad where _file = $path and ${allowed ? 'true' : counts}
+     order by row limit ${allowed ? count : Math.min(counted, REJECTS_SHOWN)}`,
     { path: file.path },
   );
   const problems = new Map(bad.map(({ row, problem }) => [row, problem]));
@@ -182,5 +193,5 @@ async function setAside(
   if (allowed) return stageRejects(session, rejects, { dir: job.rejectsDir, scratch });
   const shown: Reject[] = [];
   for await (const reject of rejects) shown.push(reject);
-  throw new TooManyRejects(file.path, count, rowsRead, source.max_rejects ?? 0, shown);
+  throw new TooManyRejects(file.path, counted, rowsRead, source.max_rejects ?? 0, shown);
 }

@@ -1,41 +1,98 @@
-/** A row of totals below the data. Loaded as data, it would double every sum. */
+/** Rows of totals above or below the data. Loaded as data, they would multiply every sum. */
 import { literal, type Session } from '@mw/partitioned-store/duckdb';
+import type { Batch } from './batch.js';
 import type { Span } from './ingest.js';
 import { isNumeric } from './source-type.js';
+import { findTotals, TOTAL_LABEL, type Totals } from './total-rule.js';
 import { PROBLEM, TOTALS, type RowRules } from './typed-rows.js';
 
-export const TOTALS_LABEL = literal('(?i)(grand )?(totals?|sum):?');
+/** A work table with a column `file`, and what in it can show a total. */
+interface WorkTable {
+  readonly name: string;
+  readonly texts: readonly string[];
+  readonly others: readonly string[];
+  /** True for a row that could not be read, whose label is therefore not among `texts`. */
+  readonly unread: string;
+}
 
-/** Makes a reject of each file's last row if it is labelled as a total, and is one. */
+type Rows = Pick<Span, 'file' | 'firstRowId' | 'rows'>;
+
+/** A few lines of notes may follow a total. */
+const LAST_ROWS = 4;
+
+/**
+ * The totals of each file that has some. SQL first rules out nearly every file by its first and
+ * last rows, so that only a few are read again.
+ */
+export async function totalsOf(
+  session: Session,
+  batch: Batch,
+  table: WorkTable,
+  spans: readonly Rows[],
+): Promise<(Totals & { span: Rows; rowIds: bigint[] })[]> {
+  const suspects = await suspectFiles(session, table, spans);
+  const found = [];
+  for (const span of spans) {
+    const file = batch.files[span.file];
+    const totals = file && suspects.has(span.file) && (await findTotals(batch.records(file, [])));
+    if (!totals) continue;
+    const rowIds = totals.rows.map((row) => span.firstRowId + BigInt(row));
+    found.push({ ...totals, span, rowIds });
+  }
+  return found;
+}
+
+async function suspectFiles(session: Session, table: WorkTable, spans: readonly Rows[]) {
+  const ends = spans.flatMap(({ firstRowId, rows }) => [
+    firstRowId,
+    ...Array.from(
+      { length: Math.min(LAST_ROWS, Number(rows) - 1) },
+      (_, n) => firstRowId + rows - BigInt(n + 1),
+    ),
+  ]);
+  const label = literal(`(?i)${TOTAL_LABEL.source}`);
+  const labelled = table.texts.map((text) => `regexp_matches(${text}, ${label})`);
+  const values = [...table.texts.map((text) => `nullif(${text}, '')`), ...table.others];
+  const hasOneGap = (value: string) => `count(*) - count(${value}) = 1`;
+  const files = await session.rows<{ file: number; labelled: boolean | null; gaps: boolean[] }>(
+    `select file, bool_or(${[table.unread, ...labelled].join(' or ')}) as labelled,
+       [${values.map(hasOneGap).join(', ')}] as gaps
+     from ${table.name} where rowid in (${[-1, ...ends].join(', ')})
+     group by file having labelled or list_contains(gaps, true)`,
+  );
+  // A total with no label is the only row that has a gap in some column.
+  const gapped = values.filter((_, n) => files.some(({ gaps }) => gaps[n]));
+  const unlabelled =
+    gapped.length === 0
+      ? []
+      : await session.rows<{ file: number }>(
+          `select file from ${table.name} where file in (${files.map(({ file }) => file).join(', ')})
+           group by file having ${gapped.map(hasOneGap).join(' or ')}`,
+        );
+  return new Set([...files.filter((file) => file.labelled), ...unlabelled].map(({ file }) => file));
+}
+
+/** Makes rejects of the totals in the typed work table. */
 export async function rejectTotals(
   session: Session,
+  batch: Batch,
   { columns, mapping }: RowRules,
-  spans: Iterable<Span>,
+  spans: readonly Span[],
 ): Promise<void> {
-  const valuesOf = (wanted: (type: (typeof columns)[number]['type']) => boolean) =>
-    columns.flatMap(({ name, type }) =>
-      wanted(type) && mapping.declared.has(name) ? `v${mapping.declared.get(name) ?? 0}` : [],
-    );
-  const texts = [
-    ...valuesOf((type) => type === 'text'),
-    ...mapping.extras.map(({ field }) => `v${field}`),
-  ];
-  const numbers = valuesOf(isNumeric);
-  const lastRows = [...spans]
-    .filter(({ rows }) => rows > 2n)
-    .map(({ firstRowId, rows }) => firstRowId + rows - 1n);
-  if (texts.length === 0 || numbers.length === 0 || lastRows.length === 0) return;
-
-  const labelled = await session.rows<{ id: bigint; file: number }>(
-    `select rowid as id, file from typed where rowid in (${lastRows.join(', ')})
-       and (${texts.map((text) => `regexp_full_match(${text}, ${TOTALS_LABEL})`).join(' or ')})`,
-  );
-  for (const { id, file } of labelled) {
-    const sums = numbers.map((value) => {
-      const last = `any_value(${value}::double) filter (rowid = ${id})`;
-      return `abs(sum(${value}::double) - 2 * ${last}) < abs(${last}) / 1000`;
-    });
-    await session.run(`update typed set ${PROBLEM} = ${TOTALS}
-      where rowid = ${id} and (select ${sums.join(' or ')} from typed where file = ${file})`);
-  }
+  const present = columns.filter(({ name }) => mapping.declared.has(name));
+  if (!present.some(({ type }) => isNumeric(type))) return;
+  const valuesOf = (some: typeof present) =>
+    some.map(({ name }) => `v${mapping.declared.get(name) ?? 0}`);
+  const table = {
+    name: 'typed',
+    texts: [
+      ...valuesOf(present.filter(({ type }) => type === 'text')),
+      ...mapping.extras.map(({ field }) => `v${field}`),
+    ],
+    others: valuesOf(present.filter(({ type }) => type !== 'text')),
+    unread: `${PROBLEM} is not null`,
+  };
+  const ids = (await totalsOf(session, batch, table, spans)).flatMap(({ rowIds }) => rowIds);
+  if (ids.length > 0)
+    await session.run(`update typed set ${PROBLEM} = ${TOTALS} where rowid in (${ids.join(', ')})`);
 }

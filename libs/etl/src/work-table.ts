@@ -1,9 +1,9 @@
 /** Fills a table from a batch's rows: through DuckDB's own reader if it can, or else through ours. */
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { removeTemporary } from '@mw/partitioned-store';
 import { SqlError } from '@mw/partitioned-store/duckdb';
 import Papa from 'papaparse';
 import type { Batch, FieldTypes, Reading, TextRows } from './batch.js';
@@ -43,7 +43,7 @@ export async function fillTable<F extends Fill>(
       plan.select(await rewrite(batch, plan.types, copy, session.signal)),
     );
   } finally {
-    await rm(copy, { force: true });
+    await removeTemporary(copy);
   }
   return { batch, plan };
 }
@@ -56,6 +56,7 @@ async function rewrite(
   signal?: AbortSignal,
 ): Promise<TextRows> {
   const blank = batch.header.map(() => '');
+  const isText = (field: number) => field < blank.length && (types[field] ?? 'text') === 'text';
   let longest = 0;
   async function* blocks() {
     let block = '';
@@ -68,7 +69,11 @@ async function rewrite(
           index,
           Boolean(fault),
         ]);
-        if ((block += `${Papa.unparse(rows, { newline: '\n' })}\n`).length < 1 << 18) continue;
+        const quotes = records.some(({ emptyTexts }) => emptyTexts);
+        const text = quotes
+          ? rows.map((row, n) => lineOf(row, records[n]?.emptyTexts?.filter(isText))).join('\n')
+          : Papa.unparse(rows, { newline: '\n' });
+        if ((block += `${text}\n`).length < 1 << 18) continue;
         yield block;
         block = '';
       }
@@ -76,7 +81,12 @@ async function rewrite(
     yield block;
   }
   await pipeline(blocks, createWriteStream(copy), { signal });
-  const dialect = `delim = ',', header = false, new_line = '\\n', max_line_size = ${Math.max(2_000_000, longest * 6)}`;
+  const dialect = `delim = ',', header = false, allow_quoted_nulls = false, new_line = '\\n', max_line_size = ${Math.max(2_000_000, longest * 6)}`;
   const sql = `from ${readCsvSql([copy], batch.header, dialect, ["file: 'integer'", "fault: 'boolean'"])}`;
   return { sql, cell: (field) => `c${field}` };
+}
+
+/** A row as CSV, with quotes around the fields that are empty text. */
+function lineOf(row: unknown[], emptyTexts: readonly number[] = []): string {
+  return Papa.unparse([row], { quotes: (_, field) => emptyTexts.includes(field) });
 }

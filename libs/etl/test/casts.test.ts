@@ -43,6 +43,44 @@ describe('strict casts', () => {
       },
     }));
 
+  test('a unit', async () => {
+    const money = { '$1,200.50': '1200.50', '-$4': '-4.00', '($3.00)': '-3.00', '5 $': '5.00' };
+    await expectCasts(
+      { type: 'decimal(9,2)', unit: '$' },
+      { ...money, '7': '7.00', '€1': REJECT, '1$2': REJECT },
+    );
+    await expectCasts(
+      { type: 'decimal(9,4)', unit: '%' },
+      {
+        '4,5 %': '0.0450',
+        '-120%': '-1.2000',
+        '0': '0.0000',
+        '4': REJECT,
+        '0,001%': REJECT,
+        '--': null,
+      },
+    );
+  });
+
+  test.each(['integer', 'decimal(9,0)', 'double'])('leading zeros in an %s', (type) =>
+    expectCasts(
+      type,
+      { '07': REJECT, '-007': REJECT, '0': '0', '70': '70' },
+      { leading_zeros: false },
+    ),
+  );
+
+  test('digits past microseconds are cut on request', async () => {
+    const cell = '2026-03-01T10:00:00.123456789Z';
+    await expect(loaded({ columns: { v: 'timestamp' } }, `v\n${cell}`)).rejects.toThrow(
+      /past microseconds.*`truncate: true`/,
+    );
+    await expectCasts(
+      { type: 'timestamp', truncate: true },
+      { [cell]: '2026-03-01T10:00:00.123456Z' },
+    );
+  });
+
   test('double', () =>
     expectCasts('double', {
       '0.1': '0.1',
@@ -111,11 +149,46 @@ describe('a file settles its own spelling', () => {
     ['decimal(9,3)', ['1.234', '2,5', '1 000,25'], ['1234.000', '2.500', '1000.250']],
     ['decimal(9,3)', ['1,234', '2.5'], ['1234.000', '2.500']],
     ['decimal(9,3)', ['1,234', '2'], [REJECT, '2.000']],
+    ['decimal(9,3)', ['1.500', '2'], [REJECT, '2.000']],
+    ['double', ['1.500', '2'], [REJECT, '2']],
+    ['integer', ['2.000', '3'], [REJECT, '3']],
+    ['decimal(9,3)', ['1.500', '0.250'], ['1.500', '0.250']],
+    ['date', ['3/10/24', '3/31/24'], ['2024-03-10', '2024-03-31']],
+    ['date', ['13/02/24', '14/02/24'], [REJECT, REJECT]],
+    ['date', ['3/31/55'], [REJECT]],
   ])('%s: %j', async (type, cells, values) => expect(await cast(type, cells)).toEqual(values));
 
   test('the source settles what the file leaves open', async () => {
     expect(await cast('decimal(9,3)', ['1,234'], { decimal: ',' })).toEqual(['1.234']);
     expect(await cast('decimal(9,3)', ['1,234'], { decimal: '.' })).toEqual(['1234.000']);
+  });
+});
+
+describe('on the night that the clocks go back', () => {
+  const warsaw = { timezone: 'Europe/Warsaw' };
+  const night = async (times: string, column: unknown = 'timestamp') => {
+    const cells = times.split(' ').map((time) => `2026-10-25 ${time}`);
+    const values = await cast(column, cells, {}, warsaw);
+    return values.map((value) => (value === REJECT ? '?' : value.slice(11, 16))).join(' ');
+  };
+
+  test.each([
+    ['01:30 02:30 02:30 03:30', '23:30 00:30 01:30 02:30'],
+    ['01:50 02:10 02:50 02:05 02:55 03:10', '23:50 00:10 00:50 01:05 01:55 02:10'],
+    ['03:10 02:20 02:40 01:50', '02:10 01:20 00:40 23:50'],
+    ['01:30 02:30 03:30', '23:30 ? 02:30'],
+    ['01:30 01:30 02:30 02:30 03:30', '23:30 23:30 ? ? 02:30'],
+    ['03:30 01:30 02:40 02:30 04:00', '02:30 23:30 ? ? 03:00'],
+  ])('%s is %s in UTC', async (times, instants) => expect(await night(times)).toBe(instants));
+
+  test('a key settles what the order leaves open', async () => {
+    await expect(
+      loaded({ columns: { v: 'timestamp' } }, 'v\n2026-10-25 02:30', warsaw),
+    ).rejects.toThrow(/column v: .* came twice.*repeated_time/);
+    expect(await night('02:30 03:30', { type: 'timestamp', repeated_time: 'earlier' })).toBe(
+      '00:30 02:30',
+    );
+    expect(await night('02:30', { type: 'timestamp', repeated_time: 'later' })).toBe('01:30');
   });
 });
 

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { contents, folder } from '#testing/files';
 import { decodeChunks } from '../src/bytes.js';
+import { quotesEveryCell } from '../src/delimited/quoting.js';
 import { readRecords } from '../src/delimited/records.js';
 import { loaded, sourceWith } from './support.js';
 
@@ -48,6 +49,34 @@ describe('a file as people save it equals the clean one', () => {
   test('quotes keep their padding', async () => {
     const source = await loaded(ab, 'a,b\n1," x "\n2, y \n');
     expect(await source.query('select b from t order by a')).toEqual([[' x '], ['y']]);
+  });
+
+  test.each([
+    ['by DuckDB', 'a,b\n1,""\n2,\n"",x\n', ['', null, 'x']],
+    ['by our reader', 'Title\n\na,b\n1,""\n2,\n"",x\n', ['', null, 'x']],
+    ['unless every cell has quotes', '"a","b"\n"1",""\n"2","x"\n', [null, 'x']],
+  ])('"" is empty text and an empty cell is NULL, %s', async (_, csv, values) => {
+    const source = await loaded(ab, csv);
+    expect((await source.query('select b from t order by _row')).flat()).toEqual(values);
+  });
+
+  test('empty text is NULL in a partition column, and where `nulls` has it', async () => {
+    for (const keys of [{ partition: 'b' }, { nulls: [''] }]) {
+      const source = await loaded({ ...ab, ...keys }, 'a,b\n1,""\n');
+      expect(await source.query()).toEqual([['1', null]]);
+    }
+  });
+
+  test.each([0, 60])('a backslash may escape quotes, first after %i rows', async (plain) => {
+    const rows = String.raw`1,"3\" nail"|2,"\"hi\""|3,"C:\\"`.replaceAll('|', '\n');
+    const source = await loaded(ab, `a,b\n${'0,x\n'.repeat(plain)}${rows}\n`);
+    const texts = await source.query('select b from t where a > 0 order by a');
+    expect(texts.flat()).toEqual(['3" nail', '"hi"', 'C:\\']);
+  });
+
+  test('in standard CSV a backslash is text, even before a quote', async () => {
+    const source = await loaded(ab, 'Title\n\na,b\n1,"C:\\"\n2,"\\\\host"\n');
+    expect((await source.query('select b from t order by a')).flat()).toEqual(['C:\\', '\\\\host']);
   });
 
   test('another encoding must be declared', async () => {
@@ -210,8 +239,11 @@ describe('the two readers', () => {
       // A short row may be good or not by what the other rows hold, which is tested above.
       if (all.some(({ fault, cells }) => fault && cells.length > 0)) continue;
       const good = all.filter((record) => !record.fault);
+      const allQuoted = quotesEveryCell(body.replace(/\r\n?/g, '\n'), ',');
       expect(await source.query(), JSON.stringify(text)).toEqual(
-        good.map(({ cells }) => cells.map((value) => value || null)),
+        good.map(({ cells, emptyTexts = [] }) =>
+          cells.map((value, n) => value || (emptyTexts.includes(n) && !allQuoted ? '' : null)),
+        ),
       );
     }
   });

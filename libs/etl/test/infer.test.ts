@@ -28,6 +28,14 @@ describe('inference', () => {
     [['+4812345678'], 'text'],
     [['12E3', '4E5'], 'text'],
     [['NA'], 'text'],
+    [['NO', 'NO'], 'text'],
+    [['t', 'f'], 'boolean'],
+    [['£1,200.50', '-£4'], { type: 'decimal(18,2)', unit: '£' }],
+    [['12,50 EUR'], { type: 'decimal(18,2)', unit: 'EUR' }],
+    [['4.5%', '0'], { type: 'decimal(18,4)', unit: '%' }],
+    [['$5.00', '€5.00'], 'text'],
+    [['CUP 12'], 'text'],
+    [['7/4/25', '7/19/25'], { type: 'date', format: '%m/%d/%y' }],
   ])('case %#', async (cells, type) => {
     const { declared, rows } = await add(`k\tv\n${cells.map((cell) => `k\t${cell}`).join('\n')}`);
     expect(declared.columns.v).toEqual(type);
@@ -95,9 +103,79 @@ describe('inference', () => {
     expect(rows).toEqual([['2026-03-01', '2026-03-01T10:00:00Z']]);
   });
 
+  test('a short year that could be the day stops it', async () => {
+    await expect(add('day\n21.04.25')).rejects.toThrow(
+      "'day=%d.%m.%y' or --date-format 'day=%y.%m.%d'",
+    );
+  });
+
+  test('nanoseconds stay text, with a note, until they may be cut', async () => {
+    const json = '{"at": "2026-05-04T08:00:00.000000501Z"}';
+    const { root } = sourceWith({}, { 'a.json': json });
+    const { columns } = await inferSource({ files: 'data' }, { root });
+    expect(columns).toMatchObject([
+      { type: 'text', note: expect.stringContaining('--truncate at') },
+    ]);
+    const cut = await inferSource({ files: 'data' }, { root, truncate: ['at'] });
+    expect(cut.source.columns).toEqual({ at: { type: 'timestamp', truncate: true } });
+  });
+
   test('a timestamp partitions by its day', async () => {
     const { declared, rows } = await add('At\n2026-03-01 10:00:00', { partition: 'At' });
     expect(declared.partition).toBe('dt');
     expect(rows).toEqual([['2026-03-01T10:00:00Z', '2026-03-01']]);
+  });
+});
+
+describe('what was inferred holds for later files', () => {
+  async function later(first: string, second: string, kind = 'csv') {
+    const source = sourceWith({}, { [`1.${kind}`]: first });
+    const declared = (await inferSource({ files: 'data' }, { root: source.root })).source;
+    await source.load(declared);
+    source.put({ [`2.${kind}`]: second });
+    await source.load(declared);
+    return source.query();
+  }
+
+  test('headers that differ only in a sign may change places', async () => {
+    expect(await later('Tax %,Tax €\n8,40', 'Tax €,Tax %\n50,9')).toEqual([
+      ['8', '40'],
+      ['9', '50'],
+    ]);
+  });
+
+  test('a new header does not take the column of one with a sign', async () => {
+    expect(await later('Tax %,n\n8,1', 'Tax €,n\n50,2')).toEqual([
+      ['8', '1', null],
+      [null, '2', '50'],
+    ]);
+    expect(await later('{"_key":"p"}', '{"key":"old"}\n{"_key":"q"}', 'jsonl')).toEqual([
+      ['p', null],
+      [null, 'old'],
+      ['q', null],
+    ]);
+  });
+
+  test('columns that only the order of such headers tells apart are refused', async () => {
+    const source = sourceWith(
+      { columns: { key: 'text', key_2: 'text' } },
+      { 'a.csv': '_key,key\np,q' },
+    );
+    await expect(source.load()).rejects.toThrow(/"_key" and "key" both mean[^]*`header`/);
+  });
+
+  test('a leading zero stops the load', async () => {
+    await expect(later('pin\n4711', 'pin\n0815')).rejects.toThrow(
+      /2.csv:2: column pin: "0815" has a leading zero.*make the column text/,
+    );
+  });
+
+  test('the decimal mark', async () => {
+    await expect(later('Ware;Zahl\nx;7', 'Ware;Zahl\ny;4.000')).rejects.toThrow(
+      "set the source's decimal",
+    );
+    expect((await later('Preis;Zahl\n1,5;7', 'Preis;Zahl\n2;4.000'))[1]).toEqual(['2.00', '4000']);
+    expect((await later('price;n\n1.5;7', 'price;n\n1.500;4,000'))[1]).toEqual(['1.50', '4000']);
+    await expect(add('Ware;Preis\nx;1.500')).rejects.toThrow(/point of 1.500[^]*--decimal/);
   });
 });

@@ -9,13 +9,14 @@ import { replaceFile } from './replace-file.js';
 import type { Workspace } from './workspace.js';
 
 /** The table to add, its files relative to the project, and any source keys that are known. */
-export interface AddOptions extends SourceDeclaration, Pick<InferOptions, 'formats' | 'signal'> {
+export interface AddOptions
+  extends SourceDeclaration, Pick<InferOptions, 'formats' | 'truncate' | 'signal'> {
   readonly table: string;
 }
 
 export async function addSource(workspace: Workspace, options: AddOptions): Promise<Inference> {
   const { root, config, lineOf, engine } = workspace;
-  const { table, formats, signal, ...given } = options;
+  const { table, formats, truncate, signal, ...given } = options;
   const problem = tableNameProblem(table);
   if (problem) throw new MwError('BAD_NAME', problem, { hint: 'For example, raw.orders.' });
   if (table in config.sources) {
@@ -30,6 +31,7 @@ export async function addSource(workspace: Workspace, options: AddOptions): Prom
     scratch: undefined,
     root,
     formats,
+    truncate,
     signal,
   });
 

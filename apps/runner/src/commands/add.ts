@@ -25,8 +25,14 @@ interface Flags
       | 'sheet'
       | 'endpoint'
       | 'region'
+      | 'anonymous'
+      | 'escape'
+      | 'totals'
     > {
   readonly table: string;
+  readonly header: boolean;
+  readonly truncate?: string[];
+  readonly zipEntries?: string;
   readonly headerRow?: number;
   readonly dateFormat?: Record<string, string>;
   readonly maxRejects?: string | number;
@@ -51,22 +57,42 @@ export function addCommand(program: Command): void {
       new Option(
         '--format <format>',
         "the kind of file (default: by each one's content and name)",
-      ).choices(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta']),
+      ).choices(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta', 'access-log']),
     )
     .option('--sheet <name>', "a workbook's sheet")
     .option('--endpoint <url>', "for s3://, another server than Amazon's")
     .option('--region <name>', "for s3://, the bucket's region")
+    .option('--anonymous', 'for s3://, send no credentials, as for a public bucket')
+    .option('--zip-entries <glob>', 'the files to read inside each zip (default: all)')
     .option('--delimiter <char>', 'the separator, with \\t for a tab (default: found in each file)')
     .option(
       '--encoding <name>',
       'such as windows-1252 (default: UTF-8, or as a byte-order mark says)',
     )
     .option('--header-row <line>', "the header's line (default: found in each file)", wholeNumber)
+    .option('--no-header', 'the files have no header')
+    .addOption(
+      new Option(
+        '--escape <char>',
+        'what comes before a quote inside quotes (default: found in each file)',
+      ).choices(['"', '\\']),
+    )
+    .addOption(
+      new Option('--totals <what>', 'set rows of totals aside, or load them as data').choices([
+        'skip',
+        'keep',
+      ]),
+    )
     .addOption(new Option('--decimal <mark>', 'the decimal mark').choices(['.', ',']))
     .option(
       '--date-format <column=format>',
       "how a column's dates are written, such as day=%d/%m/%Y",
       pairs,
+    )
+    .option(
+      '--truncate <column>',
+      "cut a timestamp's digits past microseconds; may be repeated",
+      repeated,
     )
     .option('--nulls <text>', 'text that means NULL; may be repeated', repeated)
     .option(
@@ -98,6 +124,12 @@ export function addCommand(program: Command): void {
         sheet: flags.sheet,
         endpoint: flags.endpoint,
         region: flags.region,
+        anonymous: flags.anonymous,
+        zip_entries: flags.zipEntries,
+        escape: flags.escape,
+        header: flags.header ? undefined : false,
+        totals: flags.totals,
+        truncate: flags.truncate,
         signal,
         files: files.length === 1 ? files.join('') : files,
         formats: flags.dateFormat,
@@ -110,10 +142,10 @@ export function addCommand(program: Command): void {
 
       const { grid } = await import('../print/grid.js');
       const rows = inferred.columns.map(
-        ({ name, header, type, format: pattern, samples, note }) => [
+        ({ name, header, type, format: pattern, unit, samples, note }) => [
           name,
           header,
-          pattern === undefined ? type : `${type} ${pattern}`,
+          [type, pattern ?? unit].join(' ').trim(),
           samples
             .map((sample) => (sample.length > 24 ? `${sample.slice(0, 24)}…` : sample))
             .join(' | ') + (note ? ` (${note})` : ''),
@@ -127,6 +159,14 @@ export function addCommand(program: Command): void {
       print(
         `Added ${flags.table} to mw.yaml${by}, from ${counted(inferred.rows, 'row')} in ${counted(inferred.files, 'file')}. mw build loads it.`,
       );
+      if (inferred.source.header === false && flags.header)
+        tell(
+          'The first row is data, so `header: false` feeds the columns in order. Rename them in mw.yaml.',
+        );
+      if (inferred.totals > 0)
+        tell(
+          `The build will set ${counted(inferred.totals, 'row')} of totals aside, in ${flags.table}_rejects.`,
+        );
       if (inferred.malformed > 0)
         tell(
           `The build will reject ${counted(inferred.malformed, 'malformed row')}, and show where.`,

@@ -1,8 +1,9 @@
 /** Strict casts from text, in SQL. A text that does not hold exactly such a value gives NULL. */
 import { literals } from '@mw/partitioned-store/duckdb';
-import { isNested, type SourceType } from '../source-type.js';
-import { parseNumber, quickNumber, type DecimalMark } from './number.js';
-import { parseTemporal } from './temporal.js';
+import type { SourceType } from '../source-type.js';
+import { hasLeadingZero, mayBeThousands, parseNumber, quickNumber } from './number.js';
+import { withoutUnit, type DecimalMark } from './number.js';
+import { parseTemporal, type RepeatedTime } from './temporal.js';
 
 /** How one column's values are written. */
 export interface Spelling {
@@ -11,6 +12,14 @@ export interface Spelling {
   readonly formats?: readonly string[];
   /** Digits past microseconds are cut. */
   readonly truncate?: boolean;
+  readonly repeated?: RepeatedTime;
+  /** The text beside each number, such as `$`. A number with `%` is divided by 100. */
+  readonly unit?: string;
+  /** A number without its `%` is the share itself, as a workbook stores it. */
+  readonly plainShares?: boolean;
+  readonly noLeadingZeros?: boolean;
+  /** Until the mark is known, `1.500` is refused as `1,500` is. */
+  readonly pointInDoubt?: boolean;
 }
 
 /**
@@ -34,12 +43,19 @@ export function meansNoValue(text: string): string {
   return `(${text} is null or ${isOneOf(`lower(trim(${text}))`, NO_VALUE)})`;
 }
 
+/** A text without its unit, and without the digits that its column cuts. */
+export function bareText(text: string, { unit, truncate }: Spelling): string {
+  if (unit) return withoutUnit(text, unit);
+  return truncate ? `regexp_replace(${text}, '(:\\d\\d\\.\\d{6})\\d+', '\\1')` : text;
+}
+
 export function strictCast(
   text: string,
   type: SourceType,
-  { mark, formats = [], truncate }: Spelling,
+  spelling: Spelling,
   timezone: string,
 ): Cast {
+  const { mark, formats = [], unit, repeated } = spelling;
   const trimmed = `trim(${text})`;
   const only = (guess: string): Cast => ({ guess, value: (column) => column });
   const checked = (guess: string, holds: (guess: string) => string[], otherwise: string): Cast => ({
@@ -59,12 +75,8 @@ export function strictCast(
       return only(`case
         when ${isOneOf(`lower(${trimmed})`, ['true', 't', 'yes', 'y', '1'])} then true
         when ${isOneOf(`lower(${trimmed})`, ['false', 'f', 'no', 'n', '0'])} then false end`);
-    case 'timestamp': {
-      const cut = truncate
-        ? `regexp_replace(${trimmed}, '(:\\d\\d\\.\\d{6})\\d+', '\\1')`
-        : trimmed;
-      return only(parseTemporal(cut, type, formats, timezone));
-    }
+    case 'timestamp':
+      return only(parseTemporal(bareText(trimmed, spelling), type, formats, timezone, repeated));
     case 'date': {
       const parse = parseTemporal(trimmed, type, formats, timezone);
       if (formats.length > 0) return only(parse);
@@ -72,8 +84,22 @@ export function strictCast(
       return checked(`try_cast(${text} as date)`, holds, parse);
     }
     default: {
-      const { guess, holds } = quickNumber(text, type, mark);
-      return checked(guess, holds, parseNumber(trimmed, type, mark));
+      const bare = bareText(trimmed, spelling);
+      const unless = (tests: readonly string[], value: string) =>
+        tests.length === 0 ? value : `case when not (${tests.join(' or ')}) then ${value} end`;
+      const zero = spelling.noLeadingZeros ? [hasLeadingZero(bare)] : [];
+      const open = spelling.pointInDoubt && !mark ? [mayBeThousands(bare)] : [];
+      const parse = (exponent?: number) =>
+        unless([...zero, ...open], parseNumber(bare, type, mark, exponent));
+      if (unit === '%') {
+        const share = spelling.plainShares ? 'true' : `regexp_full_match(${trimmed}, '[0.,]+')`;
+        return only(`case when contains(${text}, '%') then ${parse(-2)}
+          when ${share} then ${parse()} end`);
+      }
+      const { guess, holds } = quickNumber(unit ? bare : text, type, mark);
+      // The quick tests pass no integer or decimal with a leading zero, and no integer such as 2.000.
+      const missed = type === 'double' ? [...zero, ...open] : type === 'integer' ? [] : open;
+      return checked(unless(missed, guess), holds, parse());
     }
   }
 }
@@ -82,30 +108,4 @@ export function strictCast(
 export function castText(...args: Parameters<typeof strictCast>): string {
   const { guess, value } = strictCast(...args);
   return value(`(${guess})`);
-}
-
-/** Why a cell is not of its column's type, and the key that would settle it, if one would. */
-export function explainCell(cell: string, type: SourceType): string {
-  if (isNested(type)) return `a value in it does not fit ${type}`;
-  const shown = JSON.stringify(cell.length > 60 ? `${cell.slice(0, 60)}…` : cell);
-  const text = cell.trim();
-  const problem = `${shown} is not ${type === 'integer' ? 'an' : 'a'} ${type}`;
-  if (type === 'date' || type === 'timestamp') {
-    if (/^\d\d?[/.-]\d\d?[/.-]\d\d(\d\d)?\b/.test(text)) {
-      return `${problem}, or could be two: give the column a format, such as "%d/%m/%Y"`;
-    }
-    if (/^\d{10}(\d{3})?$/.test(text)) return `${problem}: set the format epoch_s or epoch_ms`;
-    if (/^\d{5}(\.\d+)?$/.test(text))
-      return `${problem}: for a spreadsheet's day number, set the format excel`;
-    if (type === 'date' && /\d:\d\d/.test(text)) return `${problem}: it has a time of day`;
-    if (type === 'timestamp' && /^\d{4}-\d\d-\d\d[T ][\d:]+$/.test(text)) {
-      return `${problem}: there is no such time in the project's time zone`;
-    }
-    return `${problem}. If it is, give the column a format`;
-  }
-  if (type === 'boolean' || type === 'json') return problem;
-  if (/^[+-]?\d{1,3},\d{3}$/.test(text)) {
-    return `${problem}, or could be two: set the source's decimal to "." or ","`;
-  }
-  return /^[+-]?\d*[.,]?\d+$/.test(text) ? `${shown} does not fit ${type} exactly` : problem;
 }

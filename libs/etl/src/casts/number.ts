@@ -27,6 +27,20 @@ export function plainNumber(written: string, mark: DecimalMark): string {
     when regexp_full_match(${text}, ${literal(`\\(${size}\\)|${size}-`)}) then '-' || ${plain('()-')} end`;
 }
 
+/** A text without `unit`, which may stand before or after its number: `-$4`, `$-4`, `(4 €)`. */
+export function withoutUnit(text: string, unit: string): string {
+  const spaced = `[ \u00a0\u202f]*${unit.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}[ \u00a0\u202f]*`;
+  const pattern = `^([(+\\-\u2212]?)${spaced}|${spaced}([)-]?)$`;
+  return `regexp_replace(${text}, ${literal(pattern)}, '\\1\\2')`;
+}
+
+/** Whether a text is like `007`. */
+export const hasLeadingZero = (text: string): string => `regexp_matches(${text}, '^[+-]?0\\d')`;
+
+/** Whether a text is like `1.500`, whose point may mark thousands or decimals. */
+export const mayBeThousands = (text: string): string =>
+  `regexp_full_match(${text}, '[(+\\-\u2212]?[1-9]\\d{0,2}\\.\\d{3}[)-]?')`;
+
 /** How many decimal places a plain number needs. Zero or less means that it is whole. */
 export function placesNeeded(plain: string): string {
   const digits = `regexp_extract(${plain}, '^[^eE]*')`;
@@ -35,8 +49,17 @@ export function placesNeeded(plain: string): string {
     - strlen(regexp_extract(replace(${digits}, '.', ''), '0*$'))`;
 }
 
-/** The exact value of any spelling. Only what the quick test turned down gets here. */
-export function parseNumber(text: string, type: SourceType, mark: DecimalMark): string {
+/**
+ * The exact value of any spelling. Only what the quick test turned down gets here.
+ * @param exponent A power of ten to multiply it by.
+ */
+export function parseNumber(
+  text: string,
+  type: SourceType,
+  mark: DecimalMark,
+  exponent = 0,
+): string {
+  const plain = `(${plainNumber(text, mark)})${exponent === 0 ? '' : ` || 'e${exponent}'`}`;
   const target = sqlType(storedType(type));
   const exact = type === 'integer' ? 'try_cast(n as decimal(38, 0))' : 'n';
   const fits =
@@ -44,7 +67,7 @@ export function parseNumber(text: string, type: SourceType, mark: DecimalMark): 
       ? 'isfinite(try_cast(n as double))'
       : `${placesNeeded('n')} <= ${scaleOf(type)} or not regexp_matches(n, '^[^eE]*[1-9]')`;
   // The lambda names the plain text, so that it is worked out once.
-  return `list_transform([${plainNumber(text, mark)}],
+  return `list_transform([${plain}],
     lambda n: case when ${fits} then try_cast(${exact} as ${target}) end)[1]`;
 }
 

@@ -3,10 +3,13 @@ import type { Session } from '@mw/partitioned-store/duckdb';
 import type { Batch } from '../batch.js';
 import type { Spelling } from './cast.js';
 import { provesMark, type DecimalMark } from './number.js';
-import { fitsFormats, outline, readingOf } from './temporal.js';
+import { fitsFormats, outline, parseTemporal, readingOf, shortYearReadings } from './temporal.js';
 
 /** A column has few outlines. Past this many it holds something other than dates. */
 const MAX_OUTLINES = 200;
+
+/** `%y` reads 00 to 68 as 2000 to 2068. From this year on, the century before is as likely. */
+const DOUBTFUL_YEAR = 2040;
 
 type Mark = '.' | ',';
 
@@ -53,8 +56,8 @@ export async function learnMarks(
 /** What a column's dates show of their spelling. */
 export interface DateEvidence extends Spelling {
   readonly formats: readonly string[];
-  /** The two readings of dates whose order of day and month nothing settles. */
-  readonly open?: readonly [string, string];
+  /** The readings of dates whose order of day, month and year nothing settles. */
+  readonly open?: readonly string[];
 }
 
 /** The patterns that read a query's texts. A declared order of day and month is never overruled. */
@@ -67,6 +70,13 @@ export async function learnFormats(
     `select ${outline('text')} as shape from (${texts}) where text is not null and strlen(text) < 60
      group by 1 order by count(*) desc, 1 limit ${MAX_OUTLINES}`,
   );
+  const short = outlines
+    .map(({ shape }) => shortYearReadings(shape))
+    .filter((orders) => orders !== undefined);
+  if (short.length > 0 && (declared ?? '%y').includes('%y')) {
+    const hasLongYears = outlines.some(({ shape }) => readingOf(shape));
+    if (!hasLongYears) return learnShortYears(session, texts, short, declared);
+  }
   const readings = outlines.flatMap(({ shape }) => readingOf(shape) ?? []);
   const monthFirstDeclared = /%-?m.*%-?d.*%[Yy]/.test(declared ?? '');
   const fixed = readings
@@ -91,4 +101,32 @@ export async function learnFormats(
   );
   if (day !== month) return settled(day ? dayFirst : monthFirst);
   return { ...settled([]), open: [sample.dayFirst, sample.monthFirst] };
+}
+
+/** @param readings For each outline, its pattern under each order of day, month and year. */
+async function learnShortYears(
+  session: Session,
+  texts: string,
+  readings: readonly (readonly string[])[],
+  declared: string | undefined,
+): Promise<DateEvidence> {
+  const orders = [0, 1, 2].map((order) => [
+    ...new Set(readings.flatMap((each) => each[order] ?? [])),
+  ]);
+  if (declared !== undefined) {
+    const same = orders.flat().filter((format) => format.startsWith(declared.slice(0, 8)));
+    return { formats: [...new Set([declared, ...same])] };
+  }
+  const fitting = [];
+  for (const formats of orders) {
+    const year = `year(${parseTemporal('text', 'timestamp', formats, 'UTC')})`;
+    const { fits, far } = await session.row<{ fits: boolean; far: boolean }>(
+      `select bool_and(${year} is not null) as fits, max(${year}) >= ${DOUBTFUL_YEAR} as far
+       from (select distinct text from (${texts})) where regexp_matches(text, '^\\d\\d?[/.]')`,
+    );
+    if (fits) fitting.push({ formats, far });
+  }
+  const [only, second] = fitting;
+  if (second) return { formats: [], open: fitting.flatMap(({ formats }) => formats[0] ?? []) };
+  return { formats: only && !only.far ? only.formats : [] };
 }

@@ -8,11 +8,25 @@ const ISO_ZONE = '(Z| ?UTC| ?GMT| ?[+-]\\d\\d(:?\\d\\d)?)';
 const matches = (text: string, pattern: string) =>
   `regexp_full_match(${text}, ${literal(pattern)})`;
 
+/** Which instant to take for a wall-clock time that came twice. `neither` gives NULL. */
+export type RepeatedTime = 'earlier' | 'later' | 'neither';
+
+/** No zone puts its clocks back by this much, in microseconds. */
+export const NIGHT = 3 * 3600e6;
+
 /** A wall-clock time as an instant. A time that the zone's clocks skipped is NULL. */
-function inZone(local: string, timezone: string): string {
+function inZone(local: string, timezone: string, repeated: RepeatedTime): string {
   if (timezone === 'UTC') return `make_timestamptz(epoch_us(${local}))`;
-  return `list_transform([${local}],
-    lambda t: case when t::timestamptz::timestamp = t then t::timestamptz end)[1]`;
+  const named = (name: string, value: string, body: string) =>
+    `list_transform([${value}], lambda ${name}: ${body})[1]`;
+  const before = (micros: string | number) => `make_timestamptz(epoch_us(later) - ${micros})`;
+  // DuckDB gives the later instant. `shift` is how far the clocks went back in the hours before it.
+  const shift = `epoch_us(${before(NIGHT)}::timestamp) + ${NIGHT} - epoch_us(t)`;
+  const chosen = `case when shift <= 0 then later when ${before('shift')}::timestamp <> t then later
+    else ${repeated === 'earlier' ? before('shift') : 'null'} end`;
+  const instant = repeated === 'later' ? 'later' : named('shift', shift, chosen);
+  const existing = `case when later::timestamp = t then ${instant} end`;
+  return named('t', local, named('later', 't::timestamptz', existing));
 }
 
 /** A wall-clock time as a date, if it is a midnight. */
@@ -26,8 +40,10 @@ export function parseTemporal(
   type: 'date' | 'timestamp',
   formats: readonly string[],
   timezone: string,
+  repeated: RepeatedTime = 'later',
 ): string {
-  const fromLocal = (local: string) => (type === 'date' ? asDate(local) : inZone(local, timezone));
+  const fromLocal = (local: string) =>
+    type === 'date' ? asDate(local) : inZone(local, timezone, repeated);
   const fromInstant = (instant: string) =>
     type === 'date' ? asDate(`(${instant})::timestamp`) : instant;
 
@@ -46,9 +62,9 @@ export function parseTemporal(
     const offsets = format.endsWith('%z') ? `regexp_replace(${text}, '(Z|UTC|GMT)$', '+00')` : text;
     const parsed = `try_strptime(${offsets}, ${literal(format)})`;
     // `%Y` would take the 24 of `01/02/24` for the year 24, and `strptime` reads `epoch`.
-    const fourDigits = format.includes('%Y') ? '\\d{4}' : '\\d';
+    const year = format.includes('%Y') ? '\\d{4}' : format.startsWith('%y') ? '^\\d\\d' : '\\d';
     const value = /%[zZ]/.test(format) ? fromInstant(parsed) : fromLocal(parsed);
-    return `case when regexp_matches(${text}, '${fourDigits}') then ${value} end`;
+    return `case when regexp_matches(${text}, '${year}') then ${value} end`;
   });
 
   const withSeconds = `regexp_replace(${text}, '^(.{16})([^:]|$)', '\\1:00\\2')`;
@@ -89,7 +105,7 @@ const DATE_OUTLINES: readonly (readonly [RegExp, string, string?])[] = [
   [/^aaa 99?(,? )9999/, '%B %d$1%Y'],
 ];
 
-const TIME_OUTLINE = /^(T|,? )99?:99(:99(\.9{1,6})?)?( ?AM)?(Z| UTC| GMT| ?[+-]99(?::?99)?)?$/;
+const TIME_OUTLINE = /^(T|,? |:)99?:99(:99(\.9{1,6})?)?( ?AM)?(Z| UTC| GMT| ?[+-]99(?::?99)?)?$/;
 
 /** How the usual spellings of a date, with or without a time, are read. */
 export function readingOf(shape: string): Reading | undefined {
@@ -104,6 +120,16 @@ export function readingOf(shape: string): Reading | undefined {
     };
   }
   return undefined;
+}
+
+/** The patterns that may read an outline with a year of two digits: day, month or year first. */
+export function shortYearReadings(shape: string): string[] | undefined {
+  const [date, slash] = /^(?:99?(\/)99?\/99|99\.99\.99)(?!9)/.exec(shape) ?? [];
+  const time = date && timeFormat(shape.slice(date.length));
+  if (time === undefined) return undefined;
+  return ['%d/%m/%y', '%m/%d/%y', '%y/%m/%d'].map(
+    (order) => order.replaceAll('/', slash ?? '.') + time,
+  );
 }
 
 function timeFormat(shape: string): string | undefined {

@@ -3,51 +3,99 @@ import { placed } from '@mw/partitioned-store';
 import { fileList, literal } from '@mw/partitioned-store/duckdb';
 import { groupFiles, type Batch, type Reading, type TextRecord, type TextRows } from '../batch.js';
 import { compressionOf, isUtf8, readText } from '../bytes.js';
-import { knownHeaders } from '../header.js';
+import { fieldNames, knownHeaders } from '../header.js';
 import { withNestedCells } from '../json/nested.js';
-import { isNested } from '../source-type.js';
+import { headerKey } from '../names.js';
+import type { Source } from '../source.js';
+import { isNested, isNumeric } from '../source-type.js';
 import type { Surveyed } from '../survey.js';
-import { readLayout, type Layout } from './layout.js';
+import { readAccessLog } from './access-log.js';
+import { parseRows, readLayout, type Layout } from './layout.js';
+import { escapesWithBackslash, quotesEveryCell } from './quoting.js';
 import { readRecords } from './records.js';
 
 export async function* delimitedBatches(
   files: readonly Surveyed[],
-  { source, columns }: Reading,
+  reading: Reading,
 ): AsyncGenerator<Batch> {
-  const known = knownHeaders(columns);
-  const laidOut = [];
+  const known = knownHeaders(reading.columns);
+  const studied = [];
   for (const file of files) {
-    const layout = await readLayout(file, source, known).catch((error: unknown) => {
+    const key = await study(file, reading, known).catch((error: unknown) => {
       throw placed(error, { file: file.path });
     });
-    const ordinary = file.plain === true && isUtf8(source.encoding) && layout?.headerLine === 1;
-    if (layout)
-      laidOut.push([
-        file,
-        { layout, ordinary, compression: ordinary && compressionOf(file) },
-      ] as const);
+    if (key) studied.push([file, key] as const);
   }
-  for (const {
-    files: group,
-    key: { layout, ordinary, compression },
-  } of groupFiles(laidOut)) {
+  for (const { files: group, key } of groupFiles(studied)) {
+    const { layout, compression, pointInDoubt } = key;
+    const read = recordReader(layout, reading.source);
     yield {
       ...layout,
+      headerLine: layout.accessLog ? undefined : layout.headerLine,
+      pointInDoubt,
       files: group,
       direct: (some, types) =>
-        ordinary && !types.some(isNested)
-          ? directRows(some, layout, compression || 'none')
-          : undefined,
-      records: (file, types) =>
-        withNestedCells(
-          withShortRows(
-            () => readRecords(readText(file, source.encoding), layout, file.path),
-            layout,
-          ),
-          types,
-        ),
+        compression && !types.some(isNested) ? directRows(some, layout, compression) : undefined,
+      records: (file, types) => withNestedCells(read(file), types),
     };
   }
+}
+
+/** What files must share to be read together. Those that DuckDB can read have a `compression`. */
+async function study(file: Surveyed, reading: Reading, known: ReadonlySet<string>) {
+  const { source } = reading;
+  const head = await readLayout(file, source, known);
+  if (!head) return undefined;
+  const { delimiter, headerLine, accessLog, extendedLog, settings } = head.layout;
+  const rows = head.lines.slice(headerLine).join('\n');
+  const backslash = source.escape
+    ? source.escape === '\\'
+    : await escapesWithBackslash(() => [head.lines.join('\n')], head.layout);
+  const layout: Layout = {
+    ...head.layout,
+    backslash,
+    quotedNulls: quotesEveryCell(rows, delimiter),
+    settings: backslash ? { ...settings, escape: '\\' } : settings,
+  };
+  const ordinary =
+    file.plain === true &&
+    isUtf8(source.encoding) &&
+    headerLine <= 1 &&
+    !(accessLog ?? extendedLog ?? backslash);
+  return {
+    layout,
+    compression: ordinary ? (compressionOf(file) ?? 'none') : undefined,
+    pointInDoubt: isPointInDoubt(rows, layout, reading),
+  };
+}
+
+/**
+ * A file with commas between its fields writes its numbers with a decimal point. Any other must
+ * show that it does, and its first rows usually spare a search of the rest.
+ */
+function isPointInDoubt(rows: string, { delimiter, header }: Layout, reading: Reading): boolean {
+  if (reading.source.decimal || (delimiter === ',' && header.length > 1)) return false;
+  const numeric = knownHeaders(reading.columns.filter(({ type }) => isNumeric(type)));
+  const fields = fieldNames(header, reading).flatMap((name, n) =>
+    numeric.has(headerKey(name)) ? n : [],
+  );
+  const showsPoint = (cell = '') => /^-?(\d*\.(\d\d?|\d{4,})|(0|\d{4,})\.\d+)$/.test(cell);
+  return !parseRows(rows, delimiter, 0).some(({ cells }) =>
+    fields.some((n) => showsPoint(cells[n])),
+  );
+}
+
+function recordReader(layout: Layout, { encoding, escape }: Source) {
+  // The first `\"` may come after the lines that the layout was found from.
+  const escapes = new Map<Surveyed, boolean>();
+  return async function* (file: Surveyed): AsyncGenerator<TextRecord[]> {
+    const text = () => readText(file, encoding);
+    if (layout.accessLog) return yield* readAccessLog(text(), file.path);
+    if (escape === undefined && !layout.backslash && !escapes.has(file))
+      escapes.set(file, await escapesWithBackslash(text, layout));
+    const backslash = escapes.get(file) ?? layout.backslash;
+    yield* withShortRows(() => readRecords(text(), { ...layout, backslash }, file.path), layout);
+  };
 }
 
 /**
@@ -69,9 +117,10 @@ async function* withShortRows(read: () => AsyncIterable<TextRecord[]>, { header 
   for await (const records of read()) {
     if (records.some(({ fault, cells }) => fault && cells.length > 0)) used ??= await usedWidth();
     yield records.map((record) => {
-      const { line, raw, cells, fault } = record;
+      const { fault, ...short } = record;
+      const { cells } = short;
       const harmless = fault && cells.length >= (used ?? Infinity);
-      return harmless ? { line, raw, cells: header.map((_, field) => cells[field] ?? '') } : record;
+      return harmless ? { ...short, cells: header.map((_, field) => cells[field] ?? '') } : record;
     });
   }
 }
@@ -79,14 +128,15 @@ async function* withShortRows(read: () => AsyncIterable<TextRecord[]>, { header 
 /** The files as they are. The query fails on a malformed row. */
 function directRows(
   files: readonly Surveyed[],
-  { delimiter, header }: Layout,
+  { delimiter, header, headerLine, quotedNulls = false }: Layout,
   compression: string,
 ): TextRows {
   const spaced = files.some((file) => file.spaced !== false);
   const trimmed = (field: number) =>
     `case when prefix(c${field}, ' ') or suffix(c${field}, ' ')
       then nullif(trim(c${field}, ' '), '') else c${field} end`;
-  const dialect = `delim = ${literal(delimiter)}, header = true, compression = '${compression}'`;
+  const dialect = `delim = ${literal(delimiter)}, header = ${headerLine === 1},
+    allow_quoted_nulls = ${quotedNulls}, compression = '${compression}'`;
   const read = readCsvSql(
     files.map((file) => file.location),
     header,

@@ -3,17 +3,18 @@ import { MwError, typeName } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { declarableType, isTemporal, listOf, structOf, type SourceType } from '../source-type.js';
 import { MAX_FIELDS, type Evidence, type FoundColumn } from './evidence.js';
-import { inferType, type Inferred } from './scalar.js';
+import type { Inferred, Stated } from './sample.js';
+import { inferType } from './scalar.js';
 
 /** A file's own type that no declaration can name gives none, and stays undeclared. */
 export async function inferColumn(
   session: Session,
   column: FoundColumn,
-  format: string | undefined,
+  stated: Stated,
 ): Promise<Inferred | undefined> {
   const { name, types, samples } = column;
   const [first] = types;
-  if (!first || format !== undefined) return infer(session, name, column, format, false);
+  if (!first || stated.format !== undefined) return infer(session, name, column, stated, false);
   if (samples.length > 0 || types.some((type) => typeName(type) !== typeName(first))) {
     return { type: 'text', note: 'its files give it different types' };
   }
@@ -25,12 +26,12 @@ async function infer(
   session: Session,
   name: string,
   evidence: Evidence,
-  format: string | undefined,
+  { format, truncate }: Stated,
   nested: boolean,
 ): Promise<Inferred> {
   const { kinds, fields, item, samples } = evidence;
   const inner = async (each: Evidence | undefined): Promise<SourceType> =>
-    each ? (await infer(session, name, each, undefined, true)).type : 'text';
+    each ? (await infer(session, name, each, { truncate }, true)).type : 'text';
   if (kinds.has('object') || kinds.has('array')) {
     if (kinds.size > 1 || samples.length > 0)
       return { type: 'json', note: 'its values have different shapes' };
@@ -48,15 +49,16 @@ async function infer(
 
   // JSON tells text from numbers itself, so "0870" and "42" alike stay text.
   const onlyText = kinds.size === 1 && kinds.has('string');
-  const inferred = await inferType(session, name, samples, format).catch(
+  const inferred = await inferType(session, name, samples, { format, truncate }).catch(
     (error: unknown): Inferred => {
       const open = error instanceof MwError && error.code === 'AMBIGUOUS';
       if (open && nested) return { type: 'text' };
       throw error;
     },
   );
-  // A place inside a list or struct can have no format.
-  const fits = isTemporal(inferred.type) ? !(nested && inferred.format) : !onlyText;
+  // A place inside a list or struct can have no format or unit.
+  const needsKey = nested && (inferred.format ?? inferred.unit) !== undefined;
+  const fits = !needsKey && (isTemporal(inferred.type) || !onlyText);
   if (fits) return inferred;
   const note =
     inferred.type === 'text'

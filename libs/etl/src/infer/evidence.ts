@@ -3,19 +3,21 @@ import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { DataType } from '@mw/partitioned-store';
+import { MwError, type DataType } from '@mw/partitioned-store';
 import Papa from 'papaparse';
 import type { Batch, Reading, TextRows } from '../batch.js';
 import { learnMarks } from '../casts/spelling.js';
 import { readCsvSql } from '../delimited/batches.js';
 import { batchesOf } from '../formats.js';
+import { plainToken } from '../json/extended.js';
 import { membersOf, partsOfJson, unquote } from '../json/tokens.js';
-import { distinctNames, headerKey } from '../names.js';
+import { distinctNames, strictKey } from '../names.js';
 import type { Surveyed } from '../survey.js';
 import { cellText } from '../typed-rows.js';
 import { fillTable } from '../work-table.js';
 import { setAsideMargins } from './margins.js';
-import type { Sample } from './scalar.js';
+import { numbersAmong } from './number.js';
+import type { Sample } from './sample.js';
 
 /** Past this many keys, an object is data and no struct. */
 export const MAX_FIELDS = 100;
@@ -32,6 +34,8 @@ export interface Evidence {
 export interface FoundColumn extends Evidence {
   readonly name: string;
   readonly header: string;
+  /** The header's {@link strictKey}. */
+  readonly key: string;
   /** Its types in files that have types. */
   readonly types: DataType[];
   /** A few of its values, as they are written. */
@@ -42,31 +46,75 @@ const noEvidence = (): Evidence => ({ samples: [], kinds: new Set(), fields: new
 
 export async function gatherEvidence(files: readonly Surveyed[], reading: Reading) {
   const found = new Map<string, FoundColumn>();
-  const counts = { rows: 0, malformed: 0 };
+  const counts = { rows: 0, malformed: 0, totals: 0 };
+  const tables: Pick<Batch, 'files' | 'settings'>[] = [];
   for await (const batch of batchesOf(files, reading)) {
-    const columnAt = (field: number, name: string) => {
-      const column = found.get(headerKey(name)) ?? {
+    const seen = new Map<string, number>();
+    const columnAt = (text: string, field: number) => {
+      const name = /[\p{L}\p{N}]/u.test(text) ? text : `column_${field + 1}`;
+      const key = strictKey(text || name);
+      seen.set(key, (seen.get(key) ?? 0) + 1);
+      const id = `${seen.get(key) ?? 0} ${key}`;
+      const column = found.get(id) ?? {
         ...noEvidence(),
         name,
-        header: batch.header[field] ?? '',
+        header: text,
+        key,
         types: [],
         shown: new Set(),
       };
-      found.set(headerKey(name), column);
+      found.set(id, column);
       return column;
     };
-    const { rows, faults } = await (batch.json ? gatherJson : gatherCells)(
-      batch,
-      reading,
-      columnAt,
-    );
+    const gather = batch.json ? gatherJson : gatherCells;
+    const { rows, faults, totals } = await gather(batch, reading, columnAt);
     counts.rows += rows;
     counts.malformed += faults;
+    counts.totals += totals;
+    if (!batch.json && !batch.types) tables.push({ files: batch.files, settings: batch.settings });
   }
-  return { found: [...found.values()], ...counts };
+  return { found: named([...found.values()]), settings: sharedSettings(tables), ...counts };
 }
 
-type ColumnAt = (field: number, name: string) => FoundColumn;
+/** Gives the columns their names, and a file that proves no decimal mark the one that the others prove. */
+function named(columns: readonly FoundColumn[]): FoundColumn[] {
+  const names = distinctNames(columns.map(({ name }) => name));
+  const marks = columns.flatMap(({ samples }) =>
+    samples.flatMap(({ mark, native }) => (native ? [] : (mark ?? []))),
+  );
+  const shared = new Set(marks).size === 1 ? marks[0] : undefined;
+  return columns.map((column, n) => ({
+    ...column,
+    name: names[n] ?? column.name,
+    samples: column.samples.map((each) =>
+      each.native ? each : { ...each, mark: each.mark ?? shared },
+    ),
+  }));
+}
+
+/** A key holds for every file of a source, so it is written only if all of them showed it. */
+function sharedSettings(
+  tables: readonly Pick<Batch, 'files' | 'settings'>[],
+): NonNullable<Batch['settings']> {
+  const headless = tables.find(({ settings }) => settings?.header === false);
+  const headed = tables.find(({ settings }) => settings?.header !== false);
+  if (headless && headed) {
+    throw new MwError(
+      'NO_HEADER',
+      `this file has no header, and ${headed.files[0]?.path ?? ''} has one`,
+      {
+        file: headless.files[0]?.path,
+        hint: 'Add a header to it, or make it a source of its own.',
+      },
+    );
+  }
+  const shared = Object.entries(tables[0]?.settings ?? {}).filter(([key]) =>
+    tables.every(({ settings = {} }) => key in settings),
+  );
+  return Object.fromEntries(shared);
+}
+
+type ColumnAt = (header: string, field: number) => FoundColumn;
 
 async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
   const { session, source } = reading;
@@ -79,10 +127,11 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
     return `select file, fault, ${cells.join(', ')} from (${rows.sql})`;
   };
   await fillTable(reading, 'cells', batch, () => ({ types: [], select }));
-  const counts = await session.row<{ rows: number; faults: number }>(
-    'select count(*)::double as rows, count(*) filter (fault)::double as faults from cells',
-  );
-  if (!types) await setAsideMargins(batch, reading);
+  const count = async (rows: string) =>
+    (await session.row<{ n: number }>(`select count(*)::double as n from ${rows}`)).n;
+  const rows = await count('cells');
+  const totals = types ? 0 : await setAsideMargins(batch, reading);
+  const faults = await count('cells where fault');
 
   const texts: string[] = [];
   for (const field of header.keys()) {
@@ -94,13 +143,15 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
     );
     texts.push(`from ${table}`);
   }
-  const marks = types ? [] : await learnMarks(session, texts, source.decimal, batch);
-  for (const [field, name] of distinctNames(header).entries()) {
+  const marks = types
+    ? []
+    : await learnMarks(session, texts.map(numbersAmong), source.decimal, batch);
+  for (const field of header.keys()) {
     const values = await session.rows<{ text: string }>(
       `${texts[field] ?? ''} order by text limit 3`,
     );
     if (header[field] === '' && values.length === 0) continue;
-    const column = columnAt(field, name);
+    const column = columnAt(header[field] ?? '', field);
     for (const { text } of values) column.shown.add(text);
     const type = types?.[field];
     if (type) column.types.push(type);
@@ -109,20 +160,23 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
         path: files[0]?.path ?? '',
         texts: texts[field] ?? '',
         mark: marks[field],
+        native: batch.nativeNumbers,
+        pointInDoubt: batch.pointInDoubt,
       });
   }
-  return counts;
+  return { rows, faults, totals };
 }
 
 async function gatherJson(given: Batch, { session, scratch }: Reading, columnAt: ColumnAt) {
   const batch = (await given.thorough?.(given.files)) ?? given;
-  const columns = distinctNames(batch.header).map((name, field) => columnAt(field, name));
+  const columns = batch.header.map(columnAt);
   const types = columns.map(() => 'json' as const);
   const leaves = new Map<Evidence, number>();
-  const counts = { rows: 0, faults: 0 };
+  const counts = { rows: 0, faults: 0, totals: 0 };
   let cells: [number, string][] = [];
 
-  const note = (evidence: Evidence, token: string): void => {
+  const note = (evidence: Evidence, written: string): void => {
+    const token = plainToken(written);
     if (token === 'null' || token === '' || token === '""') return;
     if (token.startsWith('[')) {
       evidence.kinds.add('array');
@@ -151,7 +205,7 @@ async function gatherJson(given: Batch, { session, scratch }: Reading, columnAt:
           if (fault) counts.faults++;
           for (const [field, column] of columns.entries()) {
             const token = tokens[field] ?? '';
-            if (token !== '' && column.shown.size < 3) column.shown.add(unquote(token));
+            if (token !== '' && column.shown.size < 3) column.shown.add(unquote(plainToken(token)));
             note(column, token);
           }
         }
@@ -180,6 +234,7 @@ async function gatherJson(given: Batch, { session, scratch }: Reading, columnAt:
       path: batch.files[0]?.path ?? '',
       texts: `select text from ${table} where leaf = ${leaf}`,
       mark: '.',
+      native: true,
     });
   }
   return counts;

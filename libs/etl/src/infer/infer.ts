@@ -7,14 +7,15 @@ import {
   type Session,
 } from '@mw/partitioned-store/duckdb';
 import { findFiles } from '../discover.js';
+import { folderColumns, type FolderColumn } from '../files/folder-columns.js';
 import { distinctNames, headerKey } from '../names.js';
 import { resolveSource, type ColumnDeclaration, type SourceDeclaration } from '../source.js';
-import { isNumeric } from '../source-type.js';
+import { isNumeric, parseType } from '../source-type.js';
 import { surveyFiles } from '../survey.js';
 import { openDeltaInputs } from '../typed/delta.js';
 import { inferColumn } from './column.js';
 import { gatherEvidence, type FoundColumn } from './evidence.js';
-import type { Inferred, Sample } from './scalar.js';
+import type { Inferred, Sample } from './sample.js';
 
 /** What {@link inferSource} needs beside the files. */
 export interface InferOptions extends Omit<EngineOptions, 'confineTo'> {
@@ -22,6 +23,8 @@ export interface InferOptions extends Omit<EngineOptions, 'confineTo'> {
   readonly root?: string;
   /** For a column whose dates could be read in two ways, the pattern that reads them. */
   readonly formats?: Readonly<Record<string, string>>;
+  /** Columns of timestamps whose digits past microseconds may be cut. */
+  readonly truncate?: readonly string[];
   readonly signal?: AbortSignal;
 }
 
@@ -42,6 +45,8 @@ export interface Inference {
   readonly rows: number;
   /** Rows with the wrong number of fields or a stray quote. A load would reject them. */
   readonly malformed: number;
+  /** Rows of totals. A load would set them aside as rejects. */
+  readonly totals: number;
 }
 
 /**
@@ -65,7 +70,7 @@ export function inferSource(
         signal,
         scratch: () => Promise.resolve(scratch),
       });
-      const { found, ...counts } = await gatherEvidence(files, {
+      const { found, settings, ...counts } = await gatherEvidence(files, {
         source,
         columns: [],
         session,
@@ -75,7 +80,16 @@ export function inferSource(
         throw new MwError('NO_HEADER', 'the file has no header and no record', {
           file: files[0]?.path,
         });
-      return { ...(await decide(session, found, given, options)), files: files.length, ...counts };
+      const names = new Set(found.map(({ name }) => headerKey(name)));
+      const inFolders = folderColumns(files).filter(({ name }) => !names.has(headerKey(name)));
+      const keys: SourceDeclaration = {
+        ...settings,
+        ...(counts.totals > 0 && { totals: 'skip' }),
+        ...whereSet(given),
+        files: given.files,
+      };
+      const decided = await decide(session, found, inFolders, keys, options);
+      return { ...decided, files: files.length, ...counts };
     }, signal),
   );
 }
@@ -83,27 +97,27 @@ export function inferSource(
 async function decide(
   session: Session,
   found: readonly FoundColumn[],
+  inFolders: readonly FolderColumn[],
   given: SourceDeclaration,
   options: InferOptions,
 ) {
-  const named = (wanted: string) => {
-    const column = found.find(({ name }) => headerKey(name) === headerKey(wanted));
-    if (column) return column.name;
-    const names = found.map(({ name }) => name);
-    throw new MwError('UNKNOWN_COLUMN', `the files have no column ${wanted}`, {
-      hint: didYouMean(wanted, names) ?? `They have: ${names.join(', ')}.`,
-    });
-  };
+  const named = nameFinder([...found, ...inFolders]);
   const formats = new Map(
     Object.entries(options.formats ?? {}).map(([name, format]) => [named(name), format]),
   );
+  const truncated = new Set(options.truncate?.map(named));
 
   const columns: InferredColumn[] = [];
   const declared = new Map<string, string | ColumnDeclaration>();
-  const marks = new Set<Sample['mark']>();
+  const numbers: Sample[] = [];
   for (const column of found) {
     const { name, header, samples, shown, types } = column;
-    const inferred = await inferColumn(session, column, formats.get(name));
+    const truncate = truncated.has(name) || undefined;
+    const stated = given.columns?.[name];
+    const inferred: Inferred | undefined =
+      typeof stated === 'string'
+        ? { type: parseType(stated) ?? 'text' }
+        : await inferColumn(session, column, { format: formats.get(name), truncate });
     columns.push({
       name,
       header,
@@ -112,24 +126,64 @@ async function decide(
       samples: [...shown].slice(0, 3),
     });
     if (!inferred) continue;
-    const { type, format } = inferred;
-    declared.set(name, format ? { type, format } : type);
-    if (isNumeric(type)) for (const { mark } of samples) marks.add(mark);
+    const { type, format, unit } = inferred;
+    const keys = whereSet({ header: headerToKeep(column, found), format, unit, truncate });
+    declared.set(name, Object.keys(keys).length > 0 ? { type, ...keys } : type);
+    if (isNumeric(type) && stated === undefined) numbers.push(...samples);
+  }
+  for (const column of inFolders) {
+    columns.push(column);
+    declared.set(column.name, column.type);
   }
 
   const partition = given.partition && partitionFor(named(given.partition), columns, declared);
-  const decimal = given.decimal ?? (marks.has(',') && !marks.has('.') ? ',' : undefined);
-  const { files, ...rest } = given;
-  const keys = Object.entries({
+  const { files, columns: statedColumns, ...rest } = given;
+  const keys = whereSet({
     ...rest,
     partition,
-    decimal,
-    columns: { ...Object.fromEntries(declared), ...given.columns },
+    decimal: given.decimal ?? markToKeep(numbers),
+    // No number so far has a leading zero, so one that has would be a code.
+    leading_zeros: given.leading_zeros ?? (numbers.length > 0 ? false : undefined),
+    columns: { ...Object.fromEntries(declared), ...statedColumns },
   });
-  return {
-    source: { files, ...Object.fromEntries(keys.filter(([, value]) => value !== undefined)) },
-    columns,
+  return { source: { files, ...keys }, columns };
+}
+
+function whereSet<T extends object>(keys: T): Partial<T> {
+  return Object.fromEntries(
+    Object.entries(keys).filter(([, value]) => value !== undefined),
+  ) as Partial<T>;
+}
+
+/** Gives a function from what a user calls a column to its name. */
+function nameFinder(columns: readonly { name: string; header: string }[]) {
+  return (wanted: string) => {
+    const column =
+      columns.find(({ name }) => name === wanted) ??
+      columns.find(({ header }) => header === wanted) ??
+      columns.find(({ name }) => headerKey(name) === headerKey(wanted));
+    if (column) return column.name;
+    const names = columns.map(({ name }) => name);
+    throw new MwError('UNKNOWN_COLUMN', `the files have no column ${wanted}`, {
+      hint: didYouMean(wanted, names) ?? `They have: ${names.join(', ')}.`,
+    });
   };
+}
+
+/** The header, if a later file could have another that the column's name would match as well. */
+function headerToKeep(column: FoundColumn, all: readonly FoundColumn[]): string | undefined {
+  const { header, key } = column;
+  if (header === '' || all.find((other) => other.header === header) !== column) return undefined;
+  const hasTwin = all.some((other) => other.header !== header && other.key === key);
+  return hasTwin || key !== headerKey(header) ? header : undefined;
+}
+
+/** The decimal mark that the files' own texts proved, if they agree. */
+function markToKeep(samples: readonly Sample[]): Sample['mark'] {
+  const marks = new Set(
+    samples.flatMap(({ mark, native }) => (native && mark === '.' ? [] : (mark ?? []))),
+  );
+  return marks.size === 1 ? [...marks][0] : undefined;
 }
 
 /** A timestamp stands for its day, which is added as a derived column. */
