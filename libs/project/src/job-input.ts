@@ -5,9 +5,13 @@ import type { RunOptions } from '@mw/mapreduce';
 import { makeWorkFolder } from '@mw/partitioned-store';
 import { identifier, literal, scanSql, withEngine } from '@mw/partitioned-store/duckdb';
 
+/** The columns in which a source records where each row came from. */
+const ORIGIN = ['_file', '_row'];
+
 /**
- * Sorts a table's rows by all its columns. Which file holds a row depends on when it arrived and on
- * compaction, so only an order that comes from the values is the same as in a clean build.
+ * Sorts a table's rows by their origin, if they have one, and then by all other columns. Which data
+ * file holds a row depends on when it arrived and on compaction, so only an order that comes from
+ * the values is the same as in a clean build.
  */
 export function tableSorter(
   memory: string | undefined,
@@ -21,7 +25,8 @@ export function tableSorter(
     const columns = table.columns
       .filter(({ name }) => names.includes(name))
       .map(({ name, type }) => ({ name, type }));
-    const keys = table.columns.map(({ name, type }) => {
+    const origin = ORIGIN.flatMap((name) => table.columns.filter((column) => column.name === name));
+    const keys = [...new Set([...origin, ...table.columns])].map(({ name, type }) => {
       const column = identifier(name);
       // DuckDB ties 0 with -0, and gives back 0 for both if the column itself is the key.
       return type === 'double' || type === 'float' ? `${column} + 0, signbit(${column})` : column;

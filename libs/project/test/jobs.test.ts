@@ -141,7 +141,7 @@ describe('a job gives what a clean build gives', () => {
   test('in whatever order its rows arrived, from a source or a SQL model', async () => {
     const joining = `columns: ['v'], map: (row) => [0, row.v], reduce: (k, all) => [k, [...all].join()]`;
     const { root, project, value } = await projectOf({
-      'models/core/t.sql': 'select n, v from raw.t order by hash(v)',
+      'models/core/t.sql': 'select v, n from raw.t order by hash(v)',
       'models/mr/job.ts': modelOf(joining),
       'models/mr/after_sql.ts': modelOf(joining, 'core.t'),
     });
@@ -151,11 +151,11 @@ describe('a job gives what a clean build gives', () => {
       [5, 'a'],
       [3, 'c'],
     ]) {
-      write(root, { [`data/${n}.csv`]: `n,v\n${n},${v}\n` });
+      write(root, { [`data/${n}.csv`]: `n,v\n${-n},${v}\n` });
       await project.build({ select: ['raw.t'] });
     }
     await project.build();
-    expect([await value(), await value('mr.after_sql')]).toEqual(['9,d,c,b,a', '9,d,c,b,a']);
+    expect([await value(), await value('mr.after_sql')]).toEqual(['9,d,c,b,a', '9,a,b,c,d']);
     await project.compact();
     expect((await project.runJob('job')).pairs).toEqual([[0, '9,d,c,b,a']]);
   });

@@ -24,7 +24,11 @@ export async function findInputs(
     const unseen = files.filter(({ path }) => !prepared.has(resolve(dir, path)));
     for (const { path } of unseen) prepared.add(resolve(dir, path));
     const table = { dir, columns, partitionBy, files: unseen };
-    found.push(tableFiles(await prepare(table, columnsRead(table, job)), job));
+    const read = await prepare(table, columnsRead(table, job));
+    const splits = tableFiles(read, job);
+    // The name of a work file would tell the reader of a message nothing.
+    const name = `the sorted rows of ${relative('.', dir)}`;
+    found.push(read.dir === dir ? splits : splits.map((split) => ({ ...split, name })));
   };
   for (const input of inputs) {
     if (typeof input !== 'string') await addTable(input);
