@@ -199,15 +199,23 @@ describe('merged cells', () => {
     );
   });
 
-  test('leave alone a source that declares the labels of the lower row', async () => {
-    const columns = { users: 'integer', sales: 'integer', users_2: 'integer', sales_2: 'integer' };
-    const source = sourceWith(
-      { columns, header_row: 3 },
-      { 'a.xlsx': workbook(visits, { merges }) },
-    );
-    await source.load();
-    expect(await source.query('select sum(users), sum(sales_2) from t')).toEqual([['6', '12']]);
-  });
+  test.each([3, undefined])(
+    'leave alone a source that declares the labels of the lower row, with header_row %s',
+    async (headerRow) => {
+      const columns = {
+        users: 'integer',
+        sales: 'integer',
+        users_2: 'integer',
+        sales_2: 'integer',
+      };
+      const source = sourceWith(
+        { columns, header_row: headerRow },
+        { 'a.xlsx': workbook(visits, { merges }) },
+      );
+      await source.load();
+      expect(await source.query('select sum(users), sum(sales_2) from t')).toEqual([['6', '12']]);
+    },
+  );
 
   test('in a title, or in a header of one row, take no row of data', async () => {
     const people = [
@@ -234,6 +242,40 @@ describe('merged cells', () => {
       ['North', 'b', null],
       [null, 'c', '70'],
     ]);
+  });
+});
+
+describe('a sheet, like a CSV file,', () => {
+  const data = [
+    ['tea', 4, 12],
+    ['rice', 1, 30],
+    ['salt', 2, 5],
+  ];
+  const header = ['Item', 'Count', 'Cost'];
+  const texts = data.map((row) => row.map(String));
+
+  test('may start with comments', async () => {
+    const rows = [['# Stock list'], ['# From', 'the till'], [], header, ...data];
+    expect(await added(rows)).toEqual({ names: ['item', 'count', 'cost'], rows: texts });
+  });
+
+  test('may have no header', async () => {
+    expect((await added(data, {}, { header: false })).rows).toEqual(texts);
+    const columns = { item: 'text', count: 'integer', cost: 'integer' };
+    const source = sourceWith({ columns, header: false }, { 'a.xlsx': workbook(data) });
+    await source.load();
+    expect(await source.query('select item, count, cost from t order by _row')).toEqual(texts);
+  });
+
+  test.each([
+    ['above', [header, ['Total', 7, 47], ...data]],
+    ['below', [header, ...data, [], ['Total', 7, { xml: '<f>SUM(C2:C4)</f><v>47</v>' }]]],
+  ])('never loads the totals %s its data', async (_, rows) => {
+    const columns = { item: 'text', count: 'integer', cost: 'integer' };
+    const source = sourceWith({ columns }, { 'a.xlsx': workbook(rows) });
+    await expect(source.load()).rejects.toThrow('totals: skip');
+    await source.load({ totals: 'skip' });
+    expect(await source.query()).toEqual(texts);
   });
 });
 

@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { MwError } from '@mw/partitioned-store';
 import type { Batch, Reading, TextRecord } from '../batch.js';
 import { readBytes } from '../bytes.js';
-import { knownHeaders } from '../header.js';
+import { fieldNames, knownHeaders } from '../header.js';
 import { withNestedCells } from '../json/nested.js';
 import { LIMITS, overLimit } from '../limits.js';
 import type { Surveyed } from '../survey.js';
@@ -36,12 +36,13 @@ export async function* workbookBatches(
     }
     const layout = findLayout(file, sheet, source, known);
     if (!layout) continue;
-    const { header, headerLine } = layout;
+    const { header, headerLine, settings } = layout;
     fillMergedRows(sheet, headerLine);
     yield {
       files: [file],
-      header,
+      header: fieldNames(header, { source, columns }),
       headerLine,
+      settings,
       nativeNumbers: true,
       records: (_, types) =>
         withNestedCells(recordsOf(sheet.rows, headerLine, header.length, file.path), types),

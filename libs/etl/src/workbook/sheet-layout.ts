@@ -1,6 +1,7 @@
 /** Finds a sheet's header, by the rules of delimited text and by its merged cells. */
 import type { FileRef } from '../bytes.js';
-import { layoutOfSheet, type Layout } from '../delimited/layout.js';
+import type { Header } from '../delimited/choose-header.js';
+import { layoutOfSheet } from '../delimited/layout.js';
 import { LIMITS, overLimit } from '../limits.js';
 import { headerKey } from '../names.js';
 import type { Source } from '../source.js';
@@ -28,7 +29,7 @@ export function findLayout(
   sheet: Sheet,
   source: Source,
   known: ReadonlySet<string>,
-): Layout | undefined {
+): Header | undefined {
   const { rows } = sheet;
   const width = rows.reduce((widest, row) => Math.max(widest, row?.length ?? 0), 0);
   if (width > LIMITS.columns) throw overLimit('columns', file.path);
@@ -50,8 +51,13 @@ export function findLayout(
     const joined = head.map((row, n) =>
       n === bottom ? names : n >= top && n < bottom ? blank : row,
     );
-    const layout = layoutOfSheet(file, joined, fixed && bottom + 1, known);
+    const layout = layoutOfSheet(
+      file,
+      joined,
+      { ...source, header_row: fixed && bottom + 1 },
+      known,
+    );
     if (layout?.headerLine === bottom + 1) return layout;
   }
-  return layoutOfSheet(file, head, fixed, known);
+  return layoutOfSheet(file, head, source, known);
 }
