@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, test } from 'vitest';
-import { realData } from '#testing/files';
-import { field, foreignTable, metaData, protocol, writeParquet } from '#testing/foreign-delta';
+import { folder, realData } from '#testing/files';
+import { field, foreignTable, metaData, protocol } from '#testing/foreign-delta';
 import { jobWith, plain } from './support.js';
 
 /** The rows that a job is given, in the order of their `id`. */
@@ -57,9 +58,17 @@ test('a job skips deleted rows and finds mapped columns, also in a file that is 
 });
 
 test('a job reads LZ4 Parquet with a column that is all NULL', async () => {
-  const path = join(foreignTable().dir, 'a.parquet');
-  await writeParquet(path, 'select 1 as id, null::varchar as note', 'compression lz4_raw');
-  expect(await rowsSeen(path)).toEqual([{ id: 1, note: null }]);
+  // As pyarrow writes it: with an empty dictionary. Each page here is short, and one run of literals.
+  const bytes = parquetWriteBuffer({
+    columnData: [
+      { name: 'id', type: 'INT32', data: [1] },
+      { name: 'note', type: 'STRING', data: [null], encoding: 'RLE_DICTIONARY' },
+    ],
+    codec: 'LZ4_RAW',
+    compressors: { LZ4_RAW: (page) => Uint8Array.of(page.length << 4, ...page) },
+  });
+  const dir = folder({ 'a.parquet': new Uint8Array(bytes) });
+  expect(await rowsSeen(dir)).toEqual([{ id: 1, note: null }]);
 });
 
 test.skipIf(!realData)("a job reads Spark's partitions of timestamps with no zone", async () => {
