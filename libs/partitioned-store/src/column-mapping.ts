@@ -45,10 +45,7 @@ export function withLogicalPartition(file: DataFile, keys: readonly Column[]): D
 }
 
 /** Changes every column, and every field at any depth. */
-export function mapFields(
-  columns: readonly Column[],
-  change: (column: Column) => Column,
-): Column[] {
+function mapFields(columns: readonly Column[], change: (column: Column) => Column): Column[] {
   const within = (type: DataType): DataType => {
     if (typeof type === 'string') return type;
     if (type.type === 'struct') return { ...type, fields: mapFields(type.fields, change) };
