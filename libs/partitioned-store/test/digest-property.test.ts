@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
 import { digestFiles, lacksDigests, rowHash, scanSql, stage } from '../src/duckdb/index.js';
 import { append, contentOf, createTable, selectFiles } from '../src/index.js';
-import { decimalText } from '../src/values.js';
+import { decimalText } from '../src/types/values.js';
 import { connect, rowsOf } from './support.js';
 
 /** Sums of powers of two, which give the equal and the swapped halves that chance never would. */

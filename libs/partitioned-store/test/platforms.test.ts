@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folder } from '#testing/files';
 import { replace, simulateWindows, systemError } from '#testing/platforms';
-import { newDataPath } from '../src/data-file.js';
-import { createOnce } from '../src/durable.js';
+import { newDataPath } from '../src/table/data-file.js';
+import { createOnce } from '../src/storage/durable.js';
 import * as store from '../src/index.js';
-import { portableGlob } from '../src/platform.js';
+import { portableGlob } from '../src/storage/platform.js';
 import { dailyTable, logFile, numbers } from './support.js';
 
 describe('on a simulated Windows', () => {

@@ -5,7 +5,7 @@ import { expect, onTestFinished } from 'vitest';
 import { folder } from '#testing/files';
 import { Engine, type EngineOptions } from '../src/duckdb/index.js';
 import { createTable, scan } from '../src/index.js';
-import { parseLogged } from '../src/scalar.js';
+import { parseLogged } from '../src/types/scalar.js';
 
 export async function connect(options: EngineOptions = {}, signal?: AbortSignal) {
   const engine = await Engine.open(options);

@@ -10,15 +10,15 @@ import {
 } from '@mw/etl';
 import type { FileOutcome, LoadSummary, SourceDeclaration } from '@mw/etl';
 import { placed, tableDir, type MwError } from '@mw/partitioned-store';
-import type { Feed } from '@mw/sql-warehouse';
+import type { SourceLoader } from '@mw/sql-warehouse';
 import { CONFIG_FILE } from './config.js';
 import { sourceOptions, type Workspace } from './workspace.js';
 
 const NOTES_SHOWN = 10;
 
-export function feedsOf(workspace: Workspace): Feed[] {
+export function loadersOf(workspace: Workspace): SourceLoader[] {
   return Object.entries(workspace.config.sources).map(([name, source]) =>
-    feedOf(workspace, name, source),
+    loaderOf(workspace, name, source),
   );
 }
 
@@ -32,7 +32,7 @@ export function inConfig({ lineOf }: Workspace, name: string, error: unknown): M
   });
 }
 
-function feedOf(workspace: Workspace, name: string, source: SourceDeclaration): Feed {
+function loaderOf(workspace: Workspace, name: string, source: SourceDeclaration): SourceLoader {
   const options = sourceOptions(workspace, name, source);
   const rejectsName = rejectsTableName(name);
   const hasRejects =

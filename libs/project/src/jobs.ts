@@ -6,10 +6,10 @@ import type { Input, JobUse, LoadedJob, OutputColumn, RunOptions, RunResult } fr
 import { checkShape, didYouMean, MwError, tableNameProblem } from '@mw/partitioned-store';
 import { fileList, identifier, emptySql, sqlType } from '@mw/partitioned-store/duckdb';
 import {
-  openEdition,
+  openReleaseView,
   readSqlFiles,
-  type Program,
-  type ProgramFile,
+  type CodeModel,
+  type CodeModelFile,
   type SqlFile,
 } from '@mw/sql-warehouse';
 import { jobFiles } from './job-files.js';
@@ -28,7 +28,7 @@ const engine = () => import('@mw/mapreduce');
 let lastRun: Promise<unknown> = Promise.resolve();
 
 /** A file is no model if its name or folder starts with `_`, or if it only serves another's import. */
-export async function jobModels(workspace: Workspace): Promise<ProgramFile[]> {
+export async function jobModels(workspace: Workspace): Promise<CodeModelFile[]> {
   const { root } = workspace;
   const files = await readSqlFiles(join(root, 'models'), root, 'ts');
   const imports = files.flatMap(({ text }) => [
@@ -48,7 +48,7 @@ export async function jobModels(workspace: Workspace): Promise<ProgramFile[]> {
     }));
 }
 
-async function loadModel({ root, config, cluster }: Workspace, file: string): Promise<Program> {
+async function loadModel({ root, config, cluster }: Workspace, file: string): Promise<CodeModel> {
   const { changedRead, filesUsed, loadJob, runJob } = await engine();
   const follow = (paths: readonly string[]) => paths.forEach((path) => jobFiles(root).add(path));
   const job = await loadJob(file, root, follow);
@@ -144,13 +144,12 @@ export async function runProjectJob(
   const job = await loadJob(model?.file ?? (existsSync(name) ? resolve(name) : name), root);
 
   const wanted = options.input ?? job.settings.input ?? [];
-  const edition = await openEdition(warehouse);
+  const view = await openReleaseView(warehouse);
   const input: Input[] = [];
   for (const each of [wanted].flat()) {
     const isTable =
-      !options.input ||
-      (!existsSync(each) && !tableNameProblem(each) && edition.names.includes(each));
-    input.push(isTable ? await edition.open(each.toLowerCase()) : each);
+      !options.input || (!existsSync(each) && !tableNameProblem(each) && view.names.includes(each));
+    input.push(isTable ? await view.open(each.toLowerCase()) : each);
   }
   if (input.length === 0)
     throw new MwError('BAD_OPTION', `${name} names no table, so it needs an input`);

@@ -3,7 +3,7 @@ import { checkIsFolder, scan } from '@mw/partitioned-store';
 import * as sql from '@mw/sql-warehouse';
 import { addSource } from './add.js';
 import type { Project, QueryOptions } from './api.js';
-import { feedsOf } from './feeds.js';
+import { loadersOf } from './feeds.js';
 import { jobModels, runProjectJob } from './jobs.js';
 import { timedBuild } from './last-build.js';
 import { overview } from './overview.js';
@@ -100,7 +100,7 @@ export async function openProject<S extends Schema = Untyped>(
     tables: async (call = {}) => listTables(workspace(), await withCall(call)),
     add: async (call) => addSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
-    snapshot: async (table, call) => (await sql.openEdition(warehouse, call)).open(table),
+    snapshot: async (table, call) => (await sql.openReleaseView(warehouse, call)).open(table),
     history: async (table, call = {}) => tableHistory(workspace(), table, call.limit),
     restore: async (table, { version }) => restoreTable(workspace(), table, version),
     drop: async (table, { force = false } = {}) => {
@@ -123,5 +123,5 @@ async function warehouseOf(workspace: Workspace): Promise<sql.WarehouseOptions> 
     ...(await sql.readSqlFiles(join(root, 'models'), root)),
     ...(await jobModels(workspace)),
   ];
-  return { warehouse, ...engine, models, sources: feedsOf(workspace) };
+  return { warehouse, ...engine, models, sources: loadersOf(workspace) };
 }

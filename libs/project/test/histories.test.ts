@@ -11,7 +11,7 @@ const sabotage = vi.hoisted(() => ({ side: undefined }));
 afterEach(() => (sabotage.side = undefined));
 
 // The real prover, unless a test asks for each reach to lose its first or its last day.
-vi.mock('../../sql-warehouse/src/reach/prove.js', async (original) => {
+vi.mock('../../sql-warehouse/src/plan/reach/prove.js', async (original) => {
   const { prove } = await original();
   const narrow = (band) => {
     const { side } = sabotage;

@@ -4,20 +4,20 @@ import { resolve } from 'node:path';
 import { placed, rowsIn, tableDir, type Cluster } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
 import pLimit from 'p-limit';
-import { buildModel, recheck, type ModelBuild } from './build-model.js';
+import { buildModel, recheck, type ModelBuild } from './run/build-model.js';
 import { openCatalog, type Catalog } from './catalog.js';
-import type { Check } from './check.js';
-import { readClock, type Clock } from './clock.js';
-import { dependsOn, readGraph, selectTables, type Graph, type TableNode } from './graph.js';
-import type { Model } from './model.js';
-import { withConfinedEngine, type Feed, type WarehouseOptions } from './options.js';
-import { orphansOf, publish, readBase } from './release.js';
+import type { Check } from './check/check.js';
+import { readClock, type Clock } from './plan/clock.js';
+import { dependsOn, readGraph, selectTables, type Graph, type TableNode } from './model/graph.js';
+import type { Model } from './model/model.js';
+import { withConfinedEngine, type SourceLoader, type WarehouseOptions } from './options.js';
+import { orphansOf, publish, readBase } from './release/release.js';
 import { failedResult, NO_WORK, shownKeys, skippedResult, type TableResult } from './result.js';
-import { readWindow, type Span } from './scope.js';
-import { hold } from './state.js';
+import { readWindow, type DayRange } from './plan/scope.js';
+import { readTableState } from './plan/state.js';
 
 /** Which part of the warehouse to build or plan. What is left out stays stale. */
-export interface Selection extends Span {
+export interface Selection extends DayRange {
   /** Each is `t`, `+t` (with what it needs), `t+` (with what needs it) or `layer.*`. */
   readonly select?: readonly string[];
   /** Compute everything selected, stale or not. */
@@ -59,7 +59,7 @@ interface Run {
   readonly engine: Engine;
   readonly graph: Graph;
   readonly catalog: Catalog;
-  readonly window: Span | undefined;
+  readonly window: DayRange | undefined;
   readonly clock: Clock;
   readonly results: Map<string, TableResult>;
   readonly versions: Record<string, number>;
@@ -118,7 +118,7 @@ function finish({ options, results }: Run, result: TableResult, since: number): 
   options.onProgress?.({ type: 'finished', result, ms: performance.now() - since });
 }
 
-async function loadFeed(run: Run, { tables, load }: Feed): Promise<void> {
+async function loadFeed(run: Run, { tables, load }: SourceLoader): Promise<void> {
   const { full = false, signal, onProgress } = run.options;
   const [main = '', ...others] = tables;
   const since = performance.now();
@@ -133,7 +133,7 @@ async function loadFeed(run: Run, { tables, load }: Feed): Promise<void> {
       full,
       signal,
     })) {
-      const held = await hold(run.engine, table, signal);
+      const held = await readTableState(run.engine, table, signal);
       run.catalog.set(name, held);
       run.versions[name] = table.version;
       const work = { computed: shownKeys(table, computed), changed: shownKeys(table, changed) };

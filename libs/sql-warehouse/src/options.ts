@@ -8,29 +8,31 @@ import type {
   Snapshot,
 } from '@mw/partitioned-store';
 import { withEngine, type Engine, type EngineOptions } from '@mw/partitioned-store/duckdb';
-import type { ProgramFile } from './program.js';
-import type { SqlFile } from './sql-file.js';
+import type { CodeModelFile } from './model/code-model.js';
+import type { SqlFile } from './model/sql-file.js';
 
 /** A warehouse: its folder, what makes its tables, and how DuckDB is set up for it. */
 export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
   /** The folder of tables. */
   readonly warehouse: string;
-  readonly models?: readonly (SqlFile | ProgramFile)[];
-  readonly sources?: readonly Feed[];
+  readonly models?: readonly (SqlFile | CodeModelFile)[];
+  readonly sources?: readonly SourceLoader[];
   /** The instant that models and checks see as the present. By default, when the call starts. */
   readonly now?: Date;
   readonly signal?: AbortSignal;
 }
 
 /** Tables that something other than a model writes. With no `load`, they are read as they are. */
-export interface Feed {
+export interface SourceLoader {
   /** The first is the main one. Any others are written along with it. */
   readonly tables: readonly string[];
   /** The columns that its tables are known to have before anything is loaded. */
   readonly declared?: () => ReadonlyMap<string, readonly DeclaredColumn[]>;
-  readonly load?: (options: FeedOptions) => Promise<readonly Fed<{ table: Snapshot }>[]>;
+  readonly load?: (options: LoaderOptions) => Promise<readonly LoadOutcome<{ table: Snapshot }>[]>;
   /** What `load` would leave, without changing the warehouse. */
-  readonly preview?: (options: FeedOptions) => Promise<readonly Fed<{ next?: Foreseen }>[]>;
+  readonly preview?: (
+    options: LoaderOptions,
+  ) => Promise<readonly LoadOutcome<{ next?: TableContents }>[]>;
 }
 
 /** A column, and what is promised of it. */
@@ -40,19 +42,19 @@ export interface DeclaredColumn extends Column {
 }
 
 /** What a build or plan passes to a feed. */
-export interface FeedOptions {
+export interface LoaderOptions {
   readonly full: boolean;
   readonly signal?: AbortSignal;
 }
 
 /** A table's shape and content, which is all that planning needs of it. */
-export interface Foreseen {
+export interface TableContents {
   readonly shape: Shape;
   readonly content: Content;
 }
 
 /** What a feed did, or would do, to one of its tables. */
-export type Fed<T> = T & {
+export type LoadOutcome<T> = T & {
   readonly name: string;
   readonly computed: readonly PartitionKey[];
   readonly changed: readonly PartitionKey[];

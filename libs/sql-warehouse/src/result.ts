@@ -1,5 +1,5 @@
 import type { MwError, PartitionKey, Shape } from '@mw/partitioned-store';
-import type { CheckResult } from './run-checks.js';
+import type { CheckResult } from './check/run-checks.js';
 
 /** What a build did with one table, or what a plan says that it would do. */
 export interface TableResult {

@@ -1,10 +1,10 @@
 import { literal, withEngine } from '@mw/partitioned-store/duckdb';
 import { expect, test } from 'vitest';
 import { chooser, randomRows, randomSelect } from '#testing/random-models';
-import { bindModel } from '../src/bind.js';
-import { parseModel } from '../src/model.js';
-import { apply, dayNumber, dayText, invert } from '../src/reach/day-map.js';
-import { includes, listed, spread } from '../src/scope.js';
+import { bindModel } from '../src/model/bind.js';
+import { parseModel } from '../src/model/model.js';
+import { apply, dayNumber, dayText, invert } from '../src/plan/reach/day-map.js';
+import { includes, listed, spread } from '../src/plan/scope.js';
 
 const columns = [
   { name: 'dt', type: 'date' },

@@ -1,7 +1,7 @@
-import { formatDigest, WIDE_MARK, type FileDigests } from '../content.js';
-import { decimalParts, type Column } from '../schema.js';
-import type { DataFile, FileSet } from '../snapshot.js';
-import { decimalText } from '../values.js';
+import { formatDigest, WIDE_MARK, type FileDigests } from '../table/content.js';
+import { decimalParts, type Column } from '../types/schema.js';
+import type { DataFile, FileSet } from '../log/snapshot.js';
+import { decimalText } from '../types/values.js';
 import { identifier, literal } from './quote.js';
 import { FILE_NUMBER, scanSql } from './scan.js';
 import type { Session } from './session.js';

@@ -10,6 +10,6 @@ export { Session, toRow, type ResultColumn, type ResultStream } from './session.
 export { SqlError } from './sql-error.js';
 export { checkStageable, stage, type StageOptions } from './stage.js';
 export { castList, sqlType, storedColumns } from './types.js';
-export type { Row, Value } from '../values.js';
+export type { Row, Value } from '../types/values.js';
 export { valueType } from './value-type.js';
 export { findVolatility, type Volatility } from './volatility.js';

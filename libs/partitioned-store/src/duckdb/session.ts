@@ -1,6 +1,6 @@
 import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBType } from '@duckdb/node-api';
-import type { FileSet } from '../snapshot.js';
-import type { Row, Value } from '../values.js';
+import type { FileSet } from '../log/snapshot.js';
+import type { Row, Value } from '../types/values.js';
 import { clockMacros } from './clock.js';
 import { bindParameters, type Parameters } from './parameters.js';
 import { identifier, literal, tableIdentifier } from './quote.js';

@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { discard, newDataPath } from '../data-file.js';
-import { makeFolder } from '../durable.js';
+import { discard, newDataPath } from '../table/data-file.js';
+import { makeFolder } from '../storage/durable.js';
 import { MwError } from '../errors.js';
-import { movePath, removeTemporary } from '../platform.js';
-import { checkShape, typeName, type Column, type Shape } from '../schema.js';
-import type { DataFile, FileSet } from '../snapshot.js';
-import { uniqueName } from '../writer.js';
+import { movePath, removeTemporary } from '../storage/platform.js';
+import { checkShape, typeName, type Column, type Shape } from '../types/schema.js';
+import type { DataFile, FileSet } from '../log/snapshot.js';
+import { uniqueName } from '../storage/writer.js';
 import { COLUMNS_TAG } from './file-groups.js';
 import { identifier, literal } from './quote.js';
 import type { ResultColumn, Session } from './session.js';

@@ -1,7 +1,7 @@
 /** DuckDB's types and Delta's, each as the other. */
 import type { DuckDBType } from '@duckdb/node-api';
 import { MwError } from '../errors.js';
-import type { Column, DataType, PrimitiveType } from '../schema.js';
+import type { Column, DataType, PrimitiveType } from '../types/schema.js';
 import { identifier } from './quote.js';
 import type { ResultColumn } from './session.js';
 import { driver } from './driver.js';

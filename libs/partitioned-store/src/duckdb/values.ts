@@ -1,6 +1,6 @@
 /** DuckDB's values as JavaScript ones, with nothing rounded. Instants get the engine's offset. */
 import type * as duckdb from '@duckdb/node-api';
-import type { Value } from '../values.js';
+import type { Value } from '../types/values.js';
 import { dateText, instantText, localTimeText } from './iso-time.js';
 import { driver } from './driver.js';
 

@@ -1,7 +1,7 @@
 /** Parquet's physical values as exact JavaScript ones. hyparquet alone rounds decimals and times. */
 import type { SchemaElement } from 'hyparquet';
-import { decimalParts, typeName, type DataType } from '../schema.js';
-import { dayText, timeText } from '../values.js';
+import { decimalParts, typeName, type DataType } from '../types/schema.js';
+import { dayText, timeText } from '../types/values.js';
 
 /** Makes a decimal's value from its unscaled digits. */
 export type DecimalMaker = (units: bigint, scale: number) => unknown;

@@ -1,7 +1,7 @@
 /** Puts lists, maps and structs together from their leaves' levels. */
 import type { SchemaTree } from 'hyparquet';
-import { typeName, type Column, type DataType } from '../schema.js';
-import { setField } from '../values.js';
+import { typeName, type Column, type DataType } from '../types/schema.js';
+import { setField } from '../types/values.js';
 import type { Leaf } from './leaf.js';
 
 /** Where leaves come from, and the form that maps take. */

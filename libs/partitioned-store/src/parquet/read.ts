@@ -3,9 +3,9 @@ import type { Compressors, FileMetaData, RowGroup, SchemaTree } from 'hyparquet'
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { parquetSchema } from 'hyparquet/src/metadata.js';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
-import type { Column, DataType } from '../schema.js';
-import type { Recorded } from '../statistics.js';
-import { decimalText } from '../values.js';
+import type { Column, DataType } from '../types/schema.js';
+import type { Recorded } from '../log/statistics.js';
+import { decimalText } from '../types/values.js';
 import { conversionOf, conversionTo, type DecimalMaker } from './exact.js';
 import { readFooter, readSlice, unreadable } from './footer.js';
 import { readLeaf, type Vector } from './leaf.js';

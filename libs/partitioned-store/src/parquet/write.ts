@@ -1,9 +1,9 @@
 /** Writes columns of Delta types as a Parquet file, a row group at a time. */
 import { appendFileSync } from 'node:fs';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import { writeFailure } from '../durable.js';
-import { decimalParts, leavesOf, type Column, type DataType } from '../schema.js';
-import type { PrimitiveType } from '../schema.js';
+import { writeFailure } from '../storage/durable.js';
+import { decimalParts, leavesOf, type Column, type DataType } from '../types/schema.js';
+import type { PrimitiveType } from '../types/schema.js';
 
 /** The writer has its own copy of hyparquet, and so of this type. */
 type SchemaElement = ParquetWriter['schema'][number];

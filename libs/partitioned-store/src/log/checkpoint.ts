@@ -1,0 +1,172 @@
+/** Checkpoints: all that is in force at one version, as a Parquet file of actions. */
+import { writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { draftPath, numberedName, sync } from '../storage/durable.js';
+import { MwError } from '../errors.js';
+import { addAction, listLog, logFolder, pathOf, readActions, type Action } from './log.js';
+import { readParquet, type ReadOptions } from '../parquet/read.js';
+import { movePath, removeTemporary } from '../storage/platform.js';
+import { retentionOf } from './protocol.js';
+import { fieldsEncoder } from '../types/row-encoder.js';
+import type { Column, DataType } from '../types/schema.js';
+import type { Snapshot } from './snapshot.js';
+import { setField } from '../types/values.js';
+
+const fields = (types: Record<string, DataType>): Column[] =>
+  Object.entries(types).map(([name, type]) => ({ name, type }));
+const struct = (types: Record<string, DataType>): DataType => ({
+  type: 'struct',
+  fields: fields(types),
+});
+const TEXTS: DataType = { type: 'array', elementType: 'string' };
+const PAIRS: DataType = { type: 'map', keyType: 'string', valueType: 'string' };
+
+const TABLE_ACTIONS = {
+  protocol: struct({
+    minReaderVersion: 'integer',
+    minWriterVersion: 'integer',
+    readerFeatures: TEXTS,
+    writerFeatures: TEXTS,
+  }),
+  metaData: struct({
+    id: 'string',
+    name: 'string',
+    description: 'string',
+    format: struct({ provider: 'string', options: PAIRS }),
+    schemaString: 'string',
+    partitionColumns: TEXTS,
+    configuration: PAIRS,
+    createdTime: 'long',
+  }),
+  txn: struct({ appId: 'string', version: 'long' }),
+};
+const ADD = {
+  path: 'string',
+  partitionValues: PAIRS,
+  size: 'long',
+  modificationTime: 'long',
+  dataChange: 'boolean',
+  stats: 'string',
+  tags: PAIRS,
+} as const;
+const REMOVE = { path: 'string', deletionTimestamp: 'long', dataChange: 'boolean' } as const;
+const deletionVector = struct({
+  storageType: 'string',
+  pathOrInlineDv: 'string',
+  offset: 'integer',
+  sizeInBytes: 'integer',
+  cardinality: 'long',
+});
+
+const WRITTEN = fields({ ...TABLE_ACTIONS, add: struct(ADD), remove: struct(REMOVE) });
+const READ = fields({
+  ...TABLE_ACTIONS,
+  add: struct({ ...ADD, deletionVector }),
+  remove: struct({ ...REMOVE, deletionVector }),
+  sidecar: struct({ path: 'string' }),
+});
+
+const GROUP_ROWS = 100_000;
+
+export async function writeCheckpoint(table: Snapshot): Promise<void> {
+  const { createParquet } = await import('../parquet/write.js');
+  const { dir, version, protocol, metadata } = table;
+  const since = Date.now() - retentionOf(table);
+  const txns = Array.from(table.transactions, ([appId, last]) => ({
+    txn: { appId, version: last },
+  }));
+  // Kinds of action get row groups of their own, so that a reader decodes few NULLs.
+  const kinds: Action[][] = [
+    [{ protocol }, { metaData: metadata }, ...txns],
+    table.files.map((file) => addAction(file, false)),
+    table.tombstones
+      .filter(({ deletionTimestamp }) => (deletionTimestamp ?? 0) > since)
+      .map(({ path, deletionTimestamp }) => ({
+        remove: { path, deletionTimestamp, dataChange: false },
+      })),
+  ];
+  const encode = fieldsEncoder(WRITTEN, { bytes: 0 });
+  const folder = logFolder(dir);
+  const draft = draftPath(folder);
+  try {
+    const file = createParquet(draft, WRITTEN);
+    for (const actions of kinds) {
+      for (let from = 0; from < actions.length; from += GROUP_ROWS) {
+        const rows = actions.slice(from, from + GROUP_ROWS).map(encode);
+        file.addGroup(WRITTEN.map((_, n) => rows.map((row) => row[n])));
+      }
+    }
+    file.finish();
+    await sync([draft]);
+    await movePath(draft, join(folder, numberedName(version, 'checkpoint.parquet')));
+    await sync([folder]);
+    // We don't need this pointer, but other readers start from it.
+    if ((await listLog(dir))?.checkpoints[0]?.version !== version) return;
+    await writeFile(draft, JSON.stringify({ version, size: kinds.flat().length }), { flush: true });
+    await movePath(draft, join(folder, '_last_checkpoint'));
+  } finally {
+    await removeTemporary(draft);
+  }
+}
+
+/** The actions in the parts of a checkpoint and in its sidecars, as a JSON entry would give them. */
+export async function readCheckpoint(parts: readonly string[]): Promise<Action[]> {
+  const lists: Action[][] = [];
+  for (const part of parts) {
+    const own = part.endsWith('.json') ? readActions(part) : await readParquetActions(part);
+    lists.push(own);
+    for (const { sidecar } of own) {
+      if (!sidecar) continue;
+      // Sidecars are always in this folder, whatever the path says of where the table once was.
+      const name = basename(pathOf({ path: basename(sidecar.path) }));
+      lists.push(await readParquetActions(join(dirname(part), '_sidecars', name)));
+    }
+  }
+  const actions = lists.flat();
+  if (actions.some(({ protocol }) => protocol) && actions.some(({ metaData }) => metaData))
+    return actions;
+  throw new MwError('BAD_LOG', 'this checkpoint has no protocol or no schema', { file: parts[0] });
+}
+
+async function readParquetActions(file: string): Promise<Action[]> {
+  const actions: Action[] = [];
+  for (const column of READ) {
+    const { name, type } = column;
+    const convert = asJson(type);
+    // No action lacks its first field, so a row group where that is all NULL has none of this kind.
+    const first = (type as { fields: readonly Column[] }).fields[0]?.name ?? '';
+    const groups: ReadOptions['groups'] = (recorded) => {
+      const { rows, nulls } = recorded(name, first);
+      return nulls !== rows;
+    };
+    for await (const batch of readParquet(file, { columns: [column], groups })) {
+      for (const value of batch.columns.get(name)?.values ?? []) {
+        if (value !== null) actions.push({ [name]: convert(value) });
+      }
+    }
+  }
+  return actions;
+}
+
+/** Changes a value in place: longs become numbers, maps objects, and NULL fields undefined. */
+function asJson(type: DataType): (value: unknown) => unknown {
+  if (type === 'long') return Number;
+  if (typeof type === 'string' || type.type === 'array') return (value) => value;
+  if (type.type === 'map') {
+    return (entries) => {
+      const object = {};
+      for (const { key, value } of entries as { key: string; value: unknown }[])
+        setField(object, key, value);
+      return object;
+    };
+  }
+  const parts = type.fields.map(({ name, type: inner }) => ({ name, convert: asJson(inner) }));
+  return (value) => {
+    const record = value as Record<string, unknown>;
+    for (const { name, convert } of parts) {
+      const field = record[name];
+      record[name] = field === null ? undefined : convert(field);
+    }
+    return record;
+  };
+}

@@ -1,0 +1,154 @@
+import { resolve } from 'node:path';
+import { withLogicalPartition, withMapping } from './column-mapping.js';
+import { MwError } from '../errors.js';
+import { versionAt } from './history.js';
+import { deletionVectorId, fileOf, listLog, needLog, pathOf, readEntry } from './log.js';
+import type { Action, DeletionVector, Listing, Metadata } from './log.js';
+import type { PartitionValues, Protocol, Remove } from './log.js';
+import { checkReadable, mappingMode } from './protocol.js';
+import { decodeSchema, type Shape } from '../types/schema.js';
+
+/** One Parquet file of a table. */
+export interface DataFile {
+  /** Relative to the table's folder. Another writer's may be absolute. */
+  readonly path: string;
+  readonly partition: PartitionValues;
+  readonly size: number;
+  /** Delta's statistics, as JSON text: a parse would round 64-bit bounds. */
+  readonly stats?: string;
+  /** The path as the log spells it. Other readers match a removal to this very text. */
+  readonly uri?: string;
+  /** In milliseconds since 1970. */
+  readonly modified?: number;
+  readonly tags?: PartitionValues;
+  /** Set if another writer has deleted some of its rows. `stats` still counts them. */
+  readonly deletionVector?: DeletionVector;
+}
+
+/** Rows that can be read: a shape, and the files under `dir` that hold them. */
+export interface FileSet extends Shape {
+  readonly dir: string;
+  readonly files: readonly DataFile[];
+}
+
+/** A table at one version. It never changes, whatever is committed later. */
+export interface Snapshot extends FileSet {
+  readonly version: number;
+  /** The last version that each application recorded with a `txn` action. */
+  readonly transactions: ReadonlyMap<string, number>;
+  readonly protocol: Protocol;
+  readonly metadata: Metadata;
+  /** Removed files. Checkpoints pass the recent ones on, for other writers' vacuums. */
+  readonly tombstones: readonly Remove[];
+}
+
+/** A version of a table: by its number, or the one that was newest at a time. */
+export interface At {
+  readonly version?: number;
+  /** A Date, or ISO 8601 text with a zone. */
+  readonly time?: Date | string;
+}
+
+/** The table in `dir` at its newest version, or undefined if there is none. */
+export async function findTable(dir: string): Promise<Snapshot | undefined> {
+  const log = await listLog(dir);
+  return log && replay(resolve(dir), log, log.newest);
+}
+
+/** The table in `dir`, at its newest version unless `at` names another. */
+export async function openTable(dir: string, at: At = {}): Promise<Snapshot> {
+  const log = await needLog(dir);
+  if (at.version !== undefined && at.time !== undefined)
+    throw new MwError('BAD_OPTION', 'give a version or a time, not both');
+  const version = at.version ?? (at.time === undefined ? log.newest : versionAt(dir, log, at.time));
+  if (!Number.isInteger(version) || version < 0 || version > log.newest) {
+    const problem = `no version ${version}: the table has 0 to ${log.newest}`;
+    throw new MwError('NO_VERSION', problem, { file: dir });
+  }
+  return replay(resolve(dir), log, version);
+}
+
+/** A checkpoint only sums up entries, so a damaged one is an error only if those have gone. */
+export async function replay(dir: string, log: Listing, version: number): Promise<Snapshot> {
+  function* actions(checkpointed: readonly Action[], from: number) {
+    yield* checkpointed;
+    for (let each = from; each <= version; each++) yield* readEntry(dir, each);
+  }
+  for (const [index, checkpoint] of log.checkpoints.entries()) {
+    if (checkpoint.version > version) continue;
+    const { readCheckpoint } = await import('./checkpoint.js');
+    const summed = await readCheckpoint(checkpoint.files).catch((error: unknown) => {
+      const canReplace = (other: Listing['checkpoints'][number]) =>
+        other.version === version || log.oldest <= other.version + 1;
+      if (log.oldest > 0 && !log.checkpoints.slice(index + 1).some(canReplace)) throw error;
+    });
+    if (summed) return advance(dir, undefined, version, actions(summed, checkpoint.version + 1));
+  }
+  const first = log.checkpoints.at(-1)?.version;
+  if (log.oldest > 0 && first !== undefined && version < first) {
+    const problem = `no version ${version}: the log has been cleaned up to version ${first}`;
+    throw new MwError('NO_VERSION', problem, { file: dir });
+  }
+  return advance(dir, undefined, version, actions([], 0));
+}
+
+/** The snapshot that `actions` make of `base`. */
+export function advance(
+  dir: string,
+  base: Snapshot | undefined,
+  version: number,
+  actions: Iterable<Action>,
+): Snapshot {
+  let { protocol, metadata } = base ?? {};
+  const transactions = new Map(base?.transactions);
+  const [added, removed] = [new Map<string, DataFile>(), new Map<string, Remove>()];
+  for (const action of actions) {
+    if (action.add) {
+      const file = fileOf(action.add);
+      added.set(file.path, file);
+      removed.delete(keyOf(file.path, file));
+    } else if (action.remove) {
+      const path = pathOf(action.remove);
+      // A commit that deletes rows may add the file with its new vector before it removes the old.
+      if (deletionVectorId(added.get(path) ?? {}) === deletionVectorId(action.remove))
+        added.delete(path);
+      removed.set(keyOf(path, action.remove), action.remove);
+    } else if (action.txn) transactions.set(action.txn.appId, action.txn.version);
+    protocol = action.protocol ?? protocol;
+    metadata = action.metaData ?? metadata;
+  }
+  if (!protocol || !metadata) {
+    throw new MwError('BAD_LOG', "the table's log has no protocol or no schema", { file: dir });
+  }
+  metadata = { ...metadata, configuration: { ...metadata.configuration } };
+  checkReadable({ dir, protocol, metadata });
+  const mode = mappingMode({ dir, protocol, metadata });
+  const partitionBy = metadata.partitionColumns;
+  let columns = decodeSchema(metadata.schemaString);
+  let newFiles = [...added.values()];
+  if (mode !== 'none') {
+    columns = withMapping(dir, columns, mode);
+    const keys = columns.filter(({ name }) => partitionBy.includes(name));
+    newFiles = newFiles.map((file) => withLogicalPartition(file, keys));
+  }
+  const untouched = (path: string, file: DataFile | Remove) =>
+    !added.has(path) && !removed.has(keyOf(path, file));
+  return {
+    dir,
+    version,
+    columns,
+    partitionBy,
+    files: (base?.files ?? []).filter((file) => untouched(file.path, file)).concat(newFiles),
+    transactions,
+    protocol,
+    metadata,
+    tombstones: (base?.tombstones ?? [])
+      .filter((tombstone) => untouched(pathOf(tombstone), tombstone))
+      .concat([...removed.values()]),
+  };
+}
+
+/** A removal names a path together with a deletion vector. */
+function keyOf(path: string, file: DataFile | Remove): string {
+  return file.deletionVector ? `${path}\0${deletionVectorId(file)}` : path;
+}

@@ -1,0 +1,117 @@
+/** Writes that survive a power cut, and that readers see whole or not at all. */
+import { existsSync } from 'node:fs';
+import { link, mkdir, open, readdir, stat } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import pLimit from 'p-limit';
+import { MwError, systemCode } from '../errors.js';
+import { onWindows, removeTemporary, retryWhileInUse } from './platform.js';
+import { uniqueName } from './writer.js';
+
+/** The system's error for a failed write, such as on a full disk, does not say which file. */
+export function writeFailure(file: string, cause: unknown): MwError {
+  return new MwError('IO', `cannot write this file: ${(cause as Error).message}`, { file, cause });
+}
+
+/** A name for a file that takes its real one when it is whole. */
+export function draftPath(folder: string): string {
+  return join(folder, `.${uniqueName()}.tmp`);
+}
+
+async function flush(path: string): Promise<void> {
+  // Windows flushes only a file that is open for writing. NTFS journals changes to folders itself.
+  if (onWindows() && (await stat(path)).isDirectory()) return;
+  const handle = await retryWhileInUse(() => open(path, onWindows() ? 'r+' : 'r'));
+  try {
+    await handle.sync();
+  } catch (error) {
+    // Some network drives, and folders shared with a virtual machine, can't flush a folder.
+    const unsupported = ['EINVAL', 'ENOTSUP'].includes(systemCode(error) ?? '');
+    if (!unsupported || !(await handle.stat()).isDirectory()) throw error;
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Flushes files or folders to disk. Overlapping the calls lets the file system batch them. */
+export async function sync(paths: Iterable<string>): Promise<void> {
+  await pLimit(16).map(paths, (path) =>
+    flush(path).catch((cause: unknown) => Promise.reject(writeFailure(path, cause))),
+  );
+}
+
+/** Makes a folder and its parents, and flushes the entry of each new one. */
+export async function makeFolder(folder: string): Promise<void> {
+  // What `mkdir` returns is no guide to which are new: on Windows it is spelled in another way.
+  const parents = [];
+  for (let up = resolve(folder); !existsSync(up) && up !== dirname(up); up = dirname(up))
+    parents.push(dirname(up));
+  // Windows refuses to make the root of a drive, even with `recursive`.
+  if (parents.length === 0) return;
+  await mkdir(folder, { recursive: true });
+  await sync(parents);
+}
+
+/**
+ * Creates a file with its whole content in one step, or returns false if the name is taken.
+ * A hard link fails where a rename would overwrite, so of racing writers exactly one wins.
+ */
+export async function createOnce(path: string, content: string): Promise<boolean> {
+  const folder = dirname(path);
+  await makeFolder(folder);
+  const draft = draftPath(folder);
+  try {
+    const handle = await open(draft, 'wx');
+    try {
+      await handle.writeFile(content);
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    await retryWhileInUse(() => link(draft, path));
+  } catch (error) {
+    if (systemCode(error) === 'EEXIST') return false;
+    throw lacksHardLinks(error) ? noHardLinks(folder, error) : writeFailure(path, error);
+  } finally {
+    await removeTemporary(draft);
+  }
+  // The file exists by now, so a failure here is no `MwError`, which would say that nothing changed.
+  await flush(folder);
+  return true;
+}
+
+/** A disk without hard links answers EISDIR on Windows, ENOTSUP on macOS and EPERM on Linux. */
+function lacksHardLinks(error: unknown): boolean {
+  const codes = ['ENOTSUP', 'ENOSYS', onWindows() ? 'EISDIR' : 'EPERM'];
+  const { syscall, code = '' } = error as NodeJS.ErrnoException;
+  return syscall === 'link' && codes.includes(code);
+}
+
+function noHardLinks(folder: string, cause: unknown): MwError {
+  return new MwError('IO', 'this disk does not allow hard links, which a commit needs', {
+    file: folder,
+    hint: 'Keep the warehouse on a disk such as NTFS, APFS or ext4. FAT and exFAT have no hard links.',
+    cause,
+  });
+}
+
+/** The name of entry `number` in a numbered series, such as a table's log. */
+export function numberedName(number: number, ending = 'json'): string {
+  return `${String(number).padStart(20, '0')}.${ending}`;
+}
+
+/** The highest number in a folder of numbered entries, if it has any. */
+export async function newestNumber(folder: string): Promise<number | undefined> {
+  const entries = (await listFolder(folder)).filter((name) => /^\d{20}\.json$/.test(name));
+  const newest = entries.sort().at(-1);
+  return newest === undefined ? undefined : parseInt(newest, 10);
+}
+
+/** The names in a folder. A folder that does not exist has none. */
+export async function listFolder(folder: string): Promise<string[]> {
+  try {
+    return await readdir(folder);
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return [];
+    throw error;
+  }
+}

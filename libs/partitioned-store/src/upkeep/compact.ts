@@ -1,0 +1,104 @@
+/** Merges a partition's small files. The rows stay as they are. */
+import { commit } from '../log/commit.js';
+import { addDigests } from '../table/content.js';
+import { checkFile, discard } from '../table/data-file.js';
+import { MwError } from '../errors.js';
+import { filesByPartition, prune, type PartitionFilter } from '../table/partitions.js';
+import { checkWritable } from '../log/protocol.js';
+import { scan } from '../table/scan.js';
+import type { DataFile, FileSet, Snapshot } from '../log/snapshot.js';
+import { commitWithState, readState } from '../log/state.js';
+import { countRows } from '../log/statistics.js';
+import { stageRows } from '../table/write.js';
+
+/** What to merge, and how. */
+export interface CompactOptions {
+  /** Files are merged up to this size. The default is 128 MiB. */
+  readonly targetBytes?: number;
+  /** Only these partitions. */
+  readonly partitions?: PartitionFilter;
+  /** Files to leave as they are. */
+  readonly except?: (file: DataFile) => boolean;
+  /** Stages the rows of some files of one partition as one file. The default needs no DuckDB. */
+  readonly merge?: (files: FileSet) => Promise<FileSet>;
+  readonly signal?: AbortSignal;
+}
+
+/** The outcome of {@link compact}. With nothing to merge, there is no commit. */
+export interface Compaction {
+  readonly table: Snapshot;
+  readonly filesRemoved: number;
+  readonly filesAdded: number;
+}
+
+/** Merges small files in one commit, which does not conflict with appends. */
+export async function compact(table: Snapshot, options: CompactOptions = {}): Promise<Compaction> {
+  const { targetBytes = 128 * 2 ** 20, partitions = {}, except, signal } = options;
+  const { merge = (set: FileSet) => stageRows(set, scan(set), { fileBytes: Infinity, signal }) } =
+    options;
+  checkWritable(table);
+  const { dir, columns, partitionBy } = table;
+  const bins = filesByPartition(prune(table, partitions)).flatMap((files) =>
+    pack(
+      files.filter((file) => !except?.(file)),
+      targetBytes,
+    ),
+  );
+  if (bins.length === 0) return { table, filesRemoved: 0, filesAdded: 0 };
+
+  const state = readState(table);
+  const digests = new Map(Object.entries(state?.digests ?? {}));
+  const add: DataFile[] = [];
+  let committing = false;
+  try {
+    for (const files of bins) {
+      for (const file of files) checkFile(dir, file);
+      const merged = (await merge({ dir, columns, partitionBy, files })).files;
+      add.push(...merged);
+      const [before, after] = [countRows(files), countRows(merged)];
+      if (before !== undefined && before !== after) {
+        const problem = `the log counts ${before} rows in this file and its neighbours, which hold ${after ?? 0}`;
+        throw new MwError('BAD_DATA_FILE', problem, { file: `${dir}/${files[0]?.path ?? ''}` });
+      }
+      // Digests add up, so the state stays true and nothing becomes stale.
+      const parts = files.flatMap(({ path }) => digests.get(path) ?? []);
+      for (const { path } of files) digests.delete(path);
+      if (merged[0] && merged.length === 1 && parts.length === files.length)
+        digests.set(merged[0].path, addDigests(parts));
+    }
+    signal?.throwIfAborted();
+    const remove = bins.flat();
+    const change = {
+      shape: table,
+      add,
+      remove,
+      dataChange: false,
+      operation: 'OPTIMIZE',
+      dependsOn: () => false,
+    };
+    committing = true;
+    const compacted = await (state
+      ? commitWithState(table, change, { ...state, digests: Object.fromEntries(digests) })
+      : commit(table, change));
+    return { table: compacted, filesRemoved: remove.length, filesAdded: add.length };
+  } catch (error) {
+    if (!committing || error instanceof MwError) await discard({ dir, files: add });
+    throw error;
+  }
+}
+
+/** Neighbours go together, so rows keep the order in which they came and statistics stay narrow. */
+function pack(files: readonly DataFile[], targetBytes: number): DataFile[][] {
+  const bins: DataFile[][] = [];
+  let room = 0;
+  for (const file of files) {
+    if (file.size >= targetBytes) continue;
+    if (file.size > room) {
+      bins.push([]);
+      room = targetBytes;
+    }
+    bins.at(-1)?.push(file);
+    room -= file.size;
+  }
+  return bins.filter((bin) => bin.length > 1);
+}

@@ -1,0 +1,69 @@
+/** Which of a model's checks are due, and the record of how they came out. */
+import type { FileSet, PartitionKey } from '@mw/partitioned-store';
+import type { Check } from './check.js';
+import { whyOutdated, type Clock } from '../plan/clock.js';
+import type { TableContents } from '../options.js';
+import { isLocal, type Checked, type CheckRun } from './run-checks.js';
+import { includes, listed } from '../plan/scope.js';
+import { fingerprintInput, type CheckRecord } from '../plan/state.js';
+import { fingerprintOf } from '../model/statement.js';
+
+type Records = Readonly<Record<string, CheckRecord>>;
+type Tables = ReadonlyMap<string, TableContents>;
+
+function against(check: Check, referenced: Tables): string | undefined {
+  const target = check.kind === 'references' ? referenced.get(check.table) : undefined;
+  return target && fingerprintOf(fingerprintInput(target));
+}
+
+/** Why a check has yet to see the table as it stands, if it has. */
+export function whyDue(
+  check: Check,
+  records: Records,
+  referenced: Tables,
+  clock: Clock,
+): string | undefined {
+  const record = records[check.key];
+  if (!record || record.against !== against(check, referenced))
+    return 'a check is new, or a table that it references changed';
+  const outdated = whyOutdated(record, clock);
+  return outdated && `the check ${check.name} runs again: ${outdated}`;
+}
+
+/** A check that has run before needs only the partitions that changed, if they stand alone. */
+export function dueChecks(
+  checks: readonly Check[],
+  records: Records,
+  table: FileSet,
+  changed: readonly PartitionKey[],
+  referenced: Tables,
+  clock: Clock,
+): CheckRun[] {
+  const some = listed(changed);
+  return checks.flatMap((check): CheckRun[] => {
+    if (whyDue(check, records, referenced, clock)) return [{ check, scope: 'all' }];
+    return changed.length === 0 ? [] : [{ check, scope: isLocal(check, table) ? some : 'all' }];
+  });
+}
+
+/** The records of `checks`, after some of them have run. */
+export function recordChecks(
+  checks: readonly Check[],
+  before: Records,
+  ran: readonly Checked[],
+  referenced: Tables,
+): Records {
+  const records = new Map(
+    checks.flatMap(({ key }) => (before[key] ? [[key, before[key]] as const] : [])),
+  );
+  for (const { check, scope, byPartition, use } of ran) {
+    const rerun = includes(scope);
+    const earlier = before[check.key]?.violations.filter(([key]) => !rerun(key)) ?? [];
+    records.set(check.key, {
+      ...use,
+      against: against(check, referenced),
+      violations: [...earlier, ...byPartition].sort(),
+    });
+  }
+  return Object.fromEntries(records);
+}

@@ -1,0 +1,153 @@
+/** The tables of a warehouse, and which is made from which. */
+import { didYouMean, MwError, placed } from '@mw/partitioned-store';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { parseModel, type Model } from './model.js';
+import type { SourceLoader } from '../options.js';
+import type { CodeModelFile } from './code-model.js';
+import type { SqlFile } from './sql-file.js';
+
+export type TableNode = {
+  readonly name: string;
+  /** The tables that its rows are made from. */
+  readonly inputs: readonly string[];
+  /** The tables that its checks look values up in. */
+  readonly references: readonly string[];
+} & (
+  | { readonly kind: 'source'; readonly feed: SourceLoader }
+  | { readonly kind: 'model'; readonly model: Model }
+  /** Its error is its own, and stops only what depends on it. */
+  | { readonly kind: 'broken'; readonly error: MwError }
+);
+
+/** In an order that puts each table after its inputs. */
+export type Graph = ReadonlyMap<string, TableNode>;
+
+export async function readGraph(
+  session: Session,
+  files: readonly (SqlFile | CodeModelFile)[],
+  feeds: readonly SourceLoader[],
+): Promise<Graph> {
+  const nodes = new Map<string, TableNode>();
+  for (const feed of feeds) {
+    for (const [index, name] of feed.tables.entries()) {
+      const inputs = index === 0 ? [] : feed.tables.slice(0, 1);
+      nodes.set(name, { kind: 'source', name, feed, inputs, references: [] });
+    }
+  }
+  const known = new Set([...nodes.keys(), ...files.map(({ name }) => name)]);
+  for (const source of files) {
+    const { name, file = name } = source;
+    try {
+      if (nodes.has(name))
+        throw new MwError('DUPLICATE_TABLE', `${name} is already a source or a model`);
+      const model = await parseModel(session, source, known);
+      const references = model.checks.flatMap((check) =>
+        check.kind === 'references' ? check.table : [],
+      );
+      nodes.set(name, {
+        kind: 'model',
+        name,
+        model,
+        inputs: [...model.statement.tables.keys()],
+        references,
+      });
+    } catch (error) {
+      session.signal?.throwIfAborted();
+      // What it would have read is held back with it, so any table that its text names counts.
+      const words = new Set(
+        source.text
+          .toLowerCase()
+          .replaceAll('"', '')
+          .match(/\w+\.\w+/g),
+      );
+      const references = [...known].filter((table) => table !== name && words.has(table));
+      nodes.set(name, {
+        kind: 'broken',
+        name,
+        error: placed(error, { file }),
+        inputs: [],
+        references,
+      });
+    }
+  }
+  return inOrder(nodes);
+}
+
+/** Sorts depth-first. The model that closes a cycle becomes broken, which opens it. */
+function inOrder(nodes: ReadonlyMap<string, TableNode>): Graph {
+  const sorted = new Map<string, TableNode>();
+  const visit = (name: string, trail: readonly string[]) => {
+    const node = nodes.get(name);
+    if (!node || sorted.has(name)) return;
+    const path = [...trail, name];
+    const back = node.inputs.find((input) => path.includes(input));
+    if (back !== undefined && node.kind === 'model') {
+      const { file, statement } = node.model;
+      const cycle = [name, ...path.slice(path.indexOf(back))].join(' reads ');
+      const error = new MwError('CYCLE', `a cycle: ${cycle}`, {
+        file,
+        line: statement.tables.get(back),
+      });
+      sorted.set(name, { kind: 'broken', name, error, inputs: [], references: node.inputs });
+      return;
+    }
+    for (const input of node.inputs) visit(input, path);
+    sorted.set(name, node);
+  };
+  for (const name of nodes.keys()) visit(name, []);
+  return sorted;
+}
+
+/** `start` and everything that `next` leads to. */
+export function closure(
+  start: Iterable<string>,
+  next: (name: string) => Iterable<string>,
+): Set<string> {
+  const found = new Set(start);
+  for (const name of found) for (const other of next(name)) found.add(other);
+  return found;
+}
+
+const needs = (node: TableNode | undefined) => [
+  ...(node?.inputs ?? []),
+  ...(node?.references ?? []),
+];
+
+const neededBy = (graph: Graph, name: string, of = needs) =>
+  [...graph.values()].filter((node) => of(node).includes(name)).map((node) => node.name);
+
+/** The tables that any chain of inputs and references ties to `names`, in either direction. */
+export function connectedTo(graph: Graph, names: Iterable<string>): Set<string> {
+  return closure(names, (name) => [...needs(graph.get(name)), ...neededBy(graph, name)]);
+}
+
+/** Whether `name` reads or references `other`, however indirectly, or is it. */
+export function dependsOn(graph: Graph, name: string, other: string): boolean {
+  return closure([name], (each) => needs(graph.get(each))).has(other);
+}
+
+/** The tables that `t`, `+t`, `t+` and `layer.*` stand for. No selector means every table. */
+export function selectTables(graph: Graph, selectors: readonly string[] = []): Set<string> {
+  const terms = selectors.flatMap((selector) => selector.split(/[\s,]+/)).filter(Boolean);
+  if (terms.length === 0) return new Set(graph.keys());
+  const chosen = terms.flatMap((term) => {
+    const pattern = term.replace(/^\+|\+$/g, '').toLowerCase();
+    const matches = (name: string) =>
+      pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+    const names = [...graph.keys()].filter(matches);
+    if (names.length === 0) {
+      const layers = [...graph.keys()].map((name) => name.replace(/\..*/, '.*'));
+      const hint =
+        didYouMean(pattern, [...graph.keys(), ...layers]) ?? 'Select t, +t, t+ or layer.*.';
+      throw new MwError('BAD_SELECTION', `no table matches ${term}`, { hint });
+    }
+    const up = term.startsWith('+') ? closure(names, (name) => needs(graph.get(name))) : names;
+    const down = term.endsWith('+') ? closure(names, (name) => neededBy(graph, name)) : [];
+    return [...up, ...down];
+  });
+  // A feed's tables are loaded together.
+  return closure(chosen, (name) => {
+    const node = graph.get(name);
+    return node?.kind === 'source' ? node.feed.tables : [];
+  });
+}

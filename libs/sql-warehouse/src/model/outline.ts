@@ -1,0 +1,165 @@
+/** What the code says of each table and saved query, whether or not anything has been built. */
+import { placed, type MwError, type Shape } from '@mw/partitioned-store';
+import { emptySql, valueType, type ResultColumn, type Session } from '@mw/partitioned-store/duckdb';
+import { readGraph, type TableNode } from './graph.js';
+import type { Model } from './model.js';
+import { withConfinedEngine, type DeclaredColumn, type WarehouseOptions } from '../options.js';
+import { openReleaseView } from '../release/published.js';
+import { queryHeader } from '../query/query-header.js';
+import { shapeFinder } from './shapes.js';
+import { locate, splitHeader, type SqlFile } from './sql-file.js';
+import { readStatement } from './statement.js';
+
+/** A column of a table or of a query's result. */
+export interface OutlinedColumn {
+  readonly name: string;
+  /** As DuckDB spells it. */
+  readonly type: string;
+  /** The TypeScript type of its values, in which a decimal is `Decimal`. */
+  readonly valueType: string;
+  /** False where a declaration, the grain or a check that fails the build rules NULL out. */
+  readonly nullable: boolean;
+  readonly description?: string;
+}
+
+interface Outlined {
+  readonly name: string;
+  readonly description?: string;
+  readonly columns: readonly OutlinedColumn[];
+  /** Why its columns are not known. */
+  readonly error?: MwError;
+}
+
+/** A table, and those that it is made from. */
+export interface OutlinedTable extends Outlined {
+  readonly inputs: readonly string[];
+}
+
+/** A saved query. A parameter with no default is required. */
+export interface OutlinedQuery extends Outlined {
+  readonly params: readonly { readonly name: string; readonly required: boolean }[];
+}
+
+/** The outcome of {@link outline}. */
+export interface Outline {
+  readonly tables: readonly OutlinedTable[];
+  readonly queries: readonly OutlinedQuery[];
+}
+
+type ShapeOf = (name: string) => Promise<Shape>;
+type Promises = Pick<DeclaredColumn, 'required' | 'description'>;
+
+/** Describes every table, each after its inputs, and the `queries`. */
+export function outline(
+  options: WarehouseOptions & { readonly queries?: readonly SqlFile[] },
+): Promise<Outline> {
+  const { warehouse, models = [], sources = [], signal } = options;
+  return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
+    engine.session(async (session) => {
+      const view = await openReleaseView(warehouse);
+      const graph = await readGraph(session, models, sources);
+      const shapeOf = shapeFinder(session, graph, view);
+      const failure = (error: unknown, place: { table?: string; file?: string }) => {
+        signal?.throwIfAborted();
+        return { columns: [], error: placed(error, place) };
+      };
+      const tables: OutlinedTable[] = [];
+      for (const node of graph.values()) {
+        const { name, inputs } = node;
+        const found = await outlineTable(session, node, shapeOf).catch((error: unknown) =>
+          failure(error, { table: name }),
+        );
+        tables.push({
+          name,
+          inputs,
+          description: node.kind === 'model' ? node.model.header.description : undefined,
+          ...found,
+        });
+      }
+      const known = new Set([...graph.keys(), ...view.names]);
+      const queries: OutlinedQuery[] = [];
+      for (const source of options.queries ?? []) {
+        const { name, file = name } = source;
+        const found = await outlineQuery(session, source, known, shapeOf).catch((error: unknown) =>
+          failure(error, { file }),
+        );
+        queries.push({ name, params: [], ...found });
+      }
+      return { tables, queries };
+    }, signal),
+  );
+}
+
+function outlined(
+  { name, type }: ResultColumn,
+  { required = false, description }: Promises = {},
+): OutlinedColumn {
+  return {
+    name,
+    type: type.toString(),
+    valueType: valueType(type),
+    nullable: !required,
+    description,
+  };
+}
+
+async function outlineTable(session: Session, node: TableNode, shapeOf: ShapeOf) {
+  const shape = await shapeOf(node.name);
+  const columns = await session.describe(emptySql(shape.columns));
+  return {
+    columns: columns.map((column, n) =>
+      outlined(
+        column,
+        node.kind === 'model'
+          ? promisesOf(node.model, column.name)
+          : (shape.columns[n] as Promises),
+      ),
+    ),
+  };
+}
+
+function promisesOf(
+  { header: { grain = [], checks = [], columns = {} } }: Model,
+  column: string,
+): Promises {
+  const isIt = (name: string) => name.toLowerCase() === column.toLowerCase();
+  const notNull = checks.flatMap(({ severity, not_null: names = [] }) =>
+    severity === 'warn' ? [] : names,
+  );
+  return {
+    required: [...grain, ...notNull].some(isIt),
+    description: Object.entries(columns).find(([name]) => isIt(name))?.[1],
+  };
+}
+
+/** A parameter's type shows only once it is bound, so the query is started, on empty tables. */
+async function outlineQuery(
+  session: Session,
+  source: SqlFile,
+  known: ReadonlySet<string>,
+  shapeOf: ShapeOf,
+) {
+  const located = splitHeader(source, queryHeader);
+  const { description, params: defaults = {} } = located.value;
+  const { tables, nodes } = await readStatement(session, located, known);
+  for (const name of tables.keys())
+    await session.define('table', name, emptySql((await shapeOf(name)).columns));
+  const names = new Set(
+    nodes.flatMap((node) => (node.class === 'PARAMETER' ? String(node.identifier) : [])),
+  );
+  const hasDefault = (name: string) =>
+    Object.keys(defaults).some((key) => key.toLowerCase() === name.toLowerCase());
+  const params = [...names].map((name) => ({ name, required: !hasDefault(name) }));
+  const nulls = Object.fromEntries(
+    params.flatMap(({ name, required }) => (required ? [[name, null] as const] : [])),
+  );
+  try {
+    const { columns, batches } = await session.stream(located.sql, { ...nulls, ...defaults });
+    const reader = batches[Symbol.asyncIterator]();
+    await reader.next();
+    await reader.return?.();
+    return { description, params, columns: columns.map((column) => outlined(column)) };
+  } catch (error) {
+    throw locate(error, located);
+  }
+}

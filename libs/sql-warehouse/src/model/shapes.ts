@@ -1,0 +1,50 @@
+/** The columns that tables will have, worked out from the code. No row is read. */
+import { MwError, type Shape } from '@mw/partitioned-store';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { bindModel } from './bind.js';
+import type { Graph } from './graph.js';
+import type { DeclaredColumn, SourceLoader } from '../options.js';
+import type { ReleaseView } from '../release/published.js';
+
+/** A source's declared columns, and any others that its files have brought. */
+async function sourceColumns(
+  name: string,
+  feed: SourceLoader,
+  view: ReleaseView,
+): Promise<DeclaredColumn[]> {
+  const declared = feed.declared?.().get(name) ?? [];
+  const stored = view.names.includes(name) ? (await view.open(name)).columns : [];
+  const columns = [
+    ...declared,
+    ...stored.filter((column) => !declared.some((each) => each.name === column.name)),
+  ];
+  if (columns.length > 0) return columns;
+  throw new MwError('NOT_BUILT', `the columns of ${name} are not known yet`, {
+    hint: 'Declare them, or run mw build.',
+  });
+}
+
+/** Gives a table's shape on demand, and works each out once. Wait for one call before the next. */
+export function shapeFinder(
+  session: Session,
+  graph: Graph,
+  view: ReleaseView,
+): (name: string) => Promise<Shape> {
+  const found = new Map<string, Promise<Shape>>();
+  const derive = async (name: string): Promise<Shape> => {
+    const node = graph.get(name);
+    if (!node) return view.open(name);
+    if (node.kind === 'broken') throw node.error;
+    if (node.kind === 'source')
+      return { columns: await sourceColumns(name, node.feed, view), partitionBy: [] };
+    const inputs = new Map<string, Shape>();
+    for (const input of node.inputs) inputs.set(input, await shapeOf(input));
+    return (await bindModel(session, node.model, inputs, Date.now())).shape;
+  };
+  const shapeOf = (name: string) => {
+    const shape = found.get(name) ?? derive(name);
+    found.set(name, shape);
+    return shape;
+  };
+  return shapeOf;
+}

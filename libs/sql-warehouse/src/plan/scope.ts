@@ -1,0 +1,141 @@
+/** Sets of a table's partitions, including ones that don't exist yet. */
+import { MwError, sortKeys, type PartitionKey } from '@mw/partitioned-store';
+import { literal } from '@mw/partitioned-store/duckdb';
+import { apply, dayNumber, dayText, type Band } from './reach/day-map.js';
+
+/** The days from one to another, both included. A missing end is open. */
+export interface DayRange {
+  readonly from?: string;
+  readonly to?: string;
+}
+
+/** The partitions that are listed, or in a span. `all` is also the one way to name an unpartitioned table. */
+export type Scope =
+  'all' | { readonly keys: readonly PartitionKey[]; readonly spans: readonly DayRange[] };
+
+export const NOTHING: Scope = { keys: [], spans: [] };
+
+export const listed = (keys: Iterable<PartitionKey>): Scope => ({
+  keys: sortKeys(keys),
+  spans: [],
+});
+
+export const isEmpty = (scope: Scope): boolean =>
+  scope !== 'all' && scope.keys.length + scope.spans.length === 0;
+
+const within = (key: PartitionKey, { from, to }: DayRange) =>
+  key !== null && key >= (from ?? key) && key <= (to ?? key);
+
+export function includes(scope: Scope): (key: PartitionKey) => boolean {
+  if (scope === 'all') return () => true;
+  const keys = new Set(scope.keys);
+  return (key) => keys.has(key) || scope.spans.some((span) => within(key, span));
+}
+
+export function union(a: Scope, b: Scope): Scope {
+  if (a === 'all' || b === 'all') return 'all';
+  return { keys: sortKeys([...a.keys, ...b.keys]), spans: [...a.spans, ...b.spans] };
+}
+
+/** The part of a scope of days that is in a window, and the part that is not. */
+export function split(scope: Scope, window: DayRange): { inside: Scope; outside: Scope } {
+  const { keys, spans } = scope === 'all' ? { keys: [null], spans: [{}] } : scope;
+  const step = (day: string, by: number) => dayText(dayNumber(day) + by);
+  const clip = (limits: readonly DayRange[]) =>
+    spans.flatMap((span) =>
+      limits.flatMap((limit) => {
+        const from = [span.from, limit.from]
+          .filter((day) => day !== undefined)
+          .sort()
+          .at(-1);
+        const [to] = [span.to, limit.to].filter((day) => day !== undefined).sort();
+        return from !== undefined && to !== undefined && from > to ? [] : [{ from, to }];
+      }),
+    );
+  const beyond = [
+    ...(window.from === undefined ? [] : [{ to: step(window.from, -1) }]),
+    ...(window.to === undefined ? [] : [{ from: step(window.to, 1) }]),
+  ];
+  return {
+    inside: { keys: keys.filter((key) => within(key, window)), spans: clip([window]) },
+    outside: { keys: keys.filter((key) => !within(key, window)), spans: clip(beyond) },
+  };
+}
+
+const [FIRST_DAY, LAST_DAY] = [dayNumber('0001-01-01'), dayNumber('9999-12-31')];
+
+/** The partitions that some band of some partition in `scope` holds. */
+export function spread(scope: Scope, bands: readonly Band[]): Scope {
+  if (scope === 'all') return 'all';
+  const keys = new Set<PartitionKey>();
+  const spans: DayRange[] = [];
+  for (const { from, to } of bands) {
+    const same = from.length + to.length === 0;
+    const first = (day: string) => Math.max(FIRST_DAY, apply(from, dayNumber(day)));
+    const last = (day: string) => Math.min(LAST_DAY, apply(to, dayNumber(day)));
+    let covered = -Infinity;
+    for (const key of scope.keys) {
+      if (same || key === null) keys.add(key);
+      else {
+        // Keys are sorted and bands never run backwards, so no day is written out twice.
+        const end = last(key);
+        for (let day = Math.max(first(key), covered + 1); day <= end; day++) keys.add(dayText(day));
+        if (first(key) <= end) covered = Math.max(covered, end);
+      }
+    }
+    for (const span of scope.spans) {
+      spans.push({
+        from: span.from && dayText(first(span.from)),
+        to: span.to && dayText(last(span.to)),
+      });
+    }
+  }
+  return { keys: sortKeys(keys), spans };
+}
+
+/** A condition that keeps a scope's rows. */
+export function scopeFilter(scope: Scope, column: string): string {
+  if (scope === 'all') return 'true';
+  const values = scope.keys.filter((key) => key !== null);
+  const tests = [
+    ...(values.length > 0 ? [`${column} in (${values.map(literal).join(', ')})`] : []),
+    ...(scope.keys.includes(null) ? [`${column} is null`] : []),
+    ...scope.spans.map(
+      ({ from = '-infinity', to = 'infinity' }) =>
+        `${column} between ${literal(from)} and ${literal(to)}`,
+    ),
+  ];
+  return tests.join(' or ') || 'false';
+}
+
+/** Checks the `from` and `to` of a build. */
+export function readWindow({ from, to }: DayRange): DayRange | undefined {
+  for (const day of [from, to]) {
+    const number = dayNumber(day ?? '1970-01-01');
+    if (day !== undefined && (Number.isNaN(number) || dayText(number) !== day)) {
+      throw new MwError('BAD_RANGE', `${day} is not a day`, { hint: 'Write it as 2026-03-01.' });
+    }
+  }
+  if (from !== undefined && to !== undefined && from > to) {
+    throw new MwError('BAD_RANGE', `the range starts on ${from}, after it ends on ${to}`);
+  }
+  return from === undefined && to === undefined ? undefined : { from, to };
+}
+
+/** Keys for a message, with runs of days joined and a long list cut short. */
+export function describeKeys(keys: readonly PartitionKey[]): string {
+  const runs: { first: PartitionKey; last: PartitionKey }[] = [];
+  for (const key of keys) {
+    const run = runs.at(-1);
+    const isDay = (text: PartitionKey): text is string => /^\d{4}-\d\d-\d\d$/.test(text ?? '');
+    if (run && isDay(key) && isDay(run.last) && dayNumber(key) === dayNumber(run.last) + 1)
+      run.last = key;
+    else runs.push({ first: key, last: key });
+  }
+  const texts = runs.map(({ first, last }) =>
+    first === last ? (first ?? 'NULL') : `${first ?? ''} to ${last ?? ''}`,
+  );
+  return texts.length > 4
+    ? `${texts.slice(0, 3).join(', ')} and ${texts.length - 3} more`
+    : texts.join(', ');
+}

@@ -1,0 +1,68 @@
+/** A model's build state, and tables as a build holds them. */
+import { contentOf, readState, shapeText } from '@mw/partitioned-store';
+import type { FileDigests, PartitionKey, Snapshot } from '@mw/partitioned-store';
+import { digestFiles, lacksDigests, type Engine } from '@mw/partitioned-store/duckdb';
+import type { VolatileUse } from './clock.js';
+import type { TableContents } from '../options.js';
+import type { CodeModelUse } from '../model/code-model.js';
+import type { Scope } from './scope.js';
+import { fingerprintOf } from '../model/statement.js';
+
+type Digests = readonly (readonly [PartitionKey, string])[];
+
+/** An input as the last build saw it. */
+export interface InputFingerprint {
+  readonly shape: string;
+  readonly content: Digests;
+}
+
+/** How a check came out. */
+export interface CheckRecord extends VolatileUse {
+  /** For `references`, a digest of the table that it passed against. */
+  readonly against?: string;
+  /** Offending rows in each partition. Only a warning can have any. */
+  readonly violations: readonly (readonly [PartitionKey, number])[];
+}
+
+/**
+ * Outside `pending`, every partition holds what `definition` gives over `inputs`. That covers
+ * empty and vanished partitions too: they are the ones that `content` lacks.
+ */
+export interface ModelState extends VolatileUse {
+  readonly definition: string;
+  /** For a model that is made by code, what its last run used. */
+  readonly used?: CodeModelUse;
+  readonly inputs: Readonly<Record<string, InputFingerprint>>;
+  /** What was built. Where the table differs, another writer has changed it. */
+  readonly content: Digests;
+  /** What a build limited to some days left out. */
+  readonly pending?: Scope;
+  readonly checks: Readonly<Record<string, CheckRecord>>;
+}
+
+/** A committed table, with the digests of what it holds. */
+export interface TableState extends TableContents {
+  readonly table: Snapshot;
+  readonly digests: FileDigests;
+  readonly state: ModelState | undefined;
+  /** Some files came from another writer, so the stored digests are out of date. */
+  readonly foreign: boolean;
+}
+
+export async function readTableState(
+  engine: Engine,
+  table: Snapshot,
+  signal?: AbortSignal,
+): Promise<TableState> {
+  const stored = readState(table);
+  let digests = stored?.digests ?? {};
+  const foreign = lacksDigests(table, digests);
+  if (foreign)
+    digests = await engine.session((session) => digestFiles(session, table, digests), signal);
+  const state = stored?.model as ModelState | undefined;
+  return { table, shape: table, content: contentOf(table, digests), digests, state, foreign };
+}
+
+export function fingerprintInput({ shape, content }: TableContents): InputFingerprint {
+  return { shape: fingerprintOf(shapeText(shape)), content: [...content].sort() };
+}

@@ -1,0 +1,145 @@
+/** Read-only queries on the published tables. */
+import { randomUUID } from 'node:crypto';
+import { copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { MwError, placed } from '@mw/partitioned-store';
+import { castList, literal, SqlError, storedColumns, toRow } from '@mw/partitioned-store/duckdb';
+import type {
+  Engine,
+  Parameters,
+  ResultStream,
+  Row,
+  Session,
+  Value,
+} from '@mw/partitioned-store/duckdb';
+import { withConfinedEngine, type WarehouseOptions } from '../options.js';
+import { openReleaseView, type ReadOptions } from '../release/published.js';
+import { queryHeader } from './query-header.js';
+import { locate, splitHeader, type SqlFile } from '../model/sql-file.js';
+import { readStatement } from '../model/statement.js';
+
+/** How to run a query. */
+export interface QueryOptions extends WarehouseOptions, ReadOptions {
+  /** Values for `$name`. They outrank the defaults in a saved query's header. */
+  readonly params?: Parameters;
+  /** Stop after this many rows. */
+  readonly limit?: number;
+  /** Read what was published at this time. Text with no offset is in the warehouse's time zone. */
+  readonly at?: Date | string;
+}
+
+/** A query's whole result. */
+export interface QueryResult<T = Row> {
+  /** Each with its DuckDB type, such as `DECIMAL(18,2)`. */
+  readonly columns: readonly { readonly name: string; readonly type: string }[];
+  readonly rows: T[];
+}
+
+/** Runs SQL, or a saved query, and returns every row with exact values. */
+export function query<T = Row>(
+  source: string | SqlFile,
+  options: QueryOptions,
+): Promise<QueryResult<T>> {
+  return streamQuery(source, options, async ({ columns, batches }) => {
+    const rows: T[] = [];
+    for await (const batch of batches)
+      for (const values of batch) rows.push(toRow(columns, values) as T);
+    return { columns: columns.map(({ name, type }) => ({ name, type: type.toString() })), rows };
+  });
+}
+
+/** Hands a query's rows to `consume` in batches, so that memory does not grow with the result. */
+export function streamQuery<T>(
+  source: string | SqlFile,
+  options: QueryOptions,
+  consume: (result: ResultStream) => Promise<T>,
+): Promise<T> {
+  return withQuery(source, options, async ({ session, sql, params }) => {
+    const { columns, batches } = await session.stream(sql, params);
+    return consume({ columns, batches: limited(batches, options.limit ?? Infinity) });
+  });
+}
+
+/** Writes a query's result as one Parquet file, with the types that a table would have. */
+export function queryToParquet(
+  source: string | SqlFile,
+  options: QueryOptions,
+  path: string,
+): Promise<void> {
+  return withQuery(source, options, async ({ engine, session, sql, params }) => {
+    await session.rows(`create table result as ${sql}`, params);
+    const list = castList(storedColumns(await session.describe('from result')));
+    const limit = options.limit === undefined ? '' : `limit ${Math.trunc(options.limit)}`;
+    const work = join(engine.scratch, `${randomUUID()}.parquet`);
+    await session.run(`copy (select ${list} from result ${limit}) to ${literal(work)}`);
+    await copyFile(work, path);
+  });
+}
+
+async function* limited(batches: AsyncIterable<Value[][]>, limit: number) {
+  let left = limit;
+  for await (const batch of batches) {
+    yield batch.slice(0, left);
+    if ((left -= batch.length) <= 0) return;
+  }
+}
+
+async function instantOf(session: Session, text: string): Promise<Date> {
+  // DuckDB wants the seconds before an offset, and would take 03/04/26 for a date in the year 3.
+  const time = text.replace(/^(.{11}\d\d:\d\d)(?!:)/, '$1:00');
+  const { ms } = await session.row<{ ms: number | null }>(
+    `select epoch_ms(try_cast(${literal(time)} as timestamptz))::double as ms`,
+  );
+  if (ms !== null && /^\d{4}-/.test(text)) return new Date(ms);
+  throw new MwError('BAD_OPTION', `"${text}" is not a time`, {
+    hint: 'Write it like 2026-03-01, "2026-03-01 14:30" or 2026-03-01T14:30:00Z.',
+  });
+}
+
+async function withQuery<T>(
+  source: string | SqlFile,
+  options: QueryOptions,
+  work: (query: {
+    engine: Engine;
+    session: Session;
+    sql: string;
+    params: Parameters;
+  }) => Promise<T>,
+): Promise<T> {
+  const { warehouse, models = [], sources = [], signal } = options;
+  const located = splitHeader(
+    typeof source === 'string' ? { name: 'query', text: source } : source,
+    queryHeader,
+  );
+  return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
+    engine.session(async (session) => {
+      const at = typeof options.at === 'string' ? await instantOf(session, options.at) : options.at;
+      const view = await openReleaseView(warehouse, { draft: options.draft, at });
+      const known = new Set([
+        ...view.names,
+        ...models.map(({ name }) => name),
+        ...sources.flatMap(({ tables }) => tables),
+      ]);
+      const { tables } = await readStatement(session, located, known);
+      for (const [name, line] of tables) {
+        try {
+          await session.expose(name, await view.open(name));
+        } catch (error) {
+          signal?.throwIfAborted();
+          throw placed(error, { file: located.file, line });
+        }
+      }
+      try {
+        return await work({
+          engine,
+          session,
+          sql: located.sql,
+          params: { ...located.value.params, ...options.params },
+        });
+      } catch (error) {
+        const missing = (error as { code?: string }).code === 'MISSING_PARAMETER';
+        throw error instanceof SqlError || missing ? locate(error, located) : error;
+      }
+    }, signal),
+  );
+}

@@ -1,0 +1,96 @@
+/** Computes some partitions of a model into staged files, whichever kind of model it is. */
+import { resolve } from 'node:path';
+import {
+  makeWorkFolder,
+  placed,
+  removeTemporary,
+  type Cluster,
+  type FileSet,
+  type PartitionKey,
+} from '@mw/partitioned-store';
+import type { Engine } from '@mw/partitioned-store/duckdb';
+import type { Binding } from '../model/bind.js';
+import { divide, runOnCluster, tasksWanted } from './distribute.js';
+import type { Model } from '../model/model.js';
+import type { CodeModel, CodeModelUse } from '../model/code-model.js';
+import type { Scope } from '../plan/scope.js';
+import { locate } from '../model/sql-file.js';
+import { runTask, taskFor, type TaskResult } from './task.js';
+
+export interface Computation {
+  readonly model: Model;
+  readonly binding: Binding;
+  readonly scope: Scope;
+  readonly inputs: ReadonlyMap<string, FileSet>;
+  readonly dir: string;
+  readonly signal: AbortSignal | undefined;
+  /** The partitions of `scope` that can be named beforehand. */
+  readonly keys?: readonly PartitionKey[];
+  readonly remote?: Remote;
+}
+
+/** A cluster, and how DuckDB is set up for its tasks. */
+export interface Remote {
+  readonly cluster: Cluster;
+  readonly memory: string | undefined;
+  readonly warehouse: string;
+}
+
+/** A model's staged files. */
+export interface Computed extends TaskResult {
+  /** What a model that is made by code turned out to use. */
+  readonly used?: CodeModelUse;
+}
+
+export async function compute(engine: Engine, computation: Computation): Promise<Computed> {
+  const { model, signal } = computation;
+  try {
+    return await (model.code
+      ? computeCodeModel(engine, model.code, computation)
+      : computeSql(engine, computation));
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw model.code ? placed(error, { file: model.file }) : locate(error, model);
+  }
+}
+
+async function computeSql(
+  engine: Engine,
+  { model, binding, scope, inputs, dir, signal, keys = [], remote }: Computation,
+): Promise<Computed> {
+  const task = taskFor({ sql: model.sql, dir }, binding, scope, inputs);
+  if (!remote) return engine.session((session) => runTask(session, task), signal);
+  const { cluster, memory, warehouse } = remote;
+  const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) =>
+    taskFor(task, binding, part, inputs),
+  );
+  return runOnCluster(cluster, tasks, {
+    timezone: engine.timezone,
+    memory,
+    confineTo: [resolve(warehouse)],
+    signal,
+  });
+}
+
+/** A code model uses a cluster by itself, and leaves only its rows to be staged here. */
+async function computeCodeModel(
+  engine: Engine,
+  code: CodeModel,
+  { binding, scope, inputs, dir, signal }: Computation,
+): Promise<Computed> {
+  const scratch = await makeWorkFolder(engine.scratch);
+  try {
+    let used: CodeModelUse | undefined;
+    const sql = await code.run(inputs, {
+      scratch,
+      signal,
+      clock: binding.clock,
+      timezone: engine.timezone,
+      onUse: (found) => (used = found),
+    });
+    const task = taskFor({ sql, dir }, binding, scope, new Map());
+    return { ...(await engine.session((session) => runTask(session, task), signal)), used };
+  } finally {
+    await removeTemporary(scratch);
+  }
+}
