@@ -1,0 +1,90 @@
+/** Where bytes are kept. It asks no more than an object store gives: no rename, no link, no lock. */
+import { join } from 'node:path';
+
+/** A file that a deep listing found. */
+export interface StoredFile {
+  /** Relative to the folder that was listed. */
+  readonly path: string;
+  readonly size: number;
+  /** In milliseconds since 1970. */
+  readonly modified: number;
+}
+
+/** The bytes from `start` up to, and not including, `end`. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/**
+ * Files by path. A path is relative and has `/` between its parts. A folder is only the start of
+ * some paths. What a call has written is durable when it returns, and is seen whole or not at all.
+ */
+export interface Storage {
+  /** The absolute folder on this machine in which DuckDB reads and writes the data files. */
+  readonly folder: string;
+  /** The names of the files and folders directly in a folder, in any order. */
+  list(folder: string): Promise<string[]>;
+  /** Every file under a folder, at any depth. */
+  listFiles(folder: string): Promise<StoredFile[]>;
+  /** Undefined if there is no such file. */
+  read(path: string, range?: ByteRange): Promise<Buffer | undefined>;
+  put(path: string, content: string | Uint8Array): Promise<void>;
+  /** False if the path is taken. Of racing writers, exactly one gets true. */
+  putIfAbsent(path: string, content: string | Uint8Array): Promise<boolean>;
+  /** Deletes files in the order given. One that does not exist is no error. */
+  delete(paths: readonly string[]): Promise<void>;
+  /** Stores files that were written in `folder`, under the same paths. */
+  upload(paths: readonly string[]): Promise<void>;
+  /** Makes stored files readable in `folder`. */
+  download(paths: readonly string[]): Promise<void>;
+}
+
+/** One folder of a storage, as a storage of its own. */
+export class SubStorage implements Storage {
+  readonly folder: string;
+  readonly #parent: Storage;
+  readonly #prefix: string;
+
+  constructor(parent: Storage, folder: string) {
+    this.folder = join(parent.folder, folder);
+    this.#parent = parent;
+    this.#prefix = `${folder}/`;
+  }
+
+  list(folder: string): Promise<string[]> {
+    return this.#parent.list(this.#path(folder));
+  }
+
+  listFiles(folder: string): Promise<StoredFile[]> {
+    return this.#parent.listFiles(this.#path(folder));
+  }
+
+  read(path: string, range?: ByteRange): Promise<Buffer | undefined> {
+    return this.#parent.read(this.#path(path), range);
+  }
+
+  put(path: string, content: string | Uint8Array): Promise<void> {
+    return this.#parent.put(this.#path(path), content);
+  }
+
+  putIfAbsent(path: string, content: string | Uint8Array): Promise<boolean> {
+    return this.#parent.putIfAbsent(this.#path(path), content);
+  }
+
+  delete(paths: readonly string[]): Promise<void> {
+    return this.#parent.delete(paths.map((path) => this.#path(path)));
+  }
+
+  upload(paths: readonly string[]): Promise<void> {
+    return this.#parent.upload(paths.map((path) => this.#path(path)));
+  }
+
+  download(paths: readonly string[]): Promise<void> {
+    return this.#parent.download(paths.map((path) => this.#path(path)));
+  }
+
+  #path(path: string): string {
+    return path === '' ? this.#prefix.slice(0, -1) : this.#prefix + path;
+  }
+}
