@@ -58,7 +58,7 @@ function tableFiles(table: FileSet, job: JobSettings): Split[] {
   const columns = columnsRead(table, job);
   return table.files
     .map((file): Split => {
-      const { path, size, partition } = file;
+      const { path, size } = file;
       const location = resolve(table.dir, path);
       return {
         path: location,
@@ -67,7 +67,7 @@ function tableFiles(table: FileSet, job: JobSettings): Split[] {
         start: 0,
         end: size,
         whole: true,
-        table: { dir: table.dir, columns, partitionBy: table.partitionBy, file, partition },
+        table: { dir: table.dir, columns, partitionBy: table.partitionBy, file },
       };
     })
     .sort((a, b) => (a.path < b.path ? -1 : 1));

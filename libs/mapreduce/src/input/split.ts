@@ -21,7 +21,6 @@ export interface Split {
     readonly columns: Shape['columns'];
     readonly partitionBy: readonly string[];
     readonly file: DataFile;
-    readonly partition: Readonly<Record<string, string | null>>;
   };
 }
 
