@@ -40,6 +40,8 @@ export function matchHeader(
     return known.has(generated) ? generated : headerKey(text);
   });
 
+  const strictKeys = header.map(strictKey);
+
   // A header that one column asks for is no match for another.
   const asking = columns.filter((column) => column.header !== undefined);
   const exact = new Map(asking.map((column) => [column.header, column]));
@@ -56,7 +58,7 @@ export function matchHeader(
     const field =
       sparse && column.path !== undefined
         ? header.indexOf(column.name)
-        : findField(column, header, keysFor(column));
+        : findField(column, header, keysFor(column), strictKeys);
     if (field !== undefined) declared.set(column.name, field);
     else if (column.required && column.sql === undefined && !column.inFolders && !sparse)
       throw missing(column, header, names);
@@ -99,18 +101,20 @@ function findField(
   column: DeclaredColumn,
   header: readonly string[],
   keys: readonly (string | undefined)[],
+  strictKeys: readonly string[],
 ) {
   const fieldsWith = (names: readonly string[]) => {
     const wanted = new Set(names.map(headerKey));
     return keys.flatMap((key, field) => (key !== undefined && wanted.has(key) ? [field] : []));
   };
   const own = column.header ?? column.name;
+  const ownKey = strictKey(own);
   const loose = column.header
     ? [...header.keys()].filter((field) => keys[field] !== undefined)
     : fieldsWith([own]);
   const ranks = [
     loose.filter((field) => header[field] === own),
-    loose.filter((field) => strictKey(header[field] ?? '') === strictKey(own)),
+    loose.filter((field) => strictKeys[field] === ownKey),
     column.header ? [] : loose,
     fieldsWith(column.aliases ?? []),
   ];
@@ -134,6 +138,8 @@ function ambiguous(name: string, headers: readonly string[]) {
 /** Columns `a` and `a_2` go by the order of their headers, which can't be trusted once those differ. */
 function checkTwins(header: readonly string[], columns: readonly DeclaredColumn[]): void {
   for (const key of keysOfTwins(header)) {
+    if (columns.some((each) => each.header !== undefined && headerKey(each.header) === key))
+      continue;
     const second = columns.find((each) => !each.header && headerKey(each.name) === `${key}2`);
     if (!second?.fromFile || header.some((text) => headerKey(text) === `${key}2`)) continue;
     throw ambiguous(second.name, header.filter((text) => headerKey(text) === key).slice(0, 2));

@@ -3,7 +3,8 @@ import { literal, type Session } from '@mw/partitioned-store/duckdb';
 import type { Batch } from './batch.js';
 import type { Span } from './ingest.js';
 import { isNumeric } from './source-type.js';
-import { findTotals, TOTAL_LABEL, type Totals } from './total-rule.js';
+import { findTotals, type Totals } from './totals/rule.js';
+import { TOTAL_LABEL } from './totals/summary.js';
 import { PROBLEM, TOTALS, type RowRules } from './typed-rows.js';
 
 /** A work table with a column `file`, and what in it can show a total. */

@@ -34,6 +34,8 @@ describe('the header', () => {
       '2: Shop|Web Sold|Web Sum|Till Sold|Till Sum',
     ],
     ['Sales//,Web,Web,Till/Shop,Sold,Sum,Sold/Ely,1,2,3', '4: Shop|Web Sold|Web Sum|Till Sold'],
+    ['Web,Web,Till,Till/Sold,Sum,Lent,Fee/1,2,3,4', '2: Web Sold|Web Sum|Till Lent|Till Fee'],
+    [',name,mark/x,Ann,NA/y,Bo,5', '1: |name|mark'],
     ['By,Ann,,/Shop,Note,Note,Sum/Ely,x,y,3', '2: Shop|Note|Note|Sum'],
     [',a,b/0,x,y/1,z,w', '1: |a|b'],
     ['name,,town/Ann,x,Ely/Bo,y,Rye', '1: name||town'],
@@ -48,7 +50,10 @@ describe('the header', () => {
 
   test('of two rows names the columns, in any later order', async () => {
     const source = await added({ '1.csv': ',Web,,Till,\nShop,Sold,Sum,Sold,Sum\nEly,1,2,3,4' });
-    source.put({ '2.csv': ',Till,,Web,\nShop,Sold,Sum,Sold,Sum\nRye,7,8,5,6' });
+    source.put({
+      '2.csv': ',Till,,Web,\nShop,Sold,Sum,Sold,Sum\nRye,7,8,5,6',
+      'no-rows.csv': 'Shop,Web,,Till,\n,Sold,Sum,Sold,Sum\n',
+    });
     await source.load(source.declared);
     expect(await source.query('select web_sold, till_sum from t order by 1')).toEqual([
       ['1', '4'],

@@ -156,6 +156,13 @@ describe('what was inferred holds for later files', () => {
     ]);
   });
 
+  test('a header may be both repeated and beside one with a sign', async () => {
+    expect(await later('Fee,Fee,Fee %\n1,2,3', 'Fee %,Fee,Fee\n6,4,5')).toEqual([
+      ['1', '2', '3'],
+      ['4', '5', '6'],
+    ]);
+  });
+
   test('columns that only the order of such headers tells apart are refused', async () => {
     const source = sourceWith(
       { columns: { key: 'text', key_2: 'text' } },

@@ -3,7 +3,7 @@ import { MwError } from '@mw/partitioned-store';
 import { LIMITS, overLimit } from '../limits.js';
 import { headerKey } from '../names.js';
 import type { Source, SourceDeclaration } from '../source.js';
-import { joinedHeader, kindOfRow, likelyHeader, usualWidth } from './header-rows.js';
+import { joinRows, kindOfRow, likelyHeader, namesGroups, usualWidth } from './header-rows.js';
 import { withoutComments, type Row } from './header-rows.js';
 
 /** Where a file's rows start, and what their fields are called. */
@@ -16,14 +16,17 @@ export interface Header {
   readonly settings?: Partial<SourceDeclaration>;
 }
 
+type Declared = Pick<Source, 'header' | 'header_row'>;
+
 /**
+ * A file's header, or undefined if it has no text.
  * @param readings The first rows under each separator, the likeliest first.
  * @param known Keys of the headers to expect. The row with most of them is the header.
  */
 export function chooseHeader(
   file: string,
   readings: readonly (readonly Row[])[],
-  declared: Pick<Source, 'header' | 'header_row'>,
+  declared: Declared,
   known: ReadonlySet<string>,
 ): Header | undefined {
   const header = findHeader(file, readings, declared, known);
@@ -32,7 +35,12 @@ export function chooseHeader(
   return header;
 }
 
-function findHeader(...[file, readings, declared, known]: Parameters<typeof chooseHeader>) {
+function findHeader(
+  file: string,
+  readings: readonly (readonly Row[])[],
+  declared: Declared,
+  known: ReadonlySet<string>,
+) {
   const [rows = []] = readings;
   if (declared.header === false) return withoutHeader(withoutComments(rows));
   if (declared.header_row !== undefined) {
@@ -45,8 +53,12 @@ function findHeader(...[file, readings, declared, known]: Parameters<typeof choo
   const single = likelyHeader(rows);
   if (!single) return undefined;
   const at = rows.indexOf(single);
-  const guess = (at > 0 ? joinedHeader(rows, at - 1) : undefined) ?? joinedHeader(rows, at);
-  if (known.size > 0) return headerOf(bestMatch(file, guess ?? single, readings.flat(), known));
+  const joined = (starts: readonly number[]) => starts.flatMap((n) => joinRows(rows, n) ?? []);
+  const [guess] = joined([at - 1, at].filter((n) => namesGroups(rows, n)));
+  if (known.size > 0) {
+    const others = [...readings.flat(), ...joined([at - 1, at])];
+    return headerOf(bestMatch(file, guess ?? single, others, known));
+  }
   if (guess) return headerOf(guess);
 
   const kind = declared.header ? 'names' : kindOfRow(single, rows.slice(at + 1));
@@ -91,10 +103,15 @@ function bestMatch(
     most = score(row);
   }
   if (most > 0) return best;
-  const found = guess.filled.slice(0, 10).join(', ').slice(0, 200);
-  throw new MwError('NO_HEADER', `no header matches a declared column. The file has: ${found}`, {
+  throw noMatch(file, guess.filled, guess.lastLine);
+}
+
+/** The error for a file that has none of the declared columns. */
+export function noMatch(file: string, header: readonly string[], line?: number): MwError {
+  const found = header.slice(0, 10).join(', ').slice(0, 200);
+  return new MwError('NO_HEADER', `no header matches a declared column. The file has: ${found}`, {
     file,
-    line: guess.lastLine,
+    line,
     hint: "Check the source's `files` and `delimiter`, or add these names as aliases. If the file has no header, set `header: false`.",
   });
 }

@@ -79,7 +79,7 @@ export function likelyHeader(all: readonly Row[]): Row | undefined {
     const standsOut = () =>
       filled.length >= 2 * widestAbove ||
       afterGap ||
-      (filled.length === width && onlyValues(below()));
+      (filled.length === width && namesValues(row, below()) && onlyValues(below()));
     if (widestAbove > 0 && wider && cells.length === width && standsOut()) {
       const years = filled.filter(isValue).length > 1 && namesPeriods(row, below());
       if (years || !filled.some(isValue)) return row;
@@ -113,21 +113,14 @@ export function kindOfRow(row: Row, below: readonly Row[]): 'names' | 'data' | '
   return alike && !(counts && values.length > 1) ? 'data' : 'open';
 }
 
-/**
- * Two rows as one header, if the upper names groups of columns and the lower is not enough by
- * itself: `Online,,Store,` above `Orders,Revenue,Orders,Revenue`.
- */
-export function joinedHeader(rows: readonly Row[], at: number): Row | undefined {
-  const [upper, lower] = rows.slice(at, at + 2);
-  if (!upper || !lower || lower.afterGap || isMarked(upper)) return undefined;
-  const repeats = ({ filled }: Row) => new Set(filled.map(strictKey)).size < filled.length;
-  const groups = upper.filled.length < lower.cells.length || repeats(upper);
-  const lacking = repeats(lower) || lower.cells.some((cell, n) => cell === '' && upper.cells[n]);
-  const named = lower.filled.length > 1 && !lower.filled.some(isValue);
-  const isTitle = upper.filled.length === 1 && upper.cells[0] !== '';
-  if (!groups || !lacking || !named || isTitle || !namesValues(lower, rows.slice(at + 2)))
-    return undefined;
+const repeats = ({ filled }: Row) => new Set(filled.map(strictKey)).size < filled.length;
 
+/** The row at `at` and the next as one header. A name in the upper row covers the empty cells after it. */
+export function joinRows(rows: readonly Row[], at: number): Row | undefined {
+  const upper = rows[at];
+  const lower = rows[at + 1];
+  if (!upper || !lower || lower.afterGap || isMarked(upper) || lower.filled.some(isValue))
+    return undefined;
   let group = '';
   const cells = lower.cells.map((name, n) => {
     const own = upper.cells[n] ?? '';
@@ -137,4 +130,18 @@ export function joinedHeader(rows: readonly Row[], at: number): Row | undefined 
   });
   const joined = { ...upper, cells, filled: cells.filter(Boolean), lastLine: lower.lastLine };
   return repeats(joined) ? undefined : joined;
+}
+
+/**
+ * Whether the row at `at` names groups of the columns in the next, and one of the two is not
+ * enough: `Online,,Store,` above `Orders,Revenue,Orders,Revenue`.
+ */
+export function namesGroups(rows: readonly Row[], at: number): boolean {
+  const upper = rows[at];
+  const lower = rows[at + 1];
+  if (!upper || !lower || lower.filled.length < 2 || lower.filled.some(isValue)) return false;
+  const isTitle = upper.filled.length === 1 && upper.cells[0] !== '';
+  const lacking = repeats(lower) || lower.cells.some((cell, n) => cell === '' && upper.cells[n]);
+  const groups = repeats(upper) || (upper.filled.length < lower.cells.length && lacking);
+  return groups && !isTitle && namesValues(lower, rows.slice(at + 2));
 }

@@ -3,9 +3,10 @@ import { MwError } from '@mw/partitioned-store';
 import Papa from 'papaparse';
 import { readText, type FileRef } from '../bytes.js';
 import { LIMITS, overLimit } from '../limits.js';
+import { headerKey } from '../names.js';
 import type { Source } from '../source.js';
 import { ACCESS_LOG_COLUMNS, isAccessLogLine } from './access-log.js';
-import { chooseHeader, type Header } from './choose-header.js';
+import { chooseHeader, noMatch, type Header } from './choose-header.js';
 import { likelyHeader, type Row } from './header-rows.js';
 import { BRACKETED_TIME, FIELDS_LINE, type Dialect } from './records.js';
 
@@ -46,24 +47,31 @@ export async function readLayout(
 ): Promise<Head | undefined> {
   const skipped = (declared.header_row ?? 1) - 1;
   const lines = await readHead(file, declared.encoding, skipped + HEAD_ROWS);
-  const unstated = (declared.delimiter ?? declared.header ?? declared.header_row) === undefined;
-  const mayBeLog = unstated && declared.format === undefined;
-  if (declared.format === 'access-log' || (mayBeLog && lines.slice(0, 2).some(isAccessLogLine)))
-    return { layout: ACCESS_LOG, lines: [] };
-  const layout =
-    (declared.header === false || skipped > 0 ? undefined : layoutOfFields(lines, declared)) ??
-    chooseHeader(file.path, readingsOf(lines, skipped, declared), declared, known);
-  return layout && { layout, lines };
+  const log = layoutOfLog(lines, declared);
+  if (log && known.size > 0 && !log.header.some((name) => known.has(headerKey(name))))
+    throw noMatch(file.path, log.header);
+  const layout: Layout | undefined =
+    log ?? chooseHeader(file.path, readingsOf(lines, skipped, declared), declared, known);
+  return layout && { layout, lines: layout.accessLog ? [] : lines };
+}
+
+/** The layout of a log whose format gives its fields their names. */
+function layoutOfLog(lines: readonly string[], declared: Declared): Layout | undefined {
+  const { format, delimiter, header, header_row } = declared;
+  if (format === 'access-log') return ACCESS_LOG;
+  if (header === false || header_row !== undefined) return undefined;
+  const isAccessLog =
+    (format ?? delimiter) === undefined && lines.slice(0, 2).some(isAccessLogLine);
+  return isAccessLog ? ACCESS_LOG : layoutOfFields(lines, declared);
 }
 
 /** The header among the rows of a spreadsheet, or undefined if it has no text. */
 export function layoutOfSheet(
   file: FileRef,
   rows: readonly (readonly string[])[],
-  source: Pick<Source, 'header' | 'header_row'> | number | undefined,
+  declared: Pick<Source, 'header' | 'header_row'>,
   known: ReadonlySet<string>,
 ): Header | undefined {
-  const declared = typeof source === 'object' ? source : { header_row: source };
   const firstFilled = rows.findIndex((cells) => cells.some((cell) => cell !== ''));
   const skipped = Math.max(0, (declared.header_row ?? firstFilled + 1) - 1);
   const head = rows.slice(skipped, skipped + HEAD_ROWS);

@@ -2,8 +2,13 @@
 import { MwError, typeName } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { declarableType, isTemporal, listOf, structOf, type SourceType } from '../source-type.js';
-import { MAX_FIELDS, type Evidence, type FoundColumn } from './evidence.js';
-import type { Inferred, Stated } from './sample.js';
+import {
+  MAX_FIELDS,
+  type Evidence,
+  type FoundColumn,
+  type Inferred,
+  type Stated,
+} from './sample.js';
 import { inferType } from './scalar.js';
 
 /** A file's own type that no declaration can name gives none, and stays undeclared. */

@@ -1,48 +1,17 @@
 /** Reads every row of some files, and keeps each column's distinct values as the evidence for its type. */
 import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { MwError, type DataType } from '@mw/partitioned-store';
-import Papa from 'papaparse';
+import { MwError } from '@mw/partitioned-store';
 import type { Batch, Reading, TextRows } from '../batch.js';
 import { learnMarks } from '../casts/spelling.js';
-import { readCsvSql } from '../delimited/batches.js';
 import { batchesOf } from '../formats.js';
-import { plainToken } from '../json/extended.js';
-import { membersOf, partsOfJson, unquote } from '../json/tokens.js';
 import { distinctNames, strictKey } from '../names.js';
 import type { Surveyed } from '../survey.js';
 import { cellText } from '../typed-rows.js';
 import { fillTable } from '../work-table.js';
+import { gatherJson } from './json-evidence.js';
 import { setAsideMargins } from './margins.js';
 import { numbersAmong } from './number.js';
-import type { Sample } from './sample.js';
-
-/** Past this many keys, an object is data and no struct. */
-export const MAX_FIELDS = 100;
-
-/** What was seen of a column, or of a place inside one. */
-export interface Evidence {
-  readonly samples: Sample[];
-  /** The kinds of JSON value seen. Delimited text has none. */
-  readonly kinds: Set<'string' | 'number' | 'boolean' | 'object' | 'array'>;
-  readonly fields: Map<string, Evidence>;
-  item?: Evidence;
-}
-
-export interface FoundColumn extends Evidence {
-  readonly name: string;
-  readonly header: string;
-  /** The header's {@link strictKey}. */
-  readonly key: string;
-  /** Its types in files that have types. */
-  readonly types: DataType[];
-  /** A few of its values, as they are written. */
-  readonly shown: Set<string>;
-}
-
-const noEvidence = (): Evidence => ({ samples: [], kinds: new Set(), fields: new Map() });
+import { noEvidence, type ColumnAt, type FoundColumn } from './sample.js';
 
 export async function gatherEvidence(files: readonly Surveyed[], reading: Reading) {
   const found = new Map<string, FoundColumn>();
@@ -114,8 +83,6 @@ function sharedSettings(
   return Object.fromEntries(shared);
 }
 
-type ColumnAt = (header: string, field: number) => FoundColumn;
-
 async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
   const { session, source } = reading;
   const { header, files, types } = batch;
@@ -165,77 +132,4 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
       });
   }
   return { rows, faults, totals };
-}
-
-async function gatherJson(given: Batch, { session, scratch }: Reading, columnAt: ColumnAt) {
-  const batch = (await given.thorough?.(given.files)) ?? given;
-  const columns = batch.header.map(columnAt);
-  const types = columns.map(() => 'json' as const);
-  const leaves = new Map<Evidence, number>();
-  const counts = { rows: 0, faults: 0, totals: 0 };
-  let cells: [number, string][] = [];
-
-  const note = (evidence: Evidence, written: string): void => {
-    const token = plainToken(written);
-    if (token === 'null' || token === '' || token === '""') return;
-    if (token.startsWith('[')) {
-      evidence.kinds.add('array');
-      for (const item of partsOfJson(token)) note((evidence.item ??= noEvidence()), item);
-    } else if (token.startsWith('{')) {
-      evidence.kinds.add('object');
-      for (const [name, value] of evidence.fields.size > MAX_FIELDS ? [] : membersOf(token)) {
-        const field = evidence.fields.get(name) ?? noEvidence();
-        evidence.fields.set(name, field);
-        note(field, value);
-      }
-    } else {
-      evidence.kinds.add(
-        token.startsWith('"') ? 'string' : /^[tf]/.test(token) ? 'boolean' : 'number',
-      );
-      if (!leaves.has(evidence)) leaves.set(evidence, leaves.size);
-      // Text this long is neither a number nor a date, and its start says as much.
-      cells.push([leaves.get(evidence) ?? 0, unquote(token).slice(0, 400)]);
-    }
-  };
-  async function* lines() {
-    for (const file of batch.files) {
-      for await (const records of batch.records(file, types)) {
-        for (const { cells: tokens, fault } of records) {
-          counts.rows++;
-          if (fault) counts.faults++;
-          for (const [field, column] of columns.entries()) {
-            const token = tokens[field] ?? '';
-            if (token !== '' && column.shown.size < 3) column.shown.add(unquote(plainToken(token)));
-            note(column, token);
-          }
-        }
-        if (cells.length > 0) yield `${Papa.unparse(cells, { newline: '\n' })}\n`;
-        cells = [];
-      }
-    }
-  }
-  const [copy, table] = [
-    join(scratch, `${randomUUID()}.csv`),
-    `leaves_${randomUUID().replaceAll('-', '')}`,
-  ];
-  await pipeline(lines, createWriteStream(copy), { signal: session.signal });
-  const read = readCsvSql(
-    [copy],
-    ['leaf', 'text'],
-    `delim = ',', header = false, new_line = '\\n'`,
-  );
-  await session.define(
-    'table',
-    table,
-    `select distinct c0::integer as leaf, c1 as text from ${read} order by leaf`,
-  );
-  for (const [evidence, leaf] of leaves) {
-    evidence.samples.push({
-      path: batch.files[0]?.path ?? '',
-      texts: `select text from ${table} where leaf = ${leaf}`,
-      mark: '.',
-      native: true,
-    });
-  }
-  return counts;
 }

@@ -1,40 +1,22 @@
 import { resolve } from 'node:path';
-import { didYouMean, MwError, typeName } from '@mw/partitioned-store';
-import {
-  identifier,
-  withEngine,
-  type EngineOptions,
-  type Session,
-} from '@mw/partitioned-store/duckdb';
+import { MwError } from '@mw/partitioned-store';
+import { withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
 import { findFiles } from '../discover.js';
-import { folderColumns, type FolderColumn } from '../files/folder-columns.js';
-import { distinctNames, headerKey } from '../names.js';
-import { resolveSource, type ColumnDeclaration, type SourceDeclaration } from '../source.js';
-import { isNumeric, parseType } from '../source-type.js';
+import { folderColumns } from '../files/folder-columns.js';
+import { headerKey } from '../names.js';
+import { resolveSource, type SourceDeclaration } from '../source.js';
 import { surveyFiles } from '../survey.js';
 import { openDeltaInputs } from '../typed/delta.js';
-import { inferColumn } from './column.js';
-import { gatherEvidence, type FoundColumn } from './evidence.js';
-import type { Inferred, Sample } from './sample.js';
+import { declare, whereSet, type ColumnChoices, type InferredColumn } from './declaration.js';
+import { gatherEvidence } from './evidence.js';
+
+export type { InferredColumn };
 
 /** What {@link inferSource} needs beside the files. */
-export interface InferOptions extends Omit<EngineOptions, 'confineTo'> {
+export interface InferOptions extends Omit<EngineOptions, 'confineTo'>, ColumnChoices {
   /** What `files` is relative to. The default is the working folder. */
   readonly root?: string;
-  /** For a column whose dates could be read in two ways, the pattern that reads them. */
-  readonly formats?: Readonly<Record<string, string>>;
-  /** Columns of timestamps whose digits past microseconds may be cut. */
-  readonly truncate?: readonly string[];
   readonly signal?: AbortSignal;
-}
-
-/** What was decided for one column. */
-export interface InferredColumn extends Omit<Inferred, 'type'> {
-  readonly type: string;
-  readonly name: string;
-  /** As the first file that has it writes it. */
-  readonly header: string;
-  readonly samples: readonly string[];
 }
 
 /** A declaration, and the evidence for it. */
@@ -88,118 +70,8 @@ export function inferSource(
         ...whereSet(given),
         files: given.files,
       };
-      const decided = await decide(session, found, inFolders, keys, options);
+      const decided = await declare(session, found, inFolders, keys, options);
       return { ...decided, files: files.length, ...counts };
     }, signal),
   );
-}
-
-async function decide(
-  session: Session,
-  found: readonly FoundColumn[],
-  inFolders: readonly FolderColumn[],
-  given: SourceDeclaration,
-  options: InferOptions,
-) {
-  const named = nameFinder([...found, ...inFolders]);
-  const formats = new Map(
-    Object.entries(options.formats ?? {}).map(([name, format]) => [named(name), format]),
-  );
-  const truncated = new Set(options.truncate?.map(named));
-
-  const columns: InferredColumn[] = [];
-  const declared = new Map<string, string | ColumnDeclaration>();
-  const numbers: Sample[] = [];
-  for (const column of found) {
-    const { name, header, samples, shown, types } = column;
-    const truncate = truncated.has(name) || undefined;
-    const stated = given.columns?.[name];
-    const inferred: Inferred | undefined =
-      typeof stated === 'string'
-        ? { type: parseType(stated) ?? 'text' }
-        : await inferColumn(session, column, { format: formats.get(name), truncate });
-    columns.push({
-      name,
-      header,
-      type: types.map(typeName)[0] ?? '',
-      ...inferred,
-      samples: [...shown].slice(0, 3),
-    });
-    if (!inferred) continue;
-    const { type, format, unit } = inferred;
-    const keys = whereSet({ header: headerToKeep(column, found), format, unit, truncate });
-    declared.set(name, Object.keys(keys).length > 0 ? { type, ...keys } : type);
-    if (isNumeric(type) && stated === undefined) numbers.push(...samples);
-  }
-  for (const column of inFolders) {
-    columns.push(column);
-    declared.set(column.name, column.type);
-  }
-
-  const partition = given.partition && partitionFor(named(given.partition), columns, declared);
-  const { files, columns: statedColumns, ...rest } = given;
-  const keys = whereSet({
-    ...rest,
-    partition,
-    decimal: given.decimal ?? markToKeep(numbers),
-    // No number so far has a leading zero, so one that has would be a code.
-    leading_zeros: given.leading_zeros ?? (numbers.length > 0 ? false : undefined),
-    columns: { ...Object.fromEntries(declared), ...statedColumns },
-  });
-  return { source: { files, ...keys }, columns };
-}
-
-function whereSet<T extends object>(keys: T): Partial<T> {
-  return Object.fromEntries(
-    Object.entries(keys).filter(([, value]) => value !== undefined),
-  ) as Partial<T>;
-}
-
-/** Gives a function from what a user calls a column to its name. */
-function nameFinder(columns: readonly { name: string; header: string }[]) {
-  return (wanted: string) => {
-    const column =
-      columns.find(({ name }) => name === wanted) ??
-      columns.find(({ header }) => header === wanted) ??
-      columns.find(({ name }) => headerKey(name) === headerKey(wanted));
-    if (column) return column.name;
-    const names = columns.map(({ name }) => name);
-    throw new MwError('UNKNOWN_COLUMN', `the files have no column ${wanted}`, {
-      hint: didYouMean(wanted, names) ?? `They have: ${names.join(', ')}.`,
-    });
-  };
-}
-
-/** The header, if a later file could have another that the column's name would match as well. */
-function headerToKeep(column: FoundColumn, all: readonly FoundColumn[]): string | undefined {
-  const { header, key } = column;
-  if (header === '' || all.find((other) => other.header === header) !== column) return undefined;
-  const hasTwin = all.some((other) => other.header !== header && other.key === key);
-  return hasTwin || key !== headerKey(header) ? header : undefined;
-}
-
-/** The decimal mark that the files' own texts proved, if they agree. */
-function markToKeep(samples: readonly Sample[]): Sample['mark'] {
-  const marks = new Set(
-    samples.flatMap(({ mark, native }) => (native && mark === '.' ? [] : (mark ?? []))),
-  );
-  return marks.size === 1 ? [...marks][0] : undefined;
-}
-
-/** A timestamp stands for its day, which is added as a derived column. */
-function partitionFor(
-  name: string,
-  columns: readonly InferredColumn[],
-  declared: Map<string, string | ColumnDeclaration>,
-) {
-  const type = columns.find((column) => column.name === name)?.type ?? 'text';
-  if (!/^(text|integer|boolean|date|timestamp)$/.test(type)) {
-    throw new MwError('BAD_SOURCE', `the partition column ${name} is a ${type}`, {
-      hint: 'Partition by a date, timestamp, text, integer or boolean.',
-    });
-  }
-  if (type !== 'timestamp') return name;
-  const [day = 'dt'] = distinctNames(['dt'], declared.keys());
-  declared.set(day, { type: 'date', sql: `${identifier(name)}::date` });
-  return day;
 }

@@ -1,4 +1,5 @@
 /** What the choice of a type starts from, and what it gives. */
+import type { DataType } from '@mw/partitioned-store';
 import { meansNoValue } from '../casts/cast.js';
 import { halfWidth, type DecimalMark } from '../casts/number.js';
 import type { ColumnDeclaration } from '../source.js';
@@ -28,3 +29,33 @@ export interface Inferred extends Pick<ColumnDeclaration, 'format' | 'unit'> {
 /** A query's texts that stand for a value, trimmed. */
 export const valuesOf = (texts: string): string =>
   `select ${halfWidth('trim(text)')} as text from (${texts}) where not ${meansNoValue('text')}`;
+
+/** Past this many keys, an object is data and no struct. */
+export const MAX_FIELDS = 100;
+
+/** What was seen of a column, or of a place inside one. */
+export interface Evidence {
+  readonly samples: Sample[];
+  /** The kinds of JSON value seen. Delimited text has none. */
+  readonly kinds: Set<'string' | 'number' | 'boolean' | 'object' | 'array'>;
+  readonly fields: Map<string, Evidence>;
+  item?: Evidence;
+}
+
+/** A column of the files. */
+export interface FoundColumn extends Evidence {
+  readonly name: string;
+  readonly header: string;
+  /** The header's `strictKey`. */
+  readonly key: string;
+  /** Its types in files that have types. */
+  readonly types: DataType[];
+  /** A few of its values, as they are written. */
+  readonly shown: Set<string>;
+}
+
+/** Evidence to add to. */
+export const noEvidence = (): Evidence => ({ samples: [], kinds: new Set(), fields: new Map() });
+
+/** Gives the column that a batch's field belongs to. Each field is asked for once, in order. */
+export type ColumnAt = (header: string, field: number) => FoundColumn;

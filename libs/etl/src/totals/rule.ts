@@ -1,16 +1,7 @@
 /** Tells a total from a row of data. A label is never enough: the rest of the file must agree with it. */
-import type { TextRecord } from './batch.js';
-
-const WORD = '(totals?|sum|summe|gesamt|gesamtsumme|totaal|totale|razem|合計|合计|总计)';
-/** Labels that data seldom has: `Grand total`, `Total: Search`, `Total (3 campaigns)`. */
-const CLEAR = `(grand |sub-?)totals?:?|${WORD}(:.*| \\(.*\\)| (for|of) .*)`;
-const CLEAR_LABEL = new RegExp(`^(${CLEAR})$`, 'i');
-
-/** Any label of a total, such as `Total` or `North total`. DuckDB reads this pattern too. */
-export const TOTAL_LABEL = new RegExp(`^(${CLEAR}|${WORD}|.* total)$`, 'i');
-
-const AMOUNT = /^[-+(\u2212]?\p{Sc}? ?-?\d[\d.,' \u00a0\u202f]*[\p{Sc})]?$/u;
-const BLANK = /^-{0,2}$/;
+import type { TextRecord } from '../batch.js';
+import { addTo, AMOUNT, amountOf, BLANK, CLEAR_LABEL, summarize, TOTAL_LABEL } from './summary.js';
+import type { Field, Row, Summary } from './summary.js';
 
 /** A file's totals. */
 export interface Totals {
@@ -21,76 +12,6 @@ export interface Totals {
   /** False when the only sign is one sum, which could be chance. */
   readonly certain: boolean;
 }
-
-/** A row that has a number. */
-interface Row {
-  readonly index: number;
-  /** Its place among such rows. */
-  readonly place: number;
-  readonly line: number;
-  readonly cells: readonly string[];
-  readonly label: string | undefined;
-}
-
-/** What some rows have in one field. A sum is kept for each decimal mark, as that is not known yet. */
-interface Field {
-  point: number;
-  comma: number;
-  nonZero: number;
-  filled: number;
-  /** Cells that have a letter before any digit. */
-  words: number;
-}
-
-function amountOf(cell: string, mark: '.' | ','): number {
-  if (!AMOUNT.test(cell)) return NaN;
-  const size = Number(cell.replace(mark === '.' ? /[^\d.]/g : /[^\d,]/g, '').replace(',', '.'));
-  return /[-(\u2212]/.test(cell) ? -size : size;
-}
-
-function addTo(fields: Field[], cells: readonly string[], sign = 1): Field[] {
-  for (const [n, cell] of cells.entries()) {
-    const field = (fields[n] ??= { point: 0, comma: 0, nonZero: 0, filled: 0, words: 0 });
-    const point = amountOf(cell, '.') || 0;
-    const comma = amountOf(cell, ',') || 0;
-    field.point += sign * point;
-    field.comma += sign * comma;
-    if (point !== 0 || comma !== 0) field.nonZero += sign;
-    if (!BLANK.test(cell)) field.filled += sign;
-    if (/^\D*\p{L}/u.test(cell)) field.words += sign;
-  }
-  return fields;
-}
-
-async function summarize(batches: AsyncIterable<readonly TextRecord[]>) {
-  const fields: Field[] = [];
-  const labelled: Row[] = [];
-  let first: Row | undefined;
-  let last: Row | undefined;
-  /** Fields that number the rows, where 3 = 1 + 2 shows nothing. */
-  let counters: number[] = [];
-  let index = -1;
-  for await (const records of batches) {
-    for (const { line, cells, fault } of records) {
-      index++;
-      const label = cells.find((cell) => TOTAL_LABEL.test(cell));
-      if ((fault && !label) || !cells.some((cell) => AMOUNT.test(cell))) continue;
-      const before = last?.cells;
-      counters = before
-        ? counters.filter((n) => Math.abs(Number(cells[n] || NaN) - Number(before[n] || NaN)) === 1)
-        : [...cells.keys()];
-      last = { index, place: (last?.place ?? -1) + 1, line, cells, label };
-      first ??= last;
-      if (label) labelled.push(last);
-      addTo(fields, cells);
-    }
-  }
-  if (!first || !last) return undefined;
-  const count = last.place + 1;
-  return { fields, labelled, first, last, count, counters: count > 2 ? counters : [] };
-}
-
-type Summary = NonNullable<Awaited<ReturnType<typeof summarize>>>;
 
 /** How a row's numbers compare with the sums of the rows that are not among `totals`. */
 function comparer({ fields, count, counters }: Summary, totals: readonly Row[]) {
@@ -148,13 +69,13 @@ function labelledTotals(summary: Summary): [rows: Row[], certain: boolean] | und
       return {
         proven,
         clear: isClear(row),
-        certain: isClear(row) || misplaced || equal.length > 1,
+        certain: (isClear(row) && (others > 1 || gap >= 0)) || misplaced || equal.length > 1,
       };
     });
     if (verdicts.some(({ proven }) => proven) && verdicts.every((v) => v.proven || v.clear))
       return [rows, verdicts.some(({ certain }) => certain)];
   }
-  if (atEnds.length === 0 || labelled.length < 2) return undefined;
+  if (atEnds.length === 0 || labelled.length < 2 || summary.isCategory) return undefined;
   // Subtotals among the data: a row at one end is the sum of the rest, or together they are.
   const compare = comparer(summary, labelled);
   const sums = labelled.reduce((fields, { cells }) => addTo(fields, cells), [] as Field[]);
