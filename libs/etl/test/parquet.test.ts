@@ -92,6 +92,26 @@ describe('a timestamp in nanoseconds, in UTC', () => {
   });
 });
 
+test.each(['timestamp', 'timestamp_ns'])(
+  'a %s that the clocks pass twice follows the order of the rows',
+  async (type) => {
+    const source = sourceWith({ columns: { at: 'timestamp' } }, { '.keep': '' });
+    const times = ['00:50', '01:10', '01:50', '01:10', '01:50', '02:10'].map(
+      (time) => `'2026-11-01 ${time}'`,
+    );
+    await writeParquet(
+      source.path('a.parquet'),
+      `select unnest([${times.join()}])::${type} as "at"`,
+    );
+    await source.load({}, NEW_YORK);
+    expect((await source.query()).flat()).toEqual(
+      ['04:50', '05:10', '05:50', '06:10', '06:50', '07:10'].map(
+        (time) => `2026-11-01T${time}:00Z`,
+      ),
+    );
+  },
+);
+
 test('a map with no values is named as the cause', async () => {
   const bytes = new ByteWriter();
   const writer = new ParquetWriter({

@@ -61,8 +61,8 @@ async function describeFile(session: Session, file: Surveyed): Promise<FileColum
   });
 }
 
-async function fileField(session: Session, { name, type }: FileColumn): Promise<Field> {
-  if (!hasNanoseconds(type)) return fieldOf({ name, type });
+async function fileField(session: Session, { name, type, int96 }: FileColumn): Promise<Field> {
+  if (!hasNanoseconds(type)) return { ...fieldOf({ name, type }), ...(int96 && { local: false }) };
   const exact = (sql: string, surplus: Surplus) => microsecondsSql(sql, type, surplus);
   const [coarse] = await session.describe(
     `select ${exact('p', 'cut')} from (select null::${String(type)} as p)`,

@@ -16,6 +16,8 @@ import { refusal, type Surplus } from './timestamps.js';
 export interface Field {
   readonly name: string;
   readonly type: DataType;
+  /** It is a timestamp with no zone, which is read in the project's. */
+  readonly local?: boolean;
   /** Makes its value fit `type`, if a cast alone would round it. */
   readonly exact?: (sql: string, surplus: Surplus) => string;
 }
@@ -27,6 +29,7 @@ export function fieldOf(column: ResultColumn): Field {
     const type = storedColumns([column])[0]?.type ?? 'string';
     return {
       name,
+      local: String(column.type) === 'TIMESTAMP',
       type: type === 'byte' || type === 'short' || type === 'integer' ? 'long' : type,
     };
   } catch {
@@ -49,7 +52,9 @@ export function typedBatch(
   const isReady = (types: FieldTypes, n: number) => {
     const declared = types[n];
     if (declared === undefined) return true;
-    const { type } = fields[n] as Field;
+    const { type, local } = fields[n] as Field;
+    // Only the cast from text tells apart the two passes of an hour when clocks go back.
+    if (local && session.timezone !== 'UTC') return false;
     return declared !== 'json' && typeName(storedType(declared)) === typeName(type);
   };
   const text = (n: number) =>
