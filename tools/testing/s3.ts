@@ -27,7 +27,7 @@ export async function startS3() {
     endpoint: '',
     requests: [] as string[],
     mostAtOnce: 0,
-    meddle: undefined as undefined | ((url: string, response) => boolean),
+    meddle: undefined as undefined | ((url: string, response, headers) => boolean),
     async put(objects: Record<string, string | Uint8Array>) {
       const left = Object.entries(objects);
       const upload = async () => {
@@ -51,7 +51,7 @@ export async function startS3() {
     s3.requests.push(path);
     s3.mostAtOnce = Math.max(s3.mostAtOnce, ++open);
     response.on('close', () => open--);
-    if (s3.meddle?.(path, response)) return;
+    if (s3.meddle?.(path, response, headers)) return;
     const onward = request({ host: '127.0.0.1', port, path, method, headers }, (answer) =>
       answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
     );

@@ -2,6 +2,7 @@
 import { MwError } from '@mw/partitioned-store';
 import type { FileRef } from './bytes.js';
 import { findFiles } from './discover.js';
+import { dataInPaths } from './files/data-in-path.js';
 import type { Entry } from './ledger.js';
 import { reconcile, type Reconciled } from './reconcile.js';
 import { stampOf, surveyFiles, type Surveyed } from './survey.js';
@@ -41,17 +42,22 @@ export async function findChanges(target: Target, reread: boolean): Promise<Chan
   for (const file of await surveyFiles(changed, mayHaveGrown, { signal, scratch }))
     known.set(file.path, file);
 
-  // Two files of a Delta table may have the same bytes, and then both count.
-  const pathIsContent =
-    target.given !== undefined ||
-    tables.length > 0 ||
-    source.columns.some(({ sql = '' }) => /\b_file\b/i.test(sql));
   const surveyed = found.flatMap((file) => known.get(file.path) ?? []);
-  const { fates, departed } = reconcile(entries, surveyed, pathIsContent);
+  const loaded = new Set(entries.filter((e) => !e.displaced).map((e) => `${e.sha256}:${e.path}`));
+  const allKnown = surveyed.every(({ sha256, path }) => loaded.has(`${sha256}:${path}`));
+  const paths = [...entries, ...surveyed].map(({ path }) => path);
+  const { fates, departed } = reconcile(entries, surveyed, {
+    byPath: target.given !== undefined,
+    dataIn: allKnown ? undefined : await dataInPaths(target, paths),
+    on_change: source.on_change,
+    on_duplicate: source.on_duplicate,
+  });
   // Tables are known by their ids too, so that one that has moved does not double its rows.
   const followed = new Set(tables.flatMap(({ path, table }) => [path, table.metadata.id]));
-  const isWithdrawn = ({ delta }: Entry) =>
-    delta && (followed.has(delta.path) || followed.has(delta.id));
+  const isWithdrawn = ({ delta, path }: Entry) =>
+    delta
+      ? followed.has(delta.path) || followed.has(delta.id)
+      : tables.some((input) => path.startsWith(`${input.path}/`));
   return {
     fates,
     departed: departed.filter((entry) => !isWithdrawn(entry)),

@@ -5,12 +5,16 @@ import type { Session } from '@mw/partitioned-store/duckdb';
 import { parseTemporal } from './casts/temporal.js';
 import type { Source, SourceColumn } from './source.js';
 import { storedType } from './source-type.js';
+import type { Surveyed } from './survey.js';
 
 /** Every source has these, after its own. */
 export const LINEAGE: readonly Column[] = [
   { name: '_file', type: 'string' },
   { name: '_row', type: 'long' },
 ];
+
+/** Under `on_change: keep`, counts the contents that a path has had, from 1. */
+export const FILE_VERSION: Column = { name: '_file_version', type: 'long' };
 
 export interface DeclaredColumn extends SourceColumn {
   /** Whether a header may feed it. A derived column takes one only if its `sql` reads its name. */
@@ -44,13 +48,20 @@ export function shapeOf(source: Source, extras: ReadonlyMap<string, DataType> = 
       ...source.columns.map(({ name, type }) => ({ name, type: storedType(type) })),
       ...others,
       ...LINEAGE,
+      ...(source.on_change === 'keep' ? [FILE_VERSION] : []),
     ],
     partitionBy: source.partition === undefined ? [] : [source.partition],
   };
 }
 
-export async function declareColumns(session: Session, source: Source): Promise<DeclaredColumn[]> {
-  const { columns } = shapeOf(source);
+/** @param files Those that the columns will be read from, since their folders may feed some. */
+export async function declareColumns(
+  session: Session,
+  source: Source,
+  files: readonly Pick<Surveyed, 'constants'>[] = [],
+): Promise<DeclaredColumn[]> {
+  const inFolders = new Set(files.flatMap(({ constants = [] }) => constants.map((c) => c.name)));
+  const { columns } = shapeOf({ ...source, on_change: undefined });
   const blank = columns.map(({ name, type }) => `null::${sqlType(type)} as ${identifier(name)}`);
   const declared: DeclaredColumn[] = [];
   for (const column of source.columns) {
@@ -71,7 +82,7 @@ export async function declareColumns(session: Session, source: Source): Promise<
       throw new ColumnError(column.name, `its sql reads ${name}, which is not declared`, hint);
     }
   }
-  return declared;
+  return declared.map((column) => ({ ...column, inFolders: inFolders.has(column.name) }));
 }
 
 async function declare(
@@ -92,7 +103,7 @@ async function declare(
   );
   const reads = scope.map(({ name }) => name).filter((name) => named.has(name.toLowerCase()));
   const [result] = await session.describe(`select try((${column.sql}\n)) from ${blankRow}`);
-  const fromFile = reads.includes(column.name) || Boolean(column.aliases?.length);
+  const fromFile = reads.includes(column.name) || Boolean(column.header ?? column.aliases?.length);
   return { ...column, fromFile, reads, gives: result?.type.toString() };
 }
 

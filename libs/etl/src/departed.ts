@@ -3,7 +3,9 @@ import { commitWithState, MwError } from '@mw/partitioned-store';
 import { findChanges } from './changes.js';
 import { Draft } from './draft.js';
 import { overdue } from './load.js';
+import { storedColumnsOf } from './redeclare.js';
 import { settleRejects } from './rejects.js';
+import { mayBeUnused } from './table/unused-columns.js';
 import { withTarget, type SourceOptions } from './target.js';
 
 /** A source's files, as its table knows them. */
@@ -50,7 +52,7 @@ export function forgetFiles(
     const { fates, departed } = await findChanges(target, false);
     const going = departed.filter((entry) => named.includes(entry));
     for (const fate of fates) {
-      if (!('entry' in fate) || !named.includes(fate.entry)) continue;
+      if (!fate.entry || !named.includes(fate.entry)) continue;
       const { path } = fate.entry;
       if (going.some((entry) => entry.path === path)) continue;
       const now = fate.file.path === path ? 'it is still there' : `it is now ${fate.file.path}`;
@@ -65,10 +67,17 @@ export function forgetFiles(
 
     const { session } = await target.open();
     const draft = new Draft(session, table, state, target.dir);
-    await draft.edit(going.map((from) => ({ from })));
+    const edits = going.map((from) => ({ from }));
+    const undeclared = storedColumnsOf(table, ledger).flatMap(({ name, declaredAs }) =>
+      declaredAs === undefined ? name : [],
+    );
+    // If they were the only files with some column, the next load reads the rest again and drops it.
+    const inDoubt = await mayBeUnused(session, undeclared, draft.staying(table, edits));
+    await draft.edit(edits);
     const { change, digests, generations } = await draft.finish(table);
     const entries = ledger.entries.filter((entry) => !going.includes(entry));
-    await commitWithState(table, change, { digests, source: { ...ledger, entries, generations } });
+    const source = { ...ledger, entries, generations, ...(inDoubt && { columnsInDoubt: true }) };
+    await commitWithState(table, change, { digests, source });
     await settleRejects(target.rejectsDir, entries, {
       create: false,
       session: () => Promise.resolve(session),

@@ -1,53 +1,78 @@
-import { statSync } from 'node:fs';
-import { relative, resolve, sep } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { join, relative, resolve, sep } from 'node:path';
+import { isSideFile, portableGlob } from '@mw/partitioned-store';
 import { glob } from 'tinyglobby';
 import type { FileRef } from './bytes.js';
+import { DELTA_LOG, foldersAboveParquet, insideDeltaTable } from './files/inside-delta.js';
 import type { Source } from './source.js';
 import { deltaFiles, isDeltaInput, type DeltaInput } from './typed/delta.js';
+import { expandZips } from './zip.js';
 
-/** Files that tools leave beside data: Hadoop's marker, Office's lock, Windows' thumbnails. */
-const LITTER = /(^|\/)(_SUCCESS|~\$[^/]*|Thumbs\.db|desktop\.ini)$/;
+interface FindOptions {
+  /** A folder to leave out: the warehouse is never its own input. */
+  readonly except?: string;
+  readonly tables: readonly DeltaInput[];
+  readonly signal?: AbortSignal;
+}
 
 /**
  * The files that some paths, folders or globs stand for, in path order. Letter case is ignored in
- * a glob, and hidden files are left out.
- * @param options.except A folder to leave out: the warehouse is never its own input.
+ * a glob. Hidden files and writers' side files are left out.
  */
 export async function findFiles(
   root: string,
-  { files: patterns, format, endpoint, region }: Source,
-  {
-    except,
-    tables,
-    signal,
-  }: { except?: string; tables: readonly DeltaInput[]; signal?: AbortSignal },
+  source: Source,
+  options: FindOptions,
 ): Promise<FileRef[]> {
-  const found = new Set<string>();
-  const remote = new Map<string, FileRef>();
-  for (const pattern of patterns) {
+  const { format, endpoint, region, anonymous, zip_entries: entries } = source;
+  const { tables, signal } = options;
+  const found = new Map<string, FileRef>();
+  for (const pattern of source.files) {
     if (isDeltaInput(root, pattern, format)) continue;
-    if (pattern.startsWith('s3://')) {
-      const { listObjects } = await import('./s3.js');
-      for (const object of await listObjects(pattern, { endpoint, region, signal })) {
-        if (!LITTER.test(object.path)) remote.set(object.path, object);
-      }
-      continue;
-    }
-    // A name that exists is taken as it is, even with brackets in it.
-    const literal = resolve(root, pattern);
-    const stats = statSync(literal, { throwIfNoEntry: false });
-    const options = { absolute: true, expandDirectories: false };
-    const matches = stats?.isFile()
-      ? [literal]
-      : stats
-        ? await glob('**', { ...options, cwd: literal })
-        : await glob(pattern, { ...options, cwd: root, caseSensitiveMatch: false });
-    for (const match of matches) if (!LITTER.test(match)) found.add(resolve(match));
+    const files = pattern.startsWith('s3://')
+      ? await (
+          await import('./s3.js')
+        ).listObjects(pattern, { endpoint, region, anonymous, signal })
+      : await listLocal(root, pattern, options);
+    for (const file of files) found.set(file.path, file);
   }
-  const local = [...found]
-    .filter((location) => except === undefined || !location.startsWith(resolve(except) + sep))
-    .map((location) => ({ location, path: relative(root, location).replaceAll(sep, '/') }));
-  return [...local, ...remote.values(), ...tables.flatMap(deltaFiles)].sort((a, b) =>
-    a.path < b.path ? -1 : 1,
+  const files = await expandZips([...found.values()], { entries, skip: isSideFile, signal });
+  return [...files, ...tables.flatMap(deltaFiles)].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+const slashed = (path: string) => path.replaceAll(sep, '/');
+
+async function listLocal(
+  root: string,
+  pattern: string,
+  { except, tables }: FindOptions,
+): Promise<FileRef[]> {
+  const fileAt = (location: string) => ({ location, path: slashed(relative(root, location)) });
+  const isBelow = (folder: string | undefined, location: string) =>
+    folder !== undefined && location.startsWith(resolve(folder) + sep);
+
+  // A name that exists is taken as it is, even with brackets in it.
+  const literal = resolve(root, pattern);
+  const stats = statSync(literal, { throwIfNoEntry: false });
+  if (stats?.isFile()) return isBelow(except, literal) ? [] : [fileAt(literal)];
+
+  const from = stats ? { pattern: '**', cwd: literal } : portableGlob(pattern, root);
+  const matches = await glob(from.pattern, {
+    cwd: from.cwd,
+    absolute: true,
+    expandDirectories: false,
+    caseSensitiveMatch: false,
+  });
+  // A table that the source also names is read through its log.
+  const leftOut = [except, ...tables.map(({ table }) => table.dir)];
+  const locations = matches
+    .map((match) => resolve(match))
+    .filter((location) => !leftOut.some((folder) => isBelow(folder, location)))
+    .filter((location) => !isSideFile(slashed(relative(from.cwd, location)), from.pattern));
+
+  const table = foldersAboveParquet(locations.map(slashed)).find((folder) =>
+    existsSync(join(folder, DELTA_LOG)),
   );
+  if (table !== undefined) throw insideDeltaTable(pattern, fileAt(table).path || '.');
+  return locations.map(fileAt);
 }

@@ -12,6 +12,7 @@ import type { DataFile, FileSet, Shape, Snapshot } from '@mw/partitioned-store';
 import { digestFiles, FILE_NUMBER, identifier, literals } from '@mw/partitioned-store/duckdb';
 import { scanSql, stage, type Session } from '@mw/partitioned-store/duckdb';
 import { resolve } from 'node:path';
+import { FILE_VERSION } from './declared.js';
 import type { Entry, SourceState } from './ledger.js';
 
 /** Where an entry's rows are. */
@@ -22,6 +23,17 @@ export interface Edit {
   readonly from: Address;
   readonly to?: Address;
 }
+
+/** How the rows that stay get another shape. */
+export interface Reshape {
+  readonly partitionBy: readonly string[];
+  /** Turns a query of stored rows into one of new rows. */
+  readonly sql: (rows: string, generation: number) => string;
+}
+
+/** Rows of any path but these. Another writer's rows may have none. */
+const notFrom = (paths: readonly string[]) =>
+  `(_file in (select unnest(${literals(paths)}))) is not true`;
 
 export class Draft {
   readonly #added = new Map<DataFile, number>();
@@ -43,57 +55,64 @@ export class Draft {
     for (const file of this.table?.files ?? []) this.#removed.add(file);
   }
 
-  /** Rewrites just the data files that hold edited rows. */
-  async edit(edits: readonly Edit[]): Promise<void> {
+  /** The files that have been added so far. */
+  added(shape: Shape): FileSet {
+    return { dir: this.dir, ...shape, files: [...this.#added.keys()] };
+  }
+
+  /** A query of the stored rows that these edits leave in the table. */
+  staying(table: Snapshot, edits: readonly Edit[]): string {
+    const going = edits.filter(({ to }) => !to).map(({ from }) => from);
+    const parts = this.#generations(table).map((generation) => {
+      const paths = going.filter((from) => from.generation === generation).map(({ path }) => path);
+      const files = this.#filesOf(table, paths, generation);
+      return `from (${scanSql({ ...table, files })}) where ${notFrom(paths)}`;
+    });
+    return parts.join(' union all ') || scanSql(table);
+  }
+
+  /** A query of the stored rows of some entries. */
+  async rowsOf(table: Snapshot, entries: readonly Address[]): Promise<string> {
+    const parts = [];
+    for (const generation of new Set(entries.map((entry) => entry.generation))) {
+      const paths = entries.filter((e) => e.generation === generation).map(({ path }) => path);
+      const files = await this.#holding(table, paths, generation);
+      parts.push(`from (${scanSql({ ...table, files })}) where not ${notFrom(paths)}`);
+    }
+    return parts.join(' union all ');
+  }
+
+  /** Rewrites just the data files that hold edited rows or, for a new shape, all of them. */
+  async edit(edits: readonly Edit[], reshape?: Reshape): Promise<void> {
     const { session, table, dir } = this;
     if (!table) return;
-    for (const generation of new Set(edits.map(({ from }) => from.generation))) {
+    const edited = new Set(edits.map(({ from }) => from.generation));
+    for (const generation of reshape ? this.#generations(table) : edited) {
       const here = edits.filter(({ from }) => from.generation === generation);
       const paths = here.map(({ from }) => from.path);
-      const files = await this.#holding(table, paths, generation);
+      const files = reshape
+        ? this.#filesOf(table, paths, generation)
+        : await this.#holding(table, paths, generation);
       if (files.length === 0) continue;
       for (const file of files) this.#removed.add(file);
 
-      const to = { dir, partitionBy: table.partitionBy };
+      const to = { dir, partitionBy: (reshape ?? table).partitionBy };
+      const restage = async (rows: string, target: number) =>
+        this.add((await stage(session, reshape?.sql(rows, target) ?? rows, to)).files, target);
       const rows = `(${scanSql({ ...table, files })}) as old`;
-      const staying = `from ${rows} where _file not in (select unnest(${literals(paths)}))`;
-      this.add((await stage(session, staying, to)).files, generation);
+      await restage(`from ${rows} where ${notFrom(paths)}`, generation);
       for (const target of new Set(here.flatMap((edit) => edit.to?.generation ?? []))) {
         const moves = here.filter((edit) => edit.to?.generation === target);
-        const names = `select unnest(${literals(moves.map((move) => move.from.path))}) as was,
-          unnest(${literals(moves.map((move) => move.to?.path ?? null))}) as now`;
-        const moved = `select old.* replace (move.now as _file)
-          from ${rows} join (${names}) as move on move.was = old._file`;
-        this.add((await stage(session, moved, to)).files, target);
+        await restage(movedSql(table, rows, moves, target), target);
       }
     }
-  }
-
-  /** How many of an entry's rows are not among the rows that were staged under `path`. */
-  async countLost(entry: Entry, path: string, shape: Shape): Promise<number> {
-    const { table, session } = this;
-    if (!table) return 0;
-    const old = { ...table, files: await this.#holding(table, [entry.path], entry.generation) };
-    const staged = { dir: this.dir, ...shape, files: [...this.#added.keys()] };
-    const values = table.columns
-      .filter(
-        ({ name }) => !/^_(file|row)$/.test(name) && shape.columns.some((c) => c.name === name),
-      )
-      .map(({ name }) => `${identifier(name)}::varchar`);
-    const side = (files: FileSet, parameter: string) =>
-      `select ${['1', ...values].join(', ')} from (${scanSql(files)}) where _file = ${parameter}`;
-    const { lost } = await session.row<{ lost: number }>(
-      `select count(*)::double as lost from (${side(old, '$was')} except all ${side(staged, '$now')})`,
-      { was: entry.path, now: path },
-    );
-    return lost;
   }
 
   /** The commit that the draft amounts to. A partition that came out the same keeps its files. */
   async finish(shape: Shape) {
     const { session, table, state, dir } = this;
     const before = table ? await digestFiles(session, table, state.digests) : {};
-    const staged = { dir, ...shape, files: [...this.#added.keys()] };
+    const staged = this.added(shape);
     const known = { ...before, ...(await digestFiles(session, staged)) };
     const computed = sortKeys([
       ...staged.files.map((file) => partitionKey(shape, file)),
@@ -140,7 +159,12 @@ export class Draft {
     return this.#added.get(file) ?? this.state.ledger?.generations[file.path] ?? 0;
   }
 
-  async #holding(table: Snapshot, paths: readonly string[], generation: number) {
+  #generations(table: Snapshot): number[] {
+    return [...new Set(table.files.map((file) => this.#generationOf(file)))];
+  }
+
+  /** The data files of a generation, if it can be told which rows are those of `paths`. */
+  #filesOf(table: Snapshot, paths: readonly string[], generation: number): DataFile[] {
     const mixed = mixedPaths(table, this.state).find((path) => paths.includes(path));
     if (mixed !== undefined) {
       const problem = `another writer has merged the rows of the files that were loaded under this name`;
@@ -149,7 +173,11 @@ export class Draft {
         hint: `They can no longer be told apart. Restore ${resolve(table.dir)} to a version before that.`,
       });
     }
-    const files = table.files.filter((file) => this.#generationOf(file) === generation);
+    return table.files.filter((file) => this.#generationOf(file) === generation);
+  }
+
+  async #holding(table: Snapshot, paths: readonly string[], generation: number) {
+    const files = this.#filesOf(table, paths, generation);
     const found = await this.session.rows<{ n: number }>(
       `select distinct ${identifier(FILE_NUMBER)} as n
        from (${scanSql({ ...table, files }, { withFileNumber: true })})
@@ -157,6 +185,15 @@ export class Draft {
     );
     return found.flatMap(({ n }) => files[n] ?? []);
   }
+}
+
+function movedSql(table: Shape, rows: string, moves: readonly Edit[], generation: number): string {
+  const names = `select unnest(${literals(moves.map((move) => move.from.path))}) as was,
+    unnest(${literals(moves.map((move) => move.to?.path ?? null))}) as now`;
+  const versioned = table.columns.some(({ name }) => name === FILE_VERSION.name);
+  const version = versioned ? `, ${generation + 1}::bigint as ${FILE_VERSION.name}` : '';
+  return `select old.* replace (move.now as _file${version})
+    from ${rows} join (${names}) as move on move.was = old._file`;
 }
 
 /** Once another writer has replaced a data file of a later generation, its rows are anywhere. */

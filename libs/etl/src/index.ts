@@ -15,7 +15,7 @@ export { loadSource, previewSource } from './load.js';
 export type { Foreseen, LoadOptions, LoadPreview, LoadResult, LoadSummary } from './load.js';
 export { loadRecords, type RecordsOptions } from './records.js';
 export { TooManyRejects, type Reject } from './rejects.js';
-export type { FileOutcome } from './revise.js';
+export type { FileOutcome } from './table/outcomes.js';
 export {
   allowsRejects,
   durationMs,

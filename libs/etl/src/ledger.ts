@@ -42,6 +42,10 @@ export interface Copy extends ContentId {
 }
 
 export interface Ledger {
+  /** Its rows have the values of `key=value` folders. In format 1 they have not. */
+  readonly folderValues?: true;
+  /** Files have been forgotten that may have been the only ones with some undeclared column. */
+  readonly columnsInDoubt?: boolean;
   /** Everything that decides which rows a file gives. */
   readonly reading: string;
   /** For each declared column, what decides its values. */

@@ -44,7 +44,7 @@ export async function runLoadTask(
     onTally: ({ path }, tally) => tallies.push([path, tally]),
   };
   try {
-    const columns = await declareColumns(session, task.source);
+    const columns = await declareColumns(session, task.source, task.files);
     await ingestFiles({ ...task, ...report, session, scratch, columns, extras }, task.files);
   } catch (error) {
     await abandon(task, { staged, tallies });

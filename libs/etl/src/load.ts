@@ -2,13 +2,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitWithState, contentOf, findTable, MwError } from '@mw/partitioned-store';
 import type { Cluster, Content, PartitionKey, Shape, Snapshot } from '@mw/partitioned-store';
-import { digestFiles } from '@mw/partitioned-store/duckdb';
+import { digestFiles, lacksDigests } from '@mw/partitioned-store/duckdb';
 import { findChanges } from './changes.js';
+import { folderColumns } from './files/folder-columns.js';
 import type { Ledger } from './ledger.js';
 import { FilesMoved } from './pin.js';
 import { isSettled, REJECTS_SHAPE, settleRejects } from './rejects.js';
-import { revise, type FileOutcome, type ReviseOptions, type Revision } from './revise.js';
+import { revise, type ReviseOptions, type Revision } from './revise.js';
 import { allowsRejects, durationMs, type Source } from './source.js';
+import type { FileOutcome } from './table/outcomes.js';
 import { withTarget, type SourceOptions, type Target } from './target.js';
 
 /** How to load. */
@@ -105,16 +107,16 @@ async function prepare(
   { dir, rejectsDir }: Pick<ReviseOptions, 'dir' | 'rejectsDir'>,
 ): Promise<Revision | undefined> {
   const { ledger, digests } = target.state;
-  const reload = full || ledger?.reading !== target.reading;
+  const reload = full || !ledger || isOutdated(ledger, target.reading);
   const changes = await findChanges(target, reload);
 
   const stamps = new Set(ledger?.copies.map(({ path, stamp }) => `${stamp}:${path}`));
   const untouched = changes.fates.every(({ file, ...fate }) =>
     fate.kind === 'same'
-      ? fate.entry.stamp === file.stamp && !fate.entry.unfinished
+      ? fate.entry?.stamp === file.stamp && !fate.entry.unfinished
       : fate.kind === 'copy' && stamps.has(`${file.stamp}:${file.path}`),
   );
-  const ours = target.table?.files.every(({ path }) => path in digests);
+  const ours = target.table && !lacksDigests(target.table, digests);
   if (!reload && untouched && ours && changes.withdrawn.length === 0) return undefined;
 
   const attempt = () =>
@@ -126,6 +128,12 @@ async function prepare(
     for (const path of error.paths) target.restless.add(path);
     return attempt();
   }
+}
+
+/** Whether the files must be read again, though they have not changed. */
+function isOutdated(ledger: Ledger, reading: string): boolean {
+  const lacksFolders = !ledger.folderValues && folderColumns(ledger.entries).length > 0;
+  return ledger.reading !== reading || lacksFolders || ledger.columnsInDoubt === true;
 }
 
 async function commitRevision({ table, dir, signal }: Target, revision: Revision) {

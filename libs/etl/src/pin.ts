@@ -67,5 +67,5 @@ async function copyOf(file: Surveyed, target: Target): Promise<Surveyed> {
   }
   await pipeline(surveyedBytes, createWriteStream(location), { signal: target.signal });
   if (hash.digest('hex') !== file.sha256) throw new FilesMoved([file.path]);
-  return { ...file, location, gzip: false, writing: 'now', stamp: stampOf({ ...file, location }) };
+  return { ...file, location, writing: 'now', stamp: stampOf({ ...file, location }) };
 }

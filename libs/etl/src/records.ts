@@ -1,11 +1,11 @@
 /** Records from a program, loaded as if they were one file of JSON Lines. */
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { MwError } from '@mw/partitioned-store';
+import { MwError, removeTemporary } from '@mw/partitioned-store';
 import { LIMITS } from './limits.js';
 import { loadTarget, type LoadOptions, type LoadResult } from './load.js';
 import type { SourceDeclaration } from './source.js';
@@ -31,12 +31,12 @@ export async function loadRecords(options: RecordsOptions): Promise<LoadResult> 
   try {
     const location = join(folder, 'records');
     await pipeline(spool(records, name), createWriteStream(location), { signal });
-    const source = { ...options.source, files: [], on_change: 'keep' as const };
+    const source = { ...options.source, files: [] };
     return await withTarget({ ...options, source }, (target) =>
       loadTarget({ ...target, given: [{ path: name, location }] }, options),
     );
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await removeTemporary(folder);
   }
 }
 

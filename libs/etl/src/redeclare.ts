@@ -1,16 +1,10 @@
 /** What a changed declaration means for the rows that are already stored. */
 import { createHash } from 'node:crypto';
-import {
-  MwError,
-  shapeText,
-  type DataType,
-  type Shape,
-  type Snapshot,
-} from '@mw/partitioned-store';
-import { LINEAGE } from './declared.js';
-import type { Entry, Ledger } from './ledger.js';
-import type { Source } from './source.js';
-import { declarableType, isTemporal } from './source-type.js';
+import { shapeText, type Column, type Shape, type Snapshot } from '@mw/partitioned-store';
+import { FILE_VERSION, LINEAGE } from './declared.js';
+import type { Ledger } from './ledger.js';
+import { readingKeys, type Source } from './source.js';
+import { isTemporal } from './source-type.js';
 
 /** Changes whenever a file could give other rows, which reloads the source. */
 export function readingOf(source: Source, timezone: string, tables: readonly Shape[]): string {
@@ -37,6 +31,8 @@ export function readingOf(source: Source, timezone: string, tables: readonly Sha
     sheet,
     timezone,
     ...tables.map(shapeText),
+    ...readingKeys(source),
+    ...(source.on_change === 'keep' ? [FILE_VERSION.name] : []),
   ];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 32);
 }
@@ -53,41 +49,36 @@ export function meaningsOf(source: Source, timezone: string): Record<string, str
   );
 }
 
-/** The columns of a table that no declaration named. */
-export function undeclaredColumns(table: Snapshot, source: Source): [string, DataType][] {
-  const declared = new Set([...source.columns, ...LINEAGE].map(({ name }) => name));
-  return table.columns
-    .filter(({ name }) => !declared.has(name))
-    .map(({ name, type }) => [name, type]);
+/** One of a table's own columns, with what its values meant when they were stored. */
+export interface StoredColumn extends Column {
+  /** Its type in the declaration of that time. An undeclared column has none. */
+  readonly declaredAs?: string;
+  /** The `sql` or `path` that gave its values. */
+  readonly origin?: string;
+  /** The time zone that its values depend on. */
+  readonly zone?: string;
+  /** Its values came from other columns alone, so it holds nothing of its own. */
+  readonly derived: boolean;
 }
 
-/** Rows whose files have gone can't be read again, so they must already fit the declaration. */
-export function checkDepartedRows(
-  { table, ledger }: { table: Snapshot; ledger: Ledger },
-  source: Source,
-  timezone: string,
-  departed: readonly Entry[],
-): void {
-  const meanings = meaningsOf(source, timezone);
-  const changes = table.columns.flatMap(({ name, type }) => {
-    const stored = declarableType(type) ?? 'undeclared';
-    const [was, now] = [ledger.meanings[name] ?? stored, meanings[name] ?? stored];
-    return was === now ? [] : [`${name} was ${was} and would be ${now}`];
-  });
-  for (const { name, sql, path } of source.columns) {
-    if ((sql ?? path) && !table.columns.some((column) => column.name === name))
-      changes.push(`${name} is new`);
-  }
-  if (table.partitionBy[0] !== source.partition) changes.push('the partition column differs');
-  if (changes.length === 0) return;
+const MEANING = /^(.*?)(?: from (.*?))?(?: in ([\w/+-]+))?$/s;
 
-  const rows = departed.reduce((total, entry) => total + entry.rows, 0);
-  const paths = [...new Set(departed.map(({ path }) => path))];
-  const names =
-    paths.slice(0, 3).join(', ') + (paths.length > 3 ? ` and ${paths.length - 3} more` : '');
-  throw new MwError(
-    'FILES_GONE',
-    `the source must be read again (${changes.join('; ')}), but ${rows} rows are from files that have gone: ${names}`,
-    { hint: 'Put the files back, undo the change, or give up their rows with mw forget.' },
-  );
+export function storedColumnsOf(table: Snapshot, ledger: Ledger | undefined): StoredColumn[] {
+  const lineage = new Set([...LINEAGE, FILE_VERSION].map(({ name }) => name));
+  const meanings = new Map(Object.entries(ledger?.meanings ?? {}));
+  return table.columns
+    .filter(({ name }) => !lineage.has(name))
+    .map((column) => {
+      const meaning = meanings.get(column.name);
+      if (meaning === undefined) return { ...column, derived: false };
+      const [, declaredAs, origin, zone] = MEANING.exec(meaning) ?? [];
+      return { ...column, declaredAs, origin, zone, derived: isDerived(column.name, origin) };
+    });
+}
+
+/** A `path` reads the file, and so does `sql` that names its own column. In doubt, it is either. */
+function isDerived(name: string, origin: string | undefined): boolean {
+  if (origin === undefined || /^(?:[\p{L}\p{N}_$.@[\]-]|"[^"]*")+$/u.test(origin)) return false;
+  const words = (text: string) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}_]+/gu, ' ')} `;
+  return !words(origin).includes(words(name));
 }

@@ -4,15 +4,15 @@ import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { placed } from '@mw/partitioned-store';
 import pLimit from 'p-limit';
-import { encodingOf, isGzip, readBytes, type FileRef } from './bytes.js';
+import { encodingOf, readBytes, type FileRef } from './bytes.js';
 import { hasRoundedNumber } from './json/rounding.js';
 import type { ContentId } from './ledger.js';
+import type { SourceType } from './source-type.js';
 
 /** What is known of a file only once its bytes have been read. */
 interface Traits {
   /** Its first unpacked bytes, as Latin-1. */
   readonly opening: string;
-  readonly gzip: boolean;
   /** UTF-8, with no padding beside a quote. */
   readonly plain: boolean;
   /** Whether there is a space below the first line. If not, no cell needs trimming. */
@@ -29,6 +29,15 @@ export interface Surveyed extends FileRef, ContentId, Partial<Traits> {
   readonly prefixes: readonly string[];
   /** It changed under this very load, or it is a log that has just grown. */
   readonly writing?: 'now' | 'lately';
+  /** What its rows get from outside its bytes. A value in the file itself outranks these. */
+  readonly constants?: readonly Constant[];
+}
+
+/** A column's value in every row of a file, as text. */
+export interface Constant {
+  readonly name: string;
+  readonly type: SourceType;
+  readonly text: string | null;
 }
 
 const LEAD_BYTES = 512;
@@ -125,7 +134,6 @@ async function surveyFile(
   return {
     ...file,
     ...traits.finish(),
-    gzip: isGzip(file),
     stamp,
     size,
     sha256: hash.digest('hex'),

@@ -4,9 +4,10 @@ import type { Batch, FieldTypes, TextRows } from './batch.js';
 import { nestedCast } from './casts/nested.js';
 import { castText, isOneOf, meansNoValue, strictCast, type Spelling } from './casts/cast.js';
 import { derivationOrder, type DeclaredColumn } from './declared.js';
-
+import { constantsSql } from './files/constants.js';
 import type { Mapping } from './header.js';
 import { isNested, storedType } from './source-type.js';
+import type { Surveyed } from './survey.js';
 
 /** Holds NULL for a good row, a negative code for one that is wrong as a whole, or else the first bad column's index. */
 export const PROBLEM = '"mw$problem"';
@@ -55,7 +56,7 @@ export function castSql(
     // Casts trim for themselves, and only the cells that need it.
     const text = nulls.length === 0 ? `c${field}` : `(${cellText(rows, field, nulls)})`;
     const cast = isNested(column.type)
-      ? nestedCast(text, column.type, timezone)
+      ? nestedCast(text, column.type, timezone, spelling(column))
       : strictCast(text, column.type, spelling(column), timezone);
     guesses.push(`${cast.guess} as g${field}`);
     values.push(`${cast.value(`g${field}`)} as v${field}`);
@@ -78,24 +79,43 @@ export function castSql(
  */
 export function finishSql(
   table: string,
-  { columns, mapping, timezone }: RowRules,
-  files: readonly { readonly path: string; readonly firstRowId: bigint }[],
+  rules: RowRules,
+  files: readonly (Pick<Surveyed, 'path' | 'constants'> & { readonly firstRowId: bigint })[],
 ): string {
+  const { columns, mapping, timezone } = rules;
   const paths = literals(files.map(({ path }) => path));
   const starts = `[${files.map(({ firstRowId }) => firstRowId).join(', ')}]`;
-  const named = [
+  const values = new Map([
     ...columns.map(({ name, type }) => {
       const field = mapping.declared.get(name);
       const value = field === undefined ? `null::${sqlType(storedType(type))}` : `v${field}`;
-      return `${value} as ${identifier(name)}`;
+      return [name, value] as const;
     }),
-    ...mapping.extras.map(({ name, field }) => `v${field} as ${identifier(name)}`),
+    ...mapping.extras.map(({ name, field }) => [name, `v${field}`] as const),
+  ]);
+  for (const { name, type, value } of constantsSql(files, 'file + 1', rules)) {
+    const own = values.get(name);
+    values.set(name, own ? `coalesce(${own}::${sqlType(storedType(type))}, ${value})` : value);
+  }
+  const named = [
+    ...Array.from(values, ([name, value]) => `${value} as ${identifier(name)}`),
     `${files.length === 1 ? literal(files[0]?.path ?? '') : `${paths}[file + 1]`} as _file`,
     `rowid + 1 - ${starts}[file + 1] as _row`,
     PROBLEM,
   ];
-  let sql = `select ${named.join(', ')} from ${table}`;
+  return deriveSql(`select ${named.join(', ')} from ${table}`, columns, timezone);
+}
 
+/**
+ * Works out the derived columns of some rows, and sets {@link PROBLEM} where one fails or a
+ * required column has no value.
+ */
+export function deriveSql(
+  rows: string,
+  columns: readonly DeclaredColumn[],
+  timezone: string,
+): string {
+  let sql = rows;
   const flag = (tests: readonly string[]) =>
     `coalesce(${PROBLEM}, case ${tests.join(' ')} end) as ${PROBLEM}`;
   for (const column of derivationOrder(columns)) {
@@ -118,7 +138,7 @@ export function finishSql(
 
 /** A derived value as its column's type, or NULL if that would change it. */
 function convert(value: string, column: DeclaredColumn, timezone: string): string {
-  const { type, gives = '', format } = column;
+  const { type, gives = '', format, truncate } = column;
   const target = sqlType(storedType(type));
   if (gives === target.toUpperCase() && type !== 'json') return value;
   if (isNested(type))
@@ -127,5 +147,10 @@ function convert(value: string, column: DeclaredColumn, timezone: string): strin
     const cast = `try_cast(${value} as ${target})`;
     return type === 'date' ? `case when ${cast} = ${value} then ${cast} end` : cast;
   }
-  return castText(`${value}::varchar`, type, { formats: format ? [format] : [] }, timezone);
+  return castText(
+    `${value}::varchar`,
+    type,
+    { formats: format ? [format] : [], truncate },
+    timezone,
+  );
 }

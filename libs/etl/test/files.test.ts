@@ -50,14 +50,14 @@ describe('a file is', () => {
   });
 
   test('a copy: it adds nothing, and takes over when the first goes', async () => {
-    const source = await start({ 'a.csv': csv('a1'), 'b.csv': csv('a1') });
-    source.put({ 'c.csv': csv('a1') });
+    const source = await start({ 'a.csv': csv('a1'), 'a (1).csv': csv('a1') });
+    source.put({ 'a - Copy.csv': csv('a1') });
     expect((await source.load()).files).toMatchObject([
-      { event: 'copy', path: 'data/c.csv', from: 'data/a.csv' },
+      { event: 'copy', path: 'data/a - Copy.csv', from: 'data/a.csv' },
     ]);
     source.put({ 'a.csv': csv('z1') });
     await source.load();
-    expect(await source.origins()).toBe('a@b.csv z@a.csv');
+    expect(await source.origins()).toBe('a@a (1).csv z@a.csv');
   });
 
   test('grown: only the partitions with new rows change', async () => {
@@ -122,7 +122,6 @@ describe('a file is', () => {
       [csv('a1'), 'a'],
       [csv(), ''],
       [csv('b1'), 'b'],
-      ['', ''],
     ]) {
       source.put({ 'a.csv': content });
       await source.load();
@@ -236,6 +235,7 @@ describe('a source', () => {
       ['a', null, null],
       ['b', '7', null],
     ]);
+    rmSync(source.path('b.csv'));
     await expect(
       source.load({ columns: { ...columns, more: 'date', id: 'integer' } }),
     ).rejects.toThrow('id was text and would be integer');

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { startS3 } from '#testing/s3';
 import { inferSource } from '../src/index.js';
-import { sourceWith } from './support.js';
+import { parquetOf, sourceWith } from './support.js';
 
 const downloads = (s3) => s3.requests.splice(0).filter((url) => !url.includes('list-type')).length;
 
@@ -71,5 +71,45 @@ test('a missing bucket, or an object that changes under the load, is named', asy
     url.includes('a.csv') && (response.writeHead(200, { etag: '"other"' }).end('a\n2\n'), true);
   await expect(source.load()).rejects.toThrow(
     's3://bucket/a.csv: the object changed while it was read',
+  );
+});
+
+test('side files are left out, and the files of a Delta table are a stop', async () => {
+  const s3 = await startS3();
+  const bytes = await parquetOf('select 1 as n');
+  await s3.put({
+    'out/part-0.parquet': bytes,
+    'out/_temporary/0/part-1.parquet': await parquetOf('select 2 as n'),
+    'out/.spark-staging-1/part-2.parquet': await parquetOf('select 3 as n'),
+    'out/_committed_1': '{"added":[]}',
+    'lake/t/k=1/part-0.parquet': bytes,
+    'lake/t/_delta_log/00000000000000000000.json': '{"commitInfo":{}}',
+  });
+  const source = sourceWith({ files: 's3://bucket/out', endpoint: s3.endpoint });
+  await source.load();
+  expect(await source.query()).toEqual([['1']]);
+  for (const place of ['', 'lake', 'lake/t', 'lake/t/*/*.parquet', 'lake/t/k=1/part-*']) {
+    await expect(source.load({ files: `s3://bucket/${place}` })).rejects.toThrow(
+      's3://bucket/lake/t: this is a Delta table',
+    );
+  }
+});
+
+test('anonymous signs nothing, and an object in Glacier is named', async () => {
+  const s3 = await startS3();
+  await s3.put({ 'a.csv': 'a\n1\n' });
+  const signatures = new Set();
+  s3.meddle = (url, response, headers) => {
+    signatures.add(headers.authorization);
+    const frozen = url.includes('cold.csv');
+    if (frozen) response.writeHead(403).end('<Error><Code>InvalidObjectState</Code></Error>');
+    return frozen;
+  };
+  const source = sourceWith({ files: 's3://bucket', endpoint: s3.endpoint, anonymous: true });
+  await source.load();
+  expect([await source.query(), [...signatures]]).toEqual([[['1']], [undefined]]);
+  await s3.put({ 'cold.csv': 'a\n2\n' });
+  await expect(source.load()).rejects.toThrow(
+    's3://bucket/cold.csv: the object is archived in Glacier',
   );
 });

@@ -1,14 +1,15 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findTable, tableDir } from '@mw/partitioned-store';
-import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal, withEngine } from '@mw/partitioned-store/duckdb';
 import { folder, write } from '#testing/files';
 import { loadSource } from '../src/index.js';
 
 /** A source `raw.t` over the folder `data`, which starts with these files. */
-export function sourceWith(declaration, files = {}, root = folder()) {
+export function sourceWith(declaration, files = {}, root = folder(), table = 'raw.t') {
   const warehouse = join(root, 'warehouse');
   const options = (more = {}, keys = {}) => ({
-    table: 'raw.t',
+    table,
     source: { files: 'data', ...declaration, ...keys },
     root,
     warehouse,
@@ -27,9 +28,9 @@ export function sourceWith(declaration, files = {}, root = folder()) {
     async query(sql = 'select * exclude (_file, _row) from t order by _file, _row') {
       return withEngine({}, (engine) =>
         engine.session(async (session) => {
-          for (const [view, name] of Object.entries({ t: 'raw.t', rejects: 'raw.t_rejects' })) {
-            const table = await findTable(tableDir(warehouse, name));
-            if (table) await session.expose(view, table);
+          for (const [view, name] of Object.entries({ t: table, rejects: `${table}_rejects` })) {
+            const stored = await findTable(tableDir(warehouse, name));
+            if (stored) await session.expose(view, stored);
           }
           const rows = await session.rows(sql);
           return rows.map((row) =>
@@ -41,6 +42,15 @@ export function sourceWith(declaration, files = {}, root = folder()) {
       );
     },
   };
+}
+
+/** The bytes of a Parquet file with the rows of a query. */
+export async function parquetOf(sql: string): Promise<Buffer> {
+  const file = join(folder(), 'rows.parquet');
+  await withEngine({}, (engine) =>
+    engine.session((session) => session.run(`copy (${sql}) to ${literal(file)}`)),
+  );
+  return readFileSync(file);
 }
 
 export async function loaded(declaration, content, more = {}) {

@@ -102,16 +102,35 @@ function reasonOf(files: readonly FileOutcome[]): string | undefined {
   return parts.join(', ') || undefined;
 }
 
+/** Rows that left the table come first, and are counted even where their notes are left out. */
 function notesOf(files: readonly FileOutcome[], rejectsName: string): string[] {
-  const notes = files.flatMap(({ path, event, from = '', rows, rejected, unfinished }) => {
-    if (event === 'copy') return `${path} is a copy of ${from}, and adds nothing`;
-    if (rejected === 0 || event === 'renamed') {
-      return unfinished
-        ? `${path}: its last line is still being written, and is left for the next build`
-        : [];
-    }
-    return `${path}: ${rejected} of ${rows + rejected} rows rejected; see ${rejectsName}`;
-  });
-  const hidden = notes.length - NOTES_SHOWN;
-  return hidden > 1 ? [...notes.slice(0, NOTES_SHOWN), `and ${hidden} more such files`] : notes;
+  const byLoss = files.toSorted((a, b) => (b.removed ?? 0) - (a.removed ?? 0));
+  const noted = byLoss
+    .map((file) => ({ removed: file.removed ?? 0, notes: notesOn(file, rejectsName) }))
+    .filter(({ notes }) => notes.length > 0);
+  const hidden = noted.length > NOTES_SHOWN + 1 ? noted.splice(NOTES_SHOWN) : [];
+  const notes = noted.flatMap((each) => each.notes);
+  if (hidden.length === 0) return notes;
+  const removed = hidden.reduce((total, each) => total + each.removed, 0);
+  const loss = removed > 0 ? `, from which ${rowCount(removed)} went` : '';
+  return [...notes, `and ${hidden.length} more such files${loss}`];
+}
+
+const rowCount = (rows: number) => `${rows} ${rows === 1 ? 'row' : 'rows'}`;
+
+function notesOn(file: FileOutcome, rejectsName: string): string[] {
+  const { path, event, from = '', rows, rejected, removed, added = 0 } = file;
+  const notes = [];
+  if (event === 'copy') notes.push(`${path} is a copy of ${from}, and adds nothing`);
+  if (file.byContent)
+    notes.push(`${path} is taken for ${from} under a new name, since it has that file's content`);
+  if (event === 'removed')
+    notes.push(`${path} has left its Delta table, with ${rowCount(removed ?? 0)}`);
+  else if (removed !== undefined)
+    notes.push(`${path}: ${rowCount(removed)} went and ${added} came`);
+  if (rejected > 0 && event !== 'renamed')
+    notes.push(`${path}: ${rejected} of ${rows + rejected} rows rejected; see ${rejectsName}`);
+  if (file.unfinished)
+    notes.push(`${path}: its last line is still being written, and is left for the next build`);
+  return notes;
 }

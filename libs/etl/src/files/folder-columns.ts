@@ -49,11 +49,13 @@ export function folderColumns(
   });
 }
 
+/** `month=03` is a number, though `zip=02134` is a code. */
+export const isPadded = (name: string): boolean => /^(month|week|day|hour|minute)$/.test(name);
+
 function typeOf(name: string, values: readonly string[]): FolderColumn['type'] {
   const all = (pattern: RegExp) => values.length > 0 && values.every((text) => pattern.test(text));
   if (all(/^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/)) return 'date';
   if (all(/^(true|false)$/i)) return 'boolean';
-  // `month=03` is a number, and `zip=02134` is a code.
-  const padded = /^(month|week|day|hour|minute)$/.test(name) && all(/^\d\d?$/);
+  const padded = isPadded(name) && all(/^\d\d?$/);
   return padded || all(/^(0|-?[1-9]\d{0,17})$/) ? 'integer' : 'text';
 }

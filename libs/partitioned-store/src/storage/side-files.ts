@@ -1,7 +1,7 @@
 /** Tells data files from what other programs leave beside them. */
 
 /** Spark's and Hive's rule. With `=`, a name such as `_day=1` is a partition. */
-const WRITERS_FOLDER = /^(\.|_[^=]*$)/;
+const WRITERS_FOLDER = /^(\.(?!\.$)|_[^=]*$)/;
 
 /**
  * Hidden files, writers' markers (`_SUCCESS`, `_metadata`, `_committed_1`), Hadoop's folder markers
