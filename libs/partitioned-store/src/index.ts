@@ -10,6 +10,9 @@ export {
 } from './table/content.js';
 export { checkFile, damageTo, discard } from './table/data-file.js';
 export { dropTables, openReleased } from './warehouse/drop.js';
+export { DiskStorage, storageOf } from './storage/disk.js';
+export { MemoryStorage, type MemoryStorageOptions, type StorageCall } from './storage/memory.js';
+export { SubStorage, type ByteRange, type Storage, type StoredFile } from './storage/storage.js';
 export { makeFolder } from './storage/durable.js';
 export { checkIsFolder, didYouMean, MwError, placed, systemCode } from './errors.js';
 export type { ErrorDetails, Place } from './errors.js';
@@ -34,7 +37,7 @@ export type { Column, DataType, PrimitiveType, Shape } from './types/schema.js';
 export { isSideFile } from './storage/side-files.js';
 export { findTable, openTable } from './log/snapshot.js';
 export type { At, DataFile, FileSet, Snapshot } from './log/snapshot.js';
-export { commitWithState, readState, type BuildState } from './log/state.js';
+export { commitWithState, loadState, readState, type BuildState } from './log/state.js';
 export { countRows } from './log/statistics.js';
 export { vacuum, type Vacuumed, type VacuumOptions } from './upkeep/vacuum.js';
 export { vacuumWarehouse, type WarehouseVacuumOptions } from './warehouse/vacuum.js';

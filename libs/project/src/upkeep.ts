@@ -136,7 +136,7 @@ export async function compactTables(
     await store.latestRelease(warehouse),
     await store.newestVersions(warehouse),
   ];
-  store.checkLogsReach(warehouse, release, versions);
+  await store.checkLogsReach(warehouse, release, versions);
   const results: Compacted[] = [];
   await withEngine({ ...engine, confineTo: [warehouse] }, (duckdb) =>
     duckdb.session(async (session) => {

@@ -1,6 +1,6 @@
-import { realpath } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { DuckDBInstance } from '@duckdb/node-api';
+import { realpath } from '../storage/local-files.js';
 import { MwError } from '../errors.js';
 import { removeTemporary } from '../storage/platform.js';
 import { makeWorkFolder } from '../storage/writer.js';

@@ -1,4 +1,6 @@
 import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBType } from '@duckdb/node-api';
+import { pathsToRead } from '../log/deletion-vector.js';
+import { storageOfTable } from '../storage/disk.js';
 import type { FileSet } from '../log/snapshot.js';
 import type { Row, Value } from '../types/values.js';
 import { clockMacros } from './clock.js';
@@ -118,6 +120,7 @@ export class Session {
 
   /** Makes a snapshot, or any set of data files, readable as the view `name` or `layer.name`. */
   async expose(name: string, table: FileSet): Promise<void> {
+    await storageOfTable(table).download(table.files.flatMap(pathsToRead));
     await this.define('view', name, scanSql(table));
   }
 

@@ -1,11 +1,11 @@
 /** Checkpoints: all that is in force at one version, as a Parquet file of actions. */
-import { writeFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { draftPath, numberedName, sync } from '../storage/durable.js';
+import { basename, join } from 'node:path';
+import { storageOfTable } from '../storage/disk.js';
+import { numberedName } from '../storage/durable.js';
+import type { Storage } from '../storage/storage.js';
 import { MwError } from '../errors.js';
-import { addAction, listLog, logFolder, pathOf, readActions, type Action } from './log.js';
+import { addAction, listLog, LOG_FOLDER, pathOf, readActions, type Action } from './log.js';
 import { readParquet, type ReadOptions } from '../parquet/read.js';
-import { movePath, removeTemporary } from '../storage/platform.js';
 import { retentionOf } from './protocol.js';
 import { fieldsEncoder } from '../types/row-encoder.js';
 import type { Column, DataType } from '../types/schema.js';
@@ -70,7 +70,8 @@ const GROUP_ROWS = 100_000;
 
 export async function writeCheckpoint(table: Snapshot): Promise<void> {
   const { createParquet } = await import('../parquet/write.js');
-  const { dir, version, protocol, metadata } = table;
+  const { version, protocol, metadata } = table;
+  const storage = storageOfTable(table);
   const since = Date.now() - retentionOf(table);
   const txns = Array.from(table.transactions, ([appId, last]) => ({
     txn: { appId, version: last },
@@ -86,49 +87,56 @@ export async function writeCheckpoint(table: Snapshot): Promise<void> {
       })),
   ];
   const encode = fieldsEncoder(WRITTEN, { bytes: 0 });
-  const folder = logFolder(dir);
-  const draft = draftPath(folder);
-  try {
-    const file = createParquet(draft, WRITTEN);
-    for (const actions of kinds) {
-      for (let from = 0; from < actions.length; from += GROUP_ROWS) {
-        const rows = actions.slice(from, from + GROUP_ROWS).map(encode);
-        file.addGroup(WRITTEN.map((_, n) => rows.map((row) => row[n])));
-      }
+  const chunks: Buffer[] = [];
+  const file = createParquet((bytes) => chunks.push(Buffer.from(bytes)), WRITTEN);
+  for (const actions of kinds) {
+    for (let from = 0; from < actions.length; from += GROUP_ROWS) {
+      const rows = actions.slice(from, from + GROUP_ROWS).map(encode);
+      file.addGroup(WRITTEN.map((_, n) => rows.map((row) => row[n])));
     }
-    file.finish();
-    await sync([draft]);
-    await movePath(draft, join(folder, numberedName(version, 'checkpoint.parquet')));
-    await sync([folder]);
-    // We don't need this pointer, but other readers start from it.
-    if ((await listLog(dir))?.checkpoints[0]?.version !== version) return;
-    await writeFile(draft, JSON.stringify({ version, size: kinds.flat().length }), { flush: true });
-    await movePath(draft, join(folder, '_last_checkpoint'));
-  } finally {
-    await removeTemporary(draft);
   }
+  file.finish();
+  await storage.put(checkpointPath(version), Buffer.concat(chunks));
+  // We don't need this pointer, but other readers start from it.
+  if ((await listLog(storage))?.checkpoints[0]?.version !== version) return;
+  const pointer = JSON.stringify({ version, size: kinds.flat().length });
+  await storage.put(`${LOG_FOLDER}/_last_checkpoint`, pointer);
+}
+
+/** Where our own checkpoint of a version is in the table's storage. */
+export function checkpointPath(version: number): string {
+  return `${LOG_FOLDER}/${numberedName(version, 'checkpoint.parquet')}`;
 }
 
 /** The actions in the parts of a checkpoint and in its sidecars, as a JSON entry would give them. */
-export async function readCheckpoint(parts: readonly string[]): Promise<Action[]> {
+export async function readCheckpoint(
+  storage: Storage,
+  parts: readonly string[],
+): Promise<Action[]> {
   const lists: Action[][] = [];
   for (const part of parts) {
-    const own = part.endsWith('.json') ? readActions(part) : await readParquetActions(part);
+    const own = part.endsWith('.json')
+      ? await readActions(storage, part)
+      : await readParquetActions(storage, part);
     lists.push(own);
     for (const { sidecar } of own) {
       if (!sidecar) continue;
       // Sidecars are always in this folder, whatever the path says of where the table once was.
       const name = basename(pathOf({ path: basename(sidecar.path) }));
-      lists.push(await readParquetActions(join(dirname(part), '_sidecars', name)));
+      lists.push(await readParquetActions(storage, `${LOG_FOLDER}/_sidecars/${name}`));
     }
   }
   const actions = lists.flat();
   if (actions.some(({ protocol }) => protocol) && actions.some(({ metaData }) => metaData))
     return actions;
-  throw new MwError('BAD_LOG', 'this checkpoint has no protocol or no schema', { file: parts[0] });
+  throw new MwError('BAD_LOG', 'this checkpoint has no protocol or no schema', {
+    file: join(storage.folder, parts[0] ?? ''),
+  });
 }
 
-async function readParquetActions(file: string): Promise<Action[]> {
+async function readParquetActions(storage: Storage, path: string): Promise<Action[]> {
+  await storage.download([path]);
+  const file = join(storage.folder, path);
   const actions: Action[] = [];
   for (const column of READ) {
     const { name, type } = column;

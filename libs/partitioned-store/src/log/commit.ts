@@ -1,15 +1,21 @@
 import { randomUUID } from 'node:crypto';
-import { dirname, resolve } from 'node:path';
 import { rebase } from './conflict.js';
-import { checkFile } from '../table/data-file.js';
-import { sync } from '../storage/durable.js';
-import { checkIsFolder, MwError } from '../errors.js';
+import { checkFile, checkStored } from '../table/data-file.js';
+import { storageOf, storageOfTable } from '../storage/disk.js';
+import type { Storage } from '../storage/storage.js';
+import { MwError } from '../errors.js';
 import { checkEvolution } from './evolution.js';
-import { addAction, hasEntry, listLog, removeAction, writeEntry } from './log.js';
+import { addAction, encodeEntry, entryPath, hasEntry, listLog, removeAction } from './log.js';
 import type { Action, Metadata } from './log.js';
 import { checkWritable, protocolFor } from './protocol.js';
 import { checkShape, encodeSchema, sameShape, type Shape } from '../types/schema.js';
 import { advance, type DataFile, type Snapshot } from './snapshot.js';
+
+/** An application's own version number. */
+export interface Transaction {
+  readonly appId: string;
+  readonly version: number;
+}
 
 /** Everything that one commit does. */
 export interface Change {
@@ -20,7 +26,11 @@ export interface Change {
   /** False if the added files hold exactly the rows of the removed ones. */
   readonly dataChange?: boolean;
   /** Recorded with the commit, and found again in `Snapshot.transactions`. */
-  readonly transaction?: { readonly appId: string; readonly version: number };
+  readonly transaction?: Transaction;
+  /** Like `transaction`, for several applications at once. */
+  readonly transactions?: readonly Transaction[];
+  /** The added files are stored and checked already, so the commit does neither. */
+  readonly uploaded?: boolean;
   /** A word for the table's history, and what it was given. */
   readonly operation?: string;
   readonly parameters?: Readonly<Record<string, string>>;
@@ -37,36 +47,53 @@ export interface Change {
 
 const CHECKPOINT_INTERVAL = 100;
 
+/** What a commit follows: a version, or the folder or storage of a table that has none yet. */
+export type Base = Snapshot | Storage | string;
+
+/** The storage of a commit's base, and its snapshot if it has one. */
+export function resolveBase(base: Base): { storage: Storage; table?: Snapshot } {
+  return typeof base !== 'string' && 'version' in base
+    ? { storage: storageOfTable(base), table: base }
+    : { storage: storageOf(base) };
+}
+
 /**
- * Makes `change` the version after `base`, or version 0 when `base` is a folder. The data files
- * are on disk before the log names them. If it fails with an `MwError`, nothing was changed.
+ * Makes `change` the version after `base`, or version 0 when `base` is a folder or storage. The data
+ * files are stored before the log names them. If it fails with an `MwError`, nothing was changed.
  */
-export async function commit(base: Snapshot | string, given: Change): Promise<Snapshot> {
-  if (typeof base === 'string') checkIsFolder(base);
-  const dir = typeof base === 'string' ? resolve(base) : base.dir;
-  let [before, change] = [typeof base === 'string' ? undefined : base, given];
+export async function commit(base: Base, given: Change): Promise<Snapshot> {
+  const { storage, table } = resolveBase(base);
+  const { transaction, transactions = [], ...rest } = given;
+  let before = table;
+  let change: Change = { ...rest, transactions: transactions.concat(transaction ?? []) };
   checkShape(change.shape);
-  if (change.transaction && !Number.isSafeInteger(change.transaction.version))
+  if (change.transactions?.some(({ version }) => !Number.isSafeInteger(version)))
     throw new MwError('BAD_OPTION', "a transaction's version must be a whole number");
-  for (const file of change.add ?? []) checkFile(dir, file);
-  // A restore's files were flushed when they were first added, and may be read-only by now.
-  const added = change.restores ? [] : (change.add ?? []);
-  const paths = added.map((file) => resolve(dir, file.path));
-  await sync([...paths, ...foldersOf(dir, paths)]);
+  await storeFiles(storage, change);
 
   for (;;) {
     if (before) checkAllowed(before, change);
     const version = before ? before.version + 1 : 0;
     const actions = actionsOf(before, change);
-    // Where others have cleaned up the start of a log, an entry put there would never be read.
-    const isOpen = before ? hasEntry(dir, before.version) : !(await listLog(dir));
-    if (isOpen && (await writeEntry(dir, version, actions)))
-      return checkpointIfDue(advance(dir, before, version, actions));
-    if (!before)
-      throw new MwError('CONFLICT', 'another writer has made a table here first', { file: dir });
-    ({ table: before, change } = rebase(before, change));
+    // Where the start of a log has been cleaned up, an entry put there would never be read.
+    const isOpen = before ? await hasEntry(storage, before.version) : !(await listLog(storage));
+    if (isOpen && (await storage.putIfAbsent(entryPath(version), encodeEntry(actions))))
+      return checkpointIfDue(advance(storage, before, version, actions));
+    if (!before) {
+      const problem = 'another writer has made a table here first';
+      throw new MwError('CONFLICT', problem, { file: storage.folder });
+    }
+    ({ table: before, change } = await rebase(storage, before, change));
     if (change.isDone?.(before)) return before;
   }
+}
+
+async function storeFiles(storage: Storage, { add = [], uploaded, restores }: Change) {
+  if (uploaded || add.length === 0) return;
+  // A restore's files were stored when they were first added, and may be read-only by now.
+  if (restores) return checkStored(storage, add);
+  for (const file of add) checkFile(storage.folder, file);
+  await storage.upload(add.map(({ path }) => path));
 }
 
 function checkAllowed(table: Snapshot, change: Change): void {
@@ -86,18 +113,8 @@ async function checkpointIfDue(table: Snapshot): Promise<Snapshot> {
   return table;
 }
 
-function foldersOf(dir: string, paths: readonly string[]): Set<string> {
-  const folders = new Set<string>();
-  for (const path of paths) {
-    // The root of a drive is its own parent, so the walk also ends at a folder that it has seen.
-    for (let up = dirname(path); up.length >= dir.length && !folders.has(up); up = dirname(up))
-      folders.add(up);
-  }
-  return folders;
-}
-
 function actionsOf(before: Snapshot | undefined, change: Change): Action[] {
-  const { shape, add = [], remove = [], dataChange = true, transaction } = change;
+  const { shape, add = [], remove = [], dataChange = true, transactions = [] } = change;
   const { operation = 'WRITE', parameters: operationParameters = {} } = change;
   const now = Date.now();
   const protocol = protocolFor(shape, before?.protocol);
@@ -105,7 +122,7 @@ function actionsOf(before: Snapshot | undefined, change: Change): Action[] {
     { commitInfo: { timestamp: now, operation, operationParameters, engineInfo: 'mw' } },
     ...(protocol === before?.protocol ? [] : [{ protocol }]),
     ...(before && sameShape(before, shape) ? [] : [{ metaData: metadataOf(before, shape, now) }]),
-    ...(transaction ? [{ txn: { appId: transaction.appId, version: transaction.version } }] : []),
+    ...transactions.map(({ appId, version }) => ({ txn: { appId, version } })),
     ...remove.map((file) => removeAction(file, now, dataChange)),
     ...add.map((file) => addAction({ modified: now, ...file }, dataChange)),
   ];

@@ -2,23 +2,27 @@
 import type { Change } from './commit.js';
 import { MwError } from '../errors.js';
 import { evolutionProblem } from './evolution.js';
-import { fileOf, hasEntry, pathOf, readEntry, type Action } from './log.js';
+import { fileOf, findEntry, pathOf, type Action } from './log.js';
+import type { Storage } from '../storage/storage.js';
 import { sameShape } from '../types/schema.js';
 import { advance, type Snapshot } from './snapshot.js';
 
 /** Moves a change past the commits since `base`, or fails with `CONFLICT`. */
-export function rebase(base: Snapshot, change: Change): { table: Snapshot; change: Change } {
-  const { dir } = base;
+export async function rebase(
+  storage: Storage,
+  base: Snapshot,
+  change: Change,
+): Promise<{ table: Snapshot; change: Change }> {
   const conflict = (problem: string) =>
     new MwError('CONFLICT', problem, {
-      file: dir,
+      file: storage.folder,
       hint: 'Nothing was changed. Try again, from the newest version.',
     });
   const entries: Action[][] = [];
-  while (hasEntry(dir, base.version + entries.length + 1))
-    entries.push(readEntry(dir, base.version + entries.length + 1));
+  for (let entry; (entry = await findEntry(storage, base.version + entries.length + 1));)
+    entries.push(entry);
   if (entries.length === 0) throw conflict(`version ${base.version} is no longer in the log`);
-  const table = advance(dir, base, base.version + entries.length, entries.flat());
+  const table = advance(storage, base, base.version + entries.length, entries.flat());
   if (change.isDone?.(table)) return { table, change };
 
   const clashOf = clashFinder(base, change);
@@ -36,13 +40,13 @@ export function rebase(base: Snapshot, change: Change): { table: Snapshot; chang
 }
 
 function clashFinder(base: Snapshot, change: Change): (action: Action) => string | undefined {
-  const { remove = [], dependsOn, transaction, isDone } = change;
+  const { remove = [], dependsOn, transactions = [], isDone } = change;
   const relied = [...remove, ...base.files.filter((file) => dependsOn?.(file))];
   const needed = new Set(relied.map(({ path }) => path));
   return (action) => {
     if (action.metaData && action.metaData.id !== base.metadata.id) return 'replaced the table';
-    if (action.txn && action.txn.appId === transaction?.appId && !isDone)
-      return `recorded a transaction of ${transaction.appId} too`;
+    if (action.txn && !isDone && transactions.some(({ appId }) => appId === action.txn?.appId))
+      return `recorded a transaction of ${action.txn.appId} too`;
     if (action.remove && needed.has(pathOf(action.remove)))
       return `removed ${pathOf(action.remove)}`;
     if (action.add && dependsOn?.(fileOf(action.add))) return `added ${pathOf(action.add)}`;

@@ -1,10 +1,10 @@
 /** Deletion vectors: the rows of a data file that are deleted, though the file still holds them. */
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type * as Roaring from 'roaring-wasm';
 import { MwError, systemCode } from '../errors.js';
+import { LocalFile } from '../storage/local-files.js';
 import { pathOf, type DeletionVector } from './log.js';
 import type { DataFile } from './snapshot.js';
 
@@ -19,7 +19,8 @@ export function deletedRows(dir: string, file: DataFile): Uint32Array {
   if (!vector) return new Uint32Array();
   let location: string | undefined;
   try {
-    location = locate(dir, vector);
+    const path = vectorPath(vector);
+    location = path && resolve(dir, path);
     const rows = decodeBitmap(
       location === undefined
         ? decodeZ85(vector.pathOrInlineDv).subarray(0, vector.sizeInBytes)
@@ -46,25 +47,33 @@ export function deletedRows(dir: string, file: DataFile): Uint32Array {
   }
 }
 
+/** A data file's path, and that of its deletion vector if this is in a file. */
+export function pathsToRead({ path, deletionVector }: DataFile): string[] {
+  try {
+    return [path].concat((deletionVector && vectorPath(deletionVector)) ?? []);
+  } catch {
+    // `deletedRows` says what is wrong with the vector.
+    return [path];
+  }
+}
+
 /** The file that holds a vector. One that is inline in the log has none. */
-function locate(dir: string, { storageType, pathOrInlineDv: text }: DeletionVector) {
+function vectorPath({ storageType, pathOrInlineDv: text }: DeletionVector) {
   if (storageType === 'i') return undefined;
-  if (storageType === 'p') return resolve(dir, pathOf({ path: text }));
+  if (storageType === 'p') return pathOf({ path: text });
   if (storageType !== 'u') throw new Error(`its storage type, ${storageType}, is unknown`);
   const uuid = decodeZ85(text.slice(-UUID_CHARS))
     .toString('hex')
     .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-  return resolve(dir, text.slice(0, -UUID_CHARS), `deletion_vector_${uuid}.bin`);
+  return posix.join(text.slice(0, -UUID_CHARS), `deletion_vector_${uuid}.bin`);
 }
 
 /** After its version byte, a file holds vectors, each between its size and its checksum. */
 function readFromFile(location: string, { offset, sizeInBytes }: DeletionVector): Buffer {
-  const descriptor = openSync(location, 'r');
+  const file = new LocalFile(location);
   const read = (start: number, length: number) => {
-    if (start + length > fstatSync(descriptor).size) throw new Error('it is cut short');
-    const bytes = Buffer.alloc(length);
-    readSync(descriptor, bytes, 0, length, start);
-    return bytes;
+    if (start + length > file.size()) throw new Error('it is cut short');
+    return Buffer.from(file.read(start, length).buffer);
   };
   try {
     const version = read(0, 1).readUInt8();
@@ -77,7 +86,7 @@ function readFromFile(location: string, { offset, sizeInBytes }: DeletionVector)
       throw new Error('it is damaged');
     return bitmap;
   } finally {
-    closeSync(descriptor);
+    file.close();
   }
 }
 

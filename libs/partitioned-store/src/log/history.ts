@@ -1,7 +1,9 @@
 /** What each commit did, and when. */
-import { statSync } from 'node:fs';
+import { storageOf } from '../storage/disk.js';
+import { numberedName } from '../storage/durable.js';
+import type { Storage } from '../storage/storage.js';
 import { MwError } from '../errors.js';
-import { entryPath, needLog, readEntry, type Listing } from './log.js';
+import { LOG_FOLDER, needLog, readEntry, type Action, type Listing } from './log.js';
 import { parserOf, unfit } from '../types/scalar.js';
 import { countRows } from './statistics.js';
 
@@ -21,16 +23,21 @@ export interface HistoryEntry {
 }
 
 /** The commits that are still in a table's log, newest first. */
-export async function history(dir: string, { limit = Infinity } = {}): Promise<HistoryEntry[]> {
-  const log = await needLog(dir);
+export async function history(
+  place: string | Storage,
+  { limit = Infinity } = {},
+): Promise<HistoryEntry[]> {
+  const storage = storageOf(place);
+  const log = await needLog(storage);
+  const timeOf = commitTimes(storage);
   const entries = [];
   for (let version = log.newest; version >= log.oldest && entries.length < limit; version--) {
-    const actions = readEntry(dir, version);
+    const actions = await readEntry(storage, version);
     const info = actions.find((action) => action.commitInfo)?.commitInfo;
     const added = actions.flatMap(({ add }) => add ?? []);
     entries.push({
       version,
-      time: new Date(timeOf(dir, version, actions)).toISOString(),
+      time: new Date(await timeOf(version, actions)).toISOString(),
       operation: info?.operation,
       parameters: info?.operationParameters ?? {},
       writer: info?.engineInfo ?? info?.clientVersion,
@@ -43,27 +50,45 @@ export async function history(dir: string, { limit = Infinity } = {}): Promise<H
 }
 
 /** The time that a commit records is preferred to its file's, which a copy of the table changes. */
-export function timeOf(dir: string, version: number, actions = readEntry(dir, version)): number {
-  const info = actions.find((action) => action.commitInfo)?.commitInfo;
-  const recorded = info?.inCommitTimestamp ?? info?.timestamp;
-  return typeof recorded === 'number' ? recorded : statSync(entryPath(dir, version)).mtimeMs;
+export function commitTimes(storage: Storage) {
+  let fileTimes: Map<string, number> | undefined;
+  return async (version: number, known?: readonly Action[]): Promise<number> => {
+    const actions = known ?? (await readEntry(storage, version));
+    const info = actions.find((action) => action.commitInfo)?.commitInfo;
+    const recorded = info?.inCommitTimestamp ?? info?.timestamp;
+    if (typeof recorded === 'number') return recorded;
+    fileTimes ??= new Map(
+      (await storage.listFiles(LOG_FOLDER)).map(({ path, modified }) => [path, modified]),
+    );
+    return fileTimes.get(numberedName(version)) ?? 0;
+  };
 }
 
 /** The newest version committed by the time `ms`, if the log reaches that far back. */
-export function findVersionAt(dir: string, log: Listing, ms: number): number | undefined {
+export async function findVersionAt(
+  storage: Storage,
+  log: Listing,
+  ms: number,
+): Promise<number | undefined> {
+  const timeOf = commitTimes(storage);
   for (let version = log.newest; version >= log.oldest; version--) {
-    if (timeOf(dir, version) <= ms) return version;
+    if ((await timeOf(version)) <= ms) return version;
   }
   return undefined;
 }
 
-export function versionAt(dir: string, log: Listing, time: Date | string): number {
+export async function versionAt(
+  storage: Storage,
+  log: Listing,
+  time: Date | string,
+): Promise<number> {
   const ms = millisecondsOf(time);
-  const version = findVersionAt(dir, log, ms);
+  const version = await findVersionAt(storage, log, ms);
   if (version !== undefined) return version;
-  const [asked, first] = [ms, timeOf(dir, log.oldest)].map((at) => new Date(at).toISOString());
-  const problem = `no version at ${asked ?? ''}: the log starts at ${first ?? ''}`;
-  throw new MwError('NO_VERSION', problem, { file: dir });
+  const asked = new Date(ms).toISOString();
+  const first = new Date(await commitTimes(storage)(log.oldest)).toISOString();
+  const problem = `no version at ${asked}: the log starts at ${first}`;
+  throw new MwError('NO_VERSION', problem, { file: storage.folder });
 }
 
 export function millisecondsOf(time: Date | string): number {

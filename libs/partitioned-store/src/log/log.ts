@@ -1,9 +1,9 @@
 /** The Delta transaction log: numbered files of actions, one JSON object a line. */
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { createOnce, listFolder, numberedName } from '../storage/durable.js';
-import { MwError, systemCode } from '../errors.js';
+import { numberedName } from '../storage/durable.js';
+import type { Storage } from '../storage/storage.js';
+import { MwError } from '../errors.js';
 import type { DataFile } from './snapshot.js';
 import { setField } from '../types/values.js';
 
@@ -87,7 +87,7 @@ export interface Listing {
   /** The first version that has an entry, and the last that has an entry or a checkpoint. */
   readonly oldest: number;
   readonly newest: number;
-  /** The complete ones, newest first. */
+  /** The complete ones, newest first. Their files are paths in the table's storage. */
   readonly checkpoints: readonly { readonly version: number; readonly files: readonly string[] }[];
 }
 
@@ -95,20 +95,23 @@ export interface Listing {
 const CHECKPOINT_NAME =
   /^(?<version>\d{20})\.checkpoint\.(?:(?:\d{10}\.(?<of>\d{10})\.)?parquet|(?<uuid>[\da-fA-F-]{36}\.(?:json|parquet)))$/;
 
-export const logFolder = (dir: string): string => join(dir, '_delta_log');
-export const entryPath = (dir: string, version: number): string =>
-  join(logFolder(dir), numberedName(version));
-export const hasEntry = (dir: string, version: number): boolean =>
-  existsSync(entryPath(dir, version));
+export const LOG_FOLDER = '_delta_log';
+
+/** Where a version's entry is in the table's storage. */
+export const entryPath = (version: number): string => `${LOG_FOLDER}/${numberedName(version)}`;
+
+export async function hasEntry(storage: Storage, version: number): Promise<boolean> {
+  return (await storage.read(entryPath(version), { start: 0, end: 1 })) !== undefined;
+}
 
 /**
  * Undefined if there is no table. `_last_checkpoint` would spare the listing, but only a listing
  * shows the entries beyond one that is missing.
  */
-export async function listLog(dir: string): Promise<Listing | undefined> {
+export async function listLog(storage: Storage): Promise<Listing | undefined> {
   let [first, last] = ['~', ''];
   const parts = new Map<string, string[]>();
-  for (const name of await listFolder(logFolder(dir))) {
+  for (const name of await storage.list(LOG_FOLDER)) {
     if (name.length === 25 && /^\d{20}\.json$/.test(name)) {
       if (name < first) first = name;
       if (name > last) last = name;
@@ -116,7 +119,7 @@ export async function listLog(dir: string): Promise<Listing | undefined> {
     }
     const { version, of = 1, uuid = '' } = CHECKPOINT_NAME.exec(name)?.groups ?? {};
     const key = `${version ?? ''}/${uuid}/${Number(of)}`;
-    if (version) parts.set(key, [...(parts.get(key) ?? []), join(logFolder(dir), name)]);
+    if (version) parts.set(key, [...(parts.get(key) ?? []), `${LOG_FOLDER}/${name}`]);
   }
   const checkpoints = [...parts]
     .filter(([key, files]) => key.endsWith(`/${files.length}`))
@@ -128,15 +131,15 @@ export async function listLog(dir: string): Promise<Listing | undefined> {
     : { oldest: last ? parseInt(first, 10) : newest + 1, newest, checkpoints };
 }
 
-export async function needLog(dir: string): Promise<Listing> {
-  const log = await listLog(dir);
-  if (!log) throw new MwError('NO_TABLE', 'no Delta table here', { file: dir });
+export async function needLog(storage: Storage): Promise<Listing> {
+  const log = await listLog(storage);
+  if (!log) throw new MwError('NO_TABLE', 'no Delta table here', { file: storage.folder });
   return log;
 }
 
-/** The newest version of the table in `dir`, if there is a table. */
-export async function newestVersion(dir: string): Promise<number | undefined> {
-  return (await listLog(dir))?.newest;
+/** The newest version of a table, if there is a table. */
+export async function newestVersion(storage: Storage): Promise<number | undefined> {
+  return (await listLog(storage))?.newest;
 }
 
 export function badEntry(file: string, fault: string, cause?: unknown): MwError {
@@ -144,24 +147,51 @@ export function badEntry(file: string, fault: string, cause?: unknown): MwError 
   return new MwError('BAD_LOG', `this entry of the table's log is ${fault}`, { file, hint, cause });
 }
 
-export const readEntry = (dir: string, version: number): Action[] =>
-  readActions(entryPath(dir, version));
+/** The actions of one version. A missing or damaged entry is an error. */
+export function readEntry(storage: Storage, version: number): Promise<Action[]> {
+  return readActions(storage, entryPath(version));
+}
 
-/** Reads synchronously: entries are many and tiny, and the thread pool would triple the time. */
-export function readActions(file: string): Action[] {
+/** Undefined if the log has no such entry. */
+export async function findEntry(storage: Storage, version: number): Promise<Action[] | undefined> {
+  const path = entryPath(version);
+  const bytes = await storage.read(path);
+  return bytes && parseActions(storage, path, bytes);
+}
+
+const ENTRIES_AT_ONCE = 32;
+
+/** The entries from `first` to `last`, in order. Several are read at once, to save round trips. */
+export async function* readEntries(storage: Storage, first: number, last: number) {
+  for (let from = first; from <= last; from += ENTRIES_AT_ONCE) {
+    const length = Math.min(ENTRIES_AT_ONCE, last - from + 1);
+    const paths = Array.from({ length }, (_, n) => entryPath(from + n));
+    const contents = await Promise.all(paths.map((path) => storage.read(path)));
+    for (const [n, path] of paths.entries()) yield parseActions(storage, path, contents[n]);
+  }
+}
+
+export async function readActions(storage: Storage, path: string): Promise<Action[]> {
+  return parseActions(storage, path, await storage.read(path));
+}
+
+function parseActions(storage: Storage, path: string, bytes: Buffer | undefined): Action[] {
+  const bad = (fault: string, cause?: unknown) =>
+    badEntry(join(storage.folder, path), fault, cause);
+  if (!bytes) throw bad('missing');
+  const lines = bytes
+    .toString()
+    .split('\n')
+    .filter((line) => line.trim() !== '');
   let actions;
   try {
-    const lines = readFileSync(file, 'utf8')
-      .split('\n')
-      .filter((line) => line.trim() !== '');
     actions = lines.map((line) => JSON.parse(line) as unknown);
   } catch (cause) {
-    if (systemCode(cause) !== 'ENOENT' && !(cause instanceof SyntaxError)) throw cause;
-    throw badEntry(file, cause instanceof SyntaxError ? 'damaged' : 'missing', cause);
+    throw bad('damaged', cause);
   }
-  if (actions.length === 0 || !actions.every(isAction)) throw badEntry(file, 'damaged');
+  if (actions.length === 0 || !actions.every(isAction)) throw bad('damaged');
   if ((actions[0]?.commitInfo?.actionCount ?? actions.length) !== actions.length)
-    throw badEntry(file, 'cut short');
+    throw bad('cut short');
   return actions;
 }
 
@@ -172,14 +202,14 @@ function isAction(line: unknown): line is Action {
   return !remove || typeof remove.path === 'string';
 }
 
-/** Writes one version, or returns false if another writer got there first. */
-export function writeEntry(dir: string, version: number, actions: Action[]): Promise<boolean> {
+/** The text of an entry. */
+export function encodeEntry(actions: readonly Action[]): string {
   const lines = actions.map(({ commitInfo, ...action }) =>
     JSON.stringify(
       commitInfo ? { commitInfo: { ...commitInfo, actionCount: actions.length } } : action,
     ),
   );
-  return createOnce(entryPath(dir, version), `${lines.join('\n')}\n`);
+  return `${lines.join('\n')}\n`;
 }
 
 const PLAIN_PATH = /^[\w=./-]*$/;

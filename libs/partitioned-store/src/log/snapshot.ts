@@ -1,11 +1,12 @@
-import { resolve } from 'node:path';
 import { withLogicalPartition, withMapping } from './column-mapping.js';
 import { MwError } from '../errors.js';
 import { versionAt } from './history.js';
-import { deletionVectorId, fileOf, listLog, needLog, pathOf, readEntry } from './log.js';
+import { deletionVectorId, fileOf, listLog, needLog, pathOf, readEntries } from './log.js';
 import type { Action, DeletionVector, Listing, Metadata } from './log.js';
 import type { PartitionValues, Protocol, Remove } from './log.js';
 import { checkReadable, mappingMode } from './protocol.js';
+import { storageOf } from '../storage/disk.js';
+import type { Storage } from '../storage/storage.js';
 import { decodeSchema, type Shape } from '../types/schema.js';
 
 /** One Parquet file of a table. */
@@ -33,6 +34,8 @@ export interface FileSet extends Shape {
 
 /** A table at one version. It never changes, whatever is committed later. */
 export interface Snapshot extends FileSet {
+  /** Rooted at the table. `dir` is its `folder`. */
+  readonly storage: Storage;
   readonly version: number;
   /** The last version that each application recorded with a `txn` action. */
   readonly transactions: ReadonlyMap<string, number>;
@@ -49,59 +52,83 @@ export interface At {
   readonly time?: Date | string;
 }
 
-/** The table in `dir` at its newest version, or undefined if there is none. */
-export async function findTable(dir: string): Promise<Snapshot | undefined> {
-  const log = await listLog(dir);
-  return log && replay(resolve(dir), log, log.newest);
+/** The table in a folder or storage, at its newest version, or undefined if there is none. */
+export async function findTable(place: string | Storage): Promise<Snapshot | undefined> {
+  const storage = storageOf(place);
+  const log = await listLog(storage);
+  return log && replay(storage, log, log.newest);
 }
 
-/** The table in `dir`, at its newest version unless `at` names another. */
-export async function openTable(dir: string, at: At = {}): Promise<Snapshot> {
-  const log = await needLog(dir);
+/** The table in a folder or storage, at its newest version unless `at` names another. */
+export async function openTable(place: string | Storage, at: At = {}): Promise<Snapshot> {
+  const storage = storageOf(place);
+  const log = await needLog(storage);
   if (at.version !== undefined && at.time !== undefined)
     throw new MwError('BAD_OPTION', 'give a version or a time, not both');
-  const version = at.version ?? (at.time === undefined ? log.newest : versionAt(dir, log, at.time));
+  const version =
+    at.version ?? (at.time === undefined ? log.newest : await versionAt(storage, log, at.time));
   if (!Number.isInteger(version) || version < 0 || version > log.newest) {
     const problem = `no version ${version}: the table has 0 to ${log.newest}`;
-    throw new MwError('NO_VERSION', problem, { file: dir });
+    throw new MwError('NO_VERSION', problem, { file: storage.folder });
   }
-  return replay(resolve(dir), log, version);
+  return replay(storage, log, version);
 }
 
 /** A checkpoint only sums up entries, so a damaged one is an error only if those have gone. */
-export async function replay(dir: string, log: Listing, version: number): Promise<Snapshot> {
-  function* actions(checkpointed: readonly Action[], from: number) {
-    yield* checkpointed;
-    for (let each = from; each <= version; each++) yield* readEntry(dir, each);
-  }
+export async function replay(storage: Storage, log: Listing, version: number): Promise<Snapshot> {
+  const replayFrom = async (checkpointed: readonly Action[], first: number) => {
+    const changes = noChanges(undefined);
+    apply(changes, checkpointed);
+    for await (const actions of readEntries(storage, first, version)) apply(changes, actions);
+    return snapshotOf(storage, undefined, version, changes);
+  };
   for (const [index, checkpoint] of log.checkpoints.entries()) {
     if (checkpoint.version > version) continue;
     const { readCheckpoint } = await import('./checkpoint.js');
-    const summed = await readCheckpoint(checkpoint.files).catch((error: unknown) => {
+    const summed = await readCheckpoint(storage, checkpoint.files).catch((error: unknown) => {
       const canReplace = (other: Listing['checkpoints'][number]) =>
         other.version === version || log.oldest <= other.version + 1;
       if (log.oldest > 0 && !log.checkpoints.slice(index + 1).some(canReplace)) throw error;
     });
-    if (summed) return advance(dir, undefined, version, actions(summed, checkpoint.version + 1));
+    if (summed) return replayFrom(summed, checkpoint.version + 1);
   }
   const first = log.checkpoints.at(-1)?.version;
   if (log.oldest > 0 && first !== undefined && version < first) {
     const problem = `no version ${version}: the log has been cleaned up to version ${first}`;
-    throw new MwError('NO_VERSION', problem, { file: dir });
+    throw new MwError('NO_VERSION', problem, { file: storage.folder });
   }
-  return advance(dir, undefined, version, actions([], 0));
+  return replayFrom([], 0);
 }
 
 /** The snapshot that `actions` make of `base`. */
 export function advance(
-  dir: string,
+  storage: Storage,
   base: Snapshot | undefined,
   version: number,
-  actions: Iterable<Action>,
+  actions: readonly Action[],
 ): Snapshot {
-  let { protocol, metadata } = base ?? {};
+  const changes = noChanges(base);
+  apply(changes, actions);
+  return snapshotOf(storage, base, version, changes);
+}
+
+/** What some actions come to, on top of a snapshot. */
+interface Changes {
+  protocol: Protocol | undefined;
+  metadata: Metadata | undefined;
+  readonly transactions: Map<string, number>;
+  readonly added: Map<string, DataFile>;
+  readonly removed: Map<string, Remove>;
+}
+
+function noChanges(base: Snapshot | undefined): Changes {
+  const { protocol, metadata } = base ?? {};
   const transactions = new Map(base?.transactions);
-  const [added, removed] = [new Map<string, DataFile>(), new Map<string, Remove>()];
+  return { protocol, metadata, transactions, added: new Map(), removed: new Map() };
+}
+
+function apply(changes: Changes, actions: readonly Action[]): void {
+  const { transactions, added, removed } = changes;
   for (const action of actions) {
     if (action.add) {
       const file = fileOf(action.add);
@@ -114,9 +141,18 @@ export function advance(
         added.delete(path);
       removed.set(keyOf(path, action.remove), action.remove);
     } else if (action.txn) transactions.set(action.txn.appId, action.txn.version);
-    protocol = action.protocol ?? protocol;
-    metadata = action.metaData ?? metadata;
+    changes.protocol = action.protocol ?? changes.protocol;
+    changes.metadata = action.metaData ?? changes.metadata;
   }
+}
+
+function snapshotOf(
+  storage: Storage,
+  base: Snapshot | undefined,
+  version: number,
+  { protocol, metadata, transactions, added, removed }: Changes,
+): Snapshot {
+  const dir = storage.folder;
   if (!protocol || !metadata) {
     throw new MwError('BAD_LOG', "the table's log has no protocol or no schema", { file: dir });
   }
@@ -135,6 +171,7 @@ export function advance(
     !added.has(path) && !removed.has(keyOf(path, file));
   return {
     dir,
+    storage,
     version,
     columns,
     partitionBy,

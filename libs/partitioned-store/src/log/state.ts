@@ -3,11 +3,12 @@
  * therefore part of a version, and changes in the same atomic step as the rows that it describes.
  */
 import { randomInt } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { commit, type Change } from './commit.js';
+import { commit, resolveBase, type Base, type Change } from './commit.js';
 import type { FileDigests } from '../table/content.js';
-import { createOnce } from '../storage/durable.js';
+import { storageOfTable } from '../storage/disk.js';
+import { readLocal } from '../storage/local-files.js';
+import type { Storage } from '../storage/storage.js';
 import { MwError } from '../errors.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -18,7 +19,11 @@ export const FORMAT = 1;
 
 export const STATE_FOLDER = '_mw';
 
-export const statePath = (dir: string, id: number): string => join(dir, STATE_FOLDER, `${id}.json`);
+/** The formats that this version of mw reads. */
+const READABLE_FORMATS: readonly unknown[] = [1, 2];
+
+/** Where a state is in the table's storage. */
+export const statePath = (id: number): string => `${STATE_FOLDER}/${id}.json`;
 
 /** What every table's state holds. Whatever builds the table adds keys of its own. */
 export interface BuildState {
@@ -27,39 +32,54 @@ export interface BuildState {
   readonly [key: string]: unknown;
 }
 
-/** The state that was committed with `table`, if any. */
+/** The state that was committed with a table on a disk, if any. */
 export function readState(table: Snapshot | undefined): BuildState | undefined {
   const id = table?.transactions.get(APP_ID);
   if (!table || id === undefined) return undefined;
-  return readStored(statePath(table.dir, id)) as BuildState;
+  return readStored(join(table.dir, statePath(id))) as BuildState;
+}
+
+/** Like {@link readState}, for a table in any storage. */
+export async function loadState(table: Snapshot | undefined): Promise<BuildState | undefined> {
+  const id = table?.transactions.get(APP_ID);
+  if (!table || id === undefined) return undefined;
+  return (await loadStored(storageOfTable(table), statePath(id))) as BuildState;
 }
 
 /** Like {@link commit}, with `state` as part of the new version. */
 export async function commitWithState(
-  base: Snapshot | string,
+  base: Base,
   change: Omit<Change, 'transaction'>,
   state: BuildState,
 ): Promise<Snapshot> {
-  const [dir, last] =
-    typeof base === 'string' ? [base, 0] : [base.dir, base.transactions.get(APP_ID) ?? 0];
+  const { storage, table } = resolveBase(base);
   const text = JSON.stringify({ ...state, format: FORMAT });
   // An id is never reused: a crashed or racing writer may have left a file under the next one.
-  let id = last + 1;
-  while (!(await createOnce(statePath(dir, id), text))) id += randomInt(1, 10);
+  let id = (table?.transactions.get(APP_ID) ?? 0) + 1;
+  while (!(await storage.putIfAbsent(statePath(id), text))) id += randomInt(1, 10);
   return commit(base, { ...change, transaction: { appId: APP_ID, version: id } });
 }
 
-/** Reads one of our own JSON files, refusing one from a newer release. */
+/** Reads one of our own JSON files from a disk, refusing one from a newer version of mw. */
 export function readStored(file: string): unknown {
+  return parseStored(file, readLocal(file));
+}
+
+/** Like {@link readStored}, from any storage. */
+export async function loadStored(storage: Storage, path: string): Promise<unknown> {
+  return parseStored(join(storage.folder, path), await storage.read(path));
+}
+
+function parseStored(file: string, bytes: Buffer | undefined): unknown {
   let stored: { format?: unknown };
   try {
-    stored = JSON.parse(readFileSync(file, 'utf8')) as typeof stored;
+    stored = JSON.parse(bytes?.toString() ?? '') as typeof stored;
   } catch (cause) {
     const hint = 'Restore it from a backup.';
     throw new MwError('BAD_STATE', 'this file is missing or damaged', { file, hint, cause });
   }
-  if (stored.format !== FORMAT) {
-    const problem = `it has format ${String(stored.format)}, and this version of mw reads ${FORMAT}`;
+  if (!READABLE_FORMATS.includes(stored.format)) {
+    const problem = `it has format ${String(stored.format)}, and this version of mw reads ${READABLE_FORMATS.join(' and ')}`;
     throw new MwError('NEWER_FORMAT', problem, { file, hint: 'Upgrade mw.' });
   }
   return stored;

@@ -1,9 +1,9 @@
 /** The end of a Parquet file, which has its schema and says where its rows are. */
 import { isUtf8 } from 'node:buffer';
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { FileMetaData, SchemaTree } from 'hyparquet';
 import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
 import { MwError, systemCode } from '../errors.js';
+import { LocalFile } from '../storage/local-files.js';
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
@@ -16,40 +16,29 @@ const BOUND_PARSERS = {
   stringFromBytes: (bytes: Uint8Array) => (isUtf8(bytes) ? utf8.decode(bytes) : undefined),
 };
 
-export function readFooter(descriptor: number): FileMetaData {
-  const { size } = fstatSync(descriptor);
-  const tail = Buffer.from(readSlice(descriptor, size - 8, 8));
+export function readFooter(file: LocalFile): FileMetaData {
+  const size = file.size();
+  const tail = Buffer.from(file.read(size - 8, 8));
   if (tail.toString('latin1', 4) !== 'PAR1')
     throw new Error('it is cut short, or is another kind of file');
   const length = tail.readUInt32LE() + 8;
-  return parquetMetadata(readSlice(descriptor, size - length, Math.min(length, size)).buffer, {
+  return parquetMetadata(file.read(size - length, Math.min(length, size)).buffer, {
     geoparquet: false,
     parsers: BOUND_PARSERS,
   });
 }
 
-export function readSlice(
-  descriptor: number,
-  from: number,
-  length: number,
-): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(length);
-  if (from < 0 || readSync(descriptor, bytes, 0, length, from) < length)
-    throw new Error('it is cut short');
-  return bytes;
-}
-
 /** A Parquet file's tree of columns, and its number of rows. Reads only the footer. */
 export function readFileSchema(path: string): { root: SchemaTree; rows: number } {
-  let descriptor: number | undefined;
+  let file: LocalFile | undefined;
   try {
-    descriptor = openSync(path, 'r');
-    const metadata = readFooter(descriptor);
+    file = new LocalFile(path);
+    const metadata = readFooter(file);
     return { root: parquetSchema(metadata), rows: Number(metadata.num_rows) };
   } catch (cause) {
     throw unreadable(path, cause);
   } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
+    file?.close();
   }
 }
 

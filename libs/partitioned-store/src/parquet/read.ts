@@ -1,13 +1,13 @@
-import { closeSync, openSync } from 'node:fs';
 import type { Compressors, FileMetaData, RowGroup, SchemaTree } from 'hyparquet';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { parquetSchema } from 'hyparquet/src/metadata.js';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
 import type { Column, DataType } from '../types/schema.js';
 import type { Recorded } from '../log/statistics.js';
+import { LocalFile } from '../storage/local-files.js';
 import { decimalText } from '../types/values.js';
 import { conversionOf, conversionTo, type DecimalMaker } from './exact.js';
-import { readFooter, readSlice, unreadable } from './footer.js';
+import { readFooter, unreadable } from './footer.js';
 import { readLeaf, type Vector } from './leaf.js';
 import { assemble, childFor, type LeafSource } from './nested.js';
 
@@ -42,9 +42,9 @@ export interface Batch {
  */
 export async function* readParquet(path: string, options: ReadOptions = {}): AsyncGenerator<Batch> {
   const { range: [start, end] = [0, Infinity], decimal = decimalText, groups } = options;
-  let descriptor: number | undefined;
+  let opened: LocalFile | undefined;
   try {
-    const file = (descriptor = openSync(path, 'r'));
+    const file = (opened = new LocalFile(path));
     const metadata = readFooter(file);
     const root = parquetSchema(metadata);
     const wanted = choose(root, options.columns);
@@ -74,7 +74,7 @@ export async function* readParquet(path: string, options: ReadOptions = {}): Asy
         const schemaPath = getSchemaPath(metadata.schema, pathInSchema);
         const decoder = { pathInSchema, schemaPath, element, type, codec, compressors };
         return readLeaf(
-          readSlice(file, chunkStart(chunk), Number(size)),
+          file.read(chunkStart(chunk), Number(size)),
           Number(count),
           { ...decoder, parsers: DEFAULT_PARSERS },
           as ? conversionTo(element, as, decimal) : conversionOf(element, decimal),
@@ -87,7 +87,7 @@ export async function* readParquet(path: string, options: ReadOptions = {}): Asy
   } catch (cause) {
     throw unreadable(path, cause);
   } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
+    opened?.close();
   }
 }
 

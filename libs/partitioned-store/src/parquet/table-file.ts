@@ -1,8 +1,9 @@
 /** Reads one data file as its table has it. */
 import { resolve } from 'node:path';
 import { checkFile } from '../table/data-file.js';
-import { deletedRows } from '../log/deletion-vector.js';
+import { deletedRows, pathsToRead } from '../log/deletion-vector.js';
 import { partitionScalar } from '../table/partitions.js';
+import { storageOfTable } from '../storage/disk.js';
 import { valueOf } from '../types/scalar.js';
 import { decimalParts, type Column, type PrimitiveType } from '../types/schema.js';
 import type { DataFile, FileSet } from '../log/snapshot.js';
@@ -25,6 +26,7 @@ export async function* readTableFile(
   options: TableFileOptions,
 ): AsyncGenerator<Batch> {
   const { dir, partitionBy } = table;
+  await storageOfTable(table).download(pathsToRead(file));
   checkFile(dir, file);
   const deleted = deletedRows(dir, file);
   const constantOf = (column: Column) =>

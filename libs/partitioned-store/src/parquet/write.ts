@@ -1,7 +1,7 @@
 /** Writes columns of Delta types as a Parquet file, a row group at a time. */
-import { appendFileSync } from 'node:fs';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { writeFailure } from '../storage/durable.js';
+import { appendLocal } from '../storage/local-files.js';
 import { decimalParts, leavesOf, type Column, type DataType } from '../types/schema.js';
 import type { PrimitiveType } from '../types/schema.js';
 
@@ -16,7 +16,11 @@ export interface ParquetFile {
   readonly finish: () => void;
 }
 
-export function createParquet(path: string, columns: readonly Column[]): ParquetFile {
+/** @param to A local file, or a function that takes each next piece of the bytes. */
+export function createParquet(
+  to: string | ((bytes: Uint8Array) => void),
+  columns: readonly Column[],
+): ParquetFile {
   const bytes = new ByteWriter();
   const schema = [
     { name: 'schema', num_children: columns.length },
@@ -30,11 +34,8 @@ export function createParquet(path: string, columns: readonly Column[]): Parquet
       : undefined,
   );
   const flush = () => {
-    try {
-      appendFileSync(path, bytes.getBytes());
-    } catch (cause) {
-      throw writeFailure(path, cause);
-    }
+    if (typeof to === 'string') append(to, bytes.getBytes());
+    else to(bytes.getBytes());
     Object.assign(bytes, new ByteWriter(), { offset: bytes.offset });
   };
   return {
@@ -53,6 +54,14 @@ export function createParquet(path: string, columns: readonly Column[]): Parquet
       flush();
     },
   };
+}
+
+function append(file: string, bytes: Uint8Array): void {
+  try {
+    appendLocal(file, bytes);
+  } catch (cause) {
+    throw writeFailure(file, cause);
+  }
 }
 
 type Annotated = Omit<SchemaElement, 'name'>;

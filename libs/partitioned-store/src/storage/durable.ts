@@ -4,11 +4,13 @@ import { link, mkdir, open, readdir, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { MwError, systemCode } from '../errors.js';
-import { onWindows, removeTemporary, retryWhileInUse } from './platform.js';
+import { FOLDER_ATTEMPTS, isMissing } from './local-files.js';
+import { movePath, onWindows, removeTemporary, retryWhileInUse } from './platform.js';
 import { uniqueName } from './writer.js';
 
 /** The system's error for a failed write, such as on a full disk, does not say which file. */
 export function writeFailure(file: string, cause: unknown): MwError {
+  if (cause instanceof MwError) return cause;
   return new MwError('IO', `cannot write this file: ${(cause as Error).message}`, { file, cause });
 }
 
@@ -55,28 +57,63 @@ export async function makeFolder(folder: string): Promise<void> {
  * Creates a file with its whole content in one step, or returns false if the name is taken.
  * A hard link fails where a rename would overwrite, so of racing writers exactly one wins.
  */
-export async function createOnce(path: string, content: string): Promise<boolean> {
-  const folder = dirname(path);
-  await makeFolder(folder);
-  const draft = draftPath(folder);
+export async function createOnce(path: string, content: string | Uint8Array): Promise<boolean> {
   try {
-    const handle = await open(draft, 'wx');
-    try {
-      await handle.writeFile(content);
-      await handle.sync();
-    } finally {
-      await handle.close();
-    }
-    await retryWhileInUse(() => link(draft, path));
+    await writeWhole(path, content, (draft) => retryWhileInUse(() => link(draft, path)));
   } catch (error) {
-    if (systemCode(error) === 'EEXIST') return false;
-    throw lacksHardLinks(error) ? noHardLinks(folder, error) : writeFailure(path, error);
-  } finally {
-    await removeTemporary(draft);
+    const { syscall } = error as NodeJS.ErrnoException;
+    if (syscall === 'link' && systemCode(error) === 'EEXIST') return false;
+    throw lacksHardLinks(error) ? noHardLinks(dirname(path), error) : writeFailure(path, error);
   }
-  // The file exists by now, so a failure here is no `MwError`, which would say that nothing changed.
-  await flush(folder);
+  await flushFolderOf(path);
   return true;
+}
+
+/** Creates or replaces a file with its whole content in one step. */
+export async function replaceFile(path: string, content: string | Uint8Array): Promise<void> {
+  try {
+    await writeWhole(path, content, (draft) => movePath(draft, path));
+  } catch (error) {
+    throw writeFailure(path, error);
+  }
+  await flushFolderOf(path);
+}
+
+/** Writes and flushes a temporary file beside `path`, which `rename` then gives its real name. */
+async function writeWhole(
+  path: string,
+  content: string | Uint8Array,
+  rename: (draft: string) => Promise<void>,
+): Promise<void> {
+  const folder = dirname(path);
+  for (let attempt = 0; ; attempt++) {
+    const draft = draftPath(folder);
+    try {
+      await makeFolder(folder);
+      const handle = await open(draft, 'wx');
+      try {
+        await handle.writeFile(content);
+        await handle.sync();
+      } finally {
+        await handle.close();
+      }
+      return await rename(draft);
+    } catch (error) {
+      if (!isMissing(error) || attempt === FOLDER_ATTEMPTS) throw error;
+    } finally {
+      await removeTemporary(draft);
+    }
+  }
+}
+
+/** The file exists by now, so a failure here is no `MwError`, which would say that nothing changed. */
+async function flushFolderOf(path: string): Promise<void> {
+  try {
+    await flush(dirname(path));
+  } catch (error) {
+    // Another process may have deleted the file already, and its folder with it.
+    if (!isMissing(error)) throw error;
+  }
 }
 
 /** A disk without hard links answers EISDIR on Windows, ENOTSUP on macOS and EPERM on Linux. */
@@ -111,7 +148,7 @@ export async function listFolder(folder: string): Promise<string[]> {
   try {
     return await readdir(folder);
   } catch (error) {
-    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return [];
+    if (isMissing(error)) return [];
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 /** Where bytes are kept. It asks no more than an object store gives: no rename, no link, no lock. */
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 
 /** A file that a deep listing found. */
 export interface StoredFile {
@@ -85,6 +85,8 @@ export class SubStorage implements Storage {
   }
 
   #path(path: string): string {
+    // Another writer's log may name a data file by an absolute path.
+    if (isAbsolute(path)) return path;
     return path === '' ? this.#prefix.slice(0, -1) : this.#prefix + path;
   }
 }

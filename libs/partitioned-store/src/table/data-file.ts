@@ -1,10 +1,11 @@
 /** Data files on disk. */
-import { statSync } from 'node:fs';
-import { rmdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
+import pLimit from 'p-limit';
 import { MwError } from '../errors.js';
 import type { PartitionValues } from '../log/log.js';
-import { removePath } from '../storage/platform.js';
+import { storageOfTable } from '../storage/disk.js';
+import { localSize } from '../storage/local-files.js';
+import type { Storage } from '../storage/storage.js';
 import type { DataFile } from '../log/snapshot.js';
 import { uniqueName } from '../storage/writer.js';
 
@@ -29,7 +30,10 @@ function escapeName(text: string): string {
 
 /** What is wrong with a data file, as far as its size can tell. */
 export function damageTo(dir: string, { path, size }: DataFile): string | undefined {
-  const found = statSync(resolve(dir, path), { throwIfNoEntry: false })?.size;
+  return sizeProblem(localSize(resolve(dir, path)), size);
+}
+
+function sizeProblem(found: number | undefined, size: number): string | undefined {
   if (found === undefined) return 'this data file is missing';
   return found === size ? undefined : `this data file has ${found} bytes, and should have ${size}`;
 }
@@ -37,8 +41,22 @@ export function damageTo(dir: string, { path, size }: DataFile): string | undefi
 /** Fails with `BAD_DATA_FILE` if a data file is missing, or is not of the size that was logged. */
 export function checkFile(dir: string, file: DataFile): void {
   const problem = damageTo(dir, file);
-  if (problem === undefined) return;
-  throw new MwError('BAD_DATA_FILE', problem, {
+  if (problem !== undefined) throw badDataFile(dir, file, problem);
+}
+
+/** Like {@link checkFile}, for files in a storage. It reads one byte of each sound file. */
+export async function checkStored(storage: Storage, files: readonly DataFile[]): Promise<void> {
+  await pLimit(16).map(files, async (file) => {
+    const { path, size } = file;
+    const end = await storage.read(path, { start: Math.max(0, size - 1), end: size + 1 });
+    if (end?.length === 1) return;
+    const problem = sizeProblem(end && (await storage.read(path))?.length, size);
+    if (problem !== undefined) throw badDataFile(storage.folder, file, problem);
+  });
+}
+
+function badDataFile(dir: string, file: DataFile, problem: string): MwError {
+  return new MwError('BAD_DATA_FILE', problem, {
     file: resolve(dir, file.path),
     hint: 'If only old versions had it, a vacuum may have removed it. If not, restore it from a backup.',
   });
@@ -47,17 +65,9 @@ export function checkFile(dir: string, file: DataFile): void {
 /** Deletes staged files that no commit names. */
 export async function discard(staged: {
   readonly dir: string;
+  /** Give it if the files may have been uploaded. */
+  readonly storage?: Storage;
   readonly files: readonly Pick<DataFile, 'path'>[];
 }): Promise<void> {
-  for (const file of staged.files) await removeWithFolders(staged.dir, file.path);
-}
-
-/** Removes something under `dir`, and each folder that this leaves empty. */
-export async function removeWithFolders(dir: string, path: string): Promise<void> {
-  await removePath(join(dir, path));
-  try {
-    for (let up = dirname(path); up.includes('='); up = dirname(up)) await rmdir(join(dir, up));
-  } catch {
-    // It fails, rightly, while the partition has other files.
-  }
+  await storageOfTable(staged).delete(staged.files.map(({ path }) => path));
 }

@@ -1,6 +1,5 @@
 /** Writes a program's rows into a table's folder, uncommitted, in bounded memory. */
-import { mkdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { discard, newDataPath } from './data-file.js';
 import { MwError } from '../errors.js';
 import type { PartitionValues } from '../log/log.js';
@@ -62,7 +61,6 @@ export async function writeRows(
     stored.forEach(({ type }, n) => {
       if (typeof type === 'string') ranges[n] = extend(ranges[n], lists[n] as (Scalar | null)[]);
     });
-    mkdirSync(dirname(join(dir, sink.path)), { recursive: true });
     sink.file.addGroup(lists);
     meter.bytes -= sink.waitingBytes;
     Object.assign(sink, { waiting: [], waitingBytes: 0, rows: sink.rows + waiting.length });

@@ -5,6 +5,7 @@ import { discard } from './data-file.js';
 import { MwError } from '../errors.js';
 import { partitionTest, type PartitionFilter } from './partitions.js';
 import { checkWritable } from '../log/protocol.js';
+import type { Storage } from '../storage/storage.js';
 import type { Column } from '../types/schema.js';
 import type { FileSet, Snapshot } from '../log/snapshot.js';
 
@@ -29,14 +30,14 @@ export interface WriteOptions extends StageRowsOptions {
   readonly transaction?: { readonly appId: string; readonly version: number };
 }
 
-/** Creates an empty table. Fails with `CONFLICT` if `dir` already holds one. */
+/** Creates an empty table. Fails with `CONFLICT` if the folder or storage already holds one. */
 export function createTable(
-  dir: string,
+  place: string | Storage,
   shape: { readonly columns: readonly Column[]; readonly partitionBy?: readonly string[] },
 ): Promise<Snapshot> {
   const { partitionBy = [] } = shape;
   const columns = withoutMapping(shape.columns);
-  return commit(dir, { shape: { columns, partitionBy }, operation: 'CREATE TABLE' });
+  return commit(place, { shape: { columns, partitionBy }, operation: 'CREATE TABLE' });
 }
 
 /** Writes rows into a table's folder. No reader sees them until a commit names the files. */
@@ -112,7 +113,7 @@ async function write(
 
   const staged = 'files' in data ? data : await stageRows(table, data, options);
   // Files that the caller staged are the caller's to discard.
-  const abandon = () => (staged === data ? undefined : discard(staged));
+  const abandon = () => (staged === data ? undefined : discard({ ...table, files: staged.files }));
   try {
     const { mode, ...planned } = plan(staged);
     const change = { ...planned, shape: staged, add: staged.files, transaction };

@@ -5,9 +5,10 @@ import { checkFile, discard } from '../table/data-file.js';
 import { MwError } from '../errors.js';
 import { filesByPartition, prune, type PartitionFilter } from '../table/partitions.js';
 import { checkWritable } from '../log/protocol.js';
+import { storageOfTable } from '../storage/disk.js';
 import { scan } from '../table/scan.js';
 import type { DataFile, FileSet, Snapshot } from '../log/snapshot.js';
-import { commitWithState, readState } from '../log/state.js';
+import { commitWithState, loadState } from '../log/state.js';
 import { countRows } from '../log/statistics.js';
 import { stageRows } from '../table/write.js';
 
@@ -46,12 +47,13 @@ export async function compact(table: Snapshot, options: CompactOptions = {}): Pr
   );
   if (bins.length === 0) return { table, filesRemoved: 0, filesAdded: 0 };
 
-  const state = readState(table);
+  const state = await loadState(table);
   const digests = new Map(Object.entries(state?.digests ?? {}));
   const add: DataFile[] = [];
   let committing = false;
   try {
     for (const files of bins) {
+      await storageOfTable(table).download(files.map(({ path }) => path));
       for (const file of files) checkFile(dir, file);
       const merged = (await merge({ dir, columns, partitionBy, files })).files;
       add.push(...merged);
@@ -82,7 +84,7 @@ export async function compact(table: Snapshot, options: CompactOptions = {}): Pr
       : commit(table, change));
     return { table: compacted, filesRemoved: remove.length, filesAdded: add.length };
   } catch (error) {
-    if (!committing || error instanceof MwError) await discard({ dir, files: add });
+    if (!committing || error instanceof MwError) await discard({ ...table, files: add });
     throw error;
   }
 }

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemCode } from '../errors.js';
-import { logFolder } from '../log/log.js';
+import { LOG_FOLDER } from '../log/log.js';
 import { WEEK_MS } from '../log/protocol.js';
 import { writerHasEnded } from '../storage/writer.js';
 
@@ -55,7 +55,7 @@ export function findDataFiles(dir: string, now: number, prefix = ''): Leftover[]
     const path = prefix + entry.name;
     if (/^[_.][^=]*$/.test(entry.name)) return [];
     if (entry.isDirectory())
-      return existsSync(logFolder(join(dir, path))) ? [] : findDataFiles(dir, now, `${path}/`);
+      return existsSync(join(dir, path, LOG_FOLDER)) ? [] : findDataFiles(dir, now, `${path}/`);
     return entry.isFile() && path.endsWith('.parquet') ? leftoverAt(dir, path, now) : [];
   });
 }

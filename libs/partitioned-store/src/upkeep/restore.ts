@@ -1,19 +1,20 @@
 import { commit } from '../log/commit.js';
-import { checkFile } from '../table/data-file.js';
+import { checkStored } from '../table/data-file.js';
+import { storageOfTable } from '../storage/disk.js';
 import { openTable, type At, type DataFile, type Snapshot } from '../log/snapshot.js';
-import { APP_ID, commitWithState, readState } from '../log/state.js';
+import { APP_ID, commitWithState, loadState } from '../log/state.js';
 
 /**
  * Commits a new version with the rows, columns and build state of an earlier one. History is kept,
  * so a restore can be undone by another. Applications' transaction versions stay as they are.
  */
 export async function restore(table: Snapshot, at: At): Promise<Snapshot> {
-  const past = await openTable(table.dir, at);
-  const checkFiles = () => past.files.forEach((file) => checkFile(table.dir, file));
-  checkFiles();
+  const storage = storageOfTable(table);
+  const past = await openTable(storage, at);
+  await checkStored(storage, past.files);
   const restored = await returnTo(table, past);
   try {
-    checkFiles();
+    await checkStored(storage, past.files);
   } catch (error) {
     // A vacuum took one between the look and the commit.
     await returnTo(restored, table);
@@ -22,7 +23,7 @@ export async function restore(table: Snapshot, at: At): Promise<Snapshot> {
   return restored;
 }
 
-function returnTo(table: Snapshot, past: Snapshot): Promise<Snapshot> {
+async function returnTo(table: Snapshot, past: Snapshot): Promise<Snapshot> {
   const without = (files: readonly DataFile[], others: readonly DataFile[]) => {
     const paths = new Set(others.map(({ path }) => path));
     return files.filter(({ path }) => !paths.has(path));
@@ -35,6 +36,7 @@ function returnTo(table: Snapshot, past: Snapshot): Promise<Snapshot> {
     parameters: { version: String(past.version) },
     restores: past,
   };
-  const state = readState(past) ?? (table.transactions.has(APP_ID) ? { digests: {} } : undefined);
+  const state =
+    (await loadState(past)) ?? (table.transactions.has(APP_ID) ? { digests: {} } : undefined);
   return state ? commitWithState(table, change, state) : commit(table, change);
 }

@@ -1,7 +1,8 @@
 /** Removes files that no version worth keeping has. */
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, posix, resolve } from 'node:path';
-import { removeWithFolders } from '../table/data-file.js';
+import { storageOf } from '../storage/disk.js';
+import type { Storage } from '../storage/storage.js';
 import { MwError } from '../errors.js';
 import { findVersionAt } from '../log/history.js';
 import { entriesIn, findDataFiles, findDrafts, leftoverAt, type Leftover } from './leftovers.js';
@@ -37,21 +38,26 @@ export interface Vacuumed {
  * Lists, and with `apply` removes, the data files, build state and checkpoints of expired versions,
  * and what crashed writers left. Log entries stay, and so does any write that is still under way.
  */
-export async function vacuum(table: string, options: VacuumOptions = {}): Promise<Vacuumed> {
-  const [dir, now] = [resolve(table), Date.now()];
-  await needLog(dir);
+export async function vacuum(
+  place: string | Storage,
+  options: VacuumOptions = {},
+): Promise<Vacuumed> {
+  const storage = storageOf(place);
+  const [dir, now] = [storage.folder, Date.now()];
+  await needLog(storage);
   // Writers are looked at before the log is. Whatever one that had ended committed is then in it.
   const found = findDataFiles(dir, now);
   const drafts = findDrafts(dir, ['', '_delta_log', STATE_FOLDER], now);
   const stateNames = entriesIn(resolve(dir, STATE_FOLDER)).map(({ name }) => name);
 
-  const kept = await keptVersions(dir, options, now);
+  const kept = await keptVersions(storage, options, now);
   const { log, from, paths, states } = kept;
   for (const path of (await options.spare?.()) ?? []) paths.add(path);
   const retired = new PathSet();
   for (let version = log.oldest; version <= from; version++) {
-    if (!hasEntry(dir, version)) continue;
-    for (const { remove } of readEntry(dir, version)) if (remove) retired.add(pathOf(remove));
+    if (!(await hasEntry(storage, version))) continue;
+    for (const { remove } of await readEntry(storage, version))
+      if (remove) retired.add(pathOf(remove));
   }
 
   const newestState = Math.max(...states);
@@ -75,9 +81,9 @@ export async function vacuum(table: string, options: VacuumOptions = {}): Promis
   ];
 
   let seen = log.newest;
-  return sweep(dir, doomed, options, (path) => {
+  return sweep(dir, doomed, options, async (path) => {
     // A restore may have brought the file back since.
-    while (hasEntry(dir, seen + 1)) readEntry(dir, ++seen).forEach(kept.note);
+    while (await hasEntry(storage, seen + 1)) (await readEntry(storage, ++seen)).forEach(kept.note);
     return paths.has(path);
   });
 }
@@ -86,13 +92,13 @@ export async function sweep(
   dir: string,
   doomed: readonly Leftover[],
   { apply, signal }: Pick<VacuumOptions, 'apply' | 'signal'>,
-  isNeeded: (path: string) => boolean = () => false,
+  isNeeded: (path: string) => boolean | Promise<boolean> = () => false,
 ): Promise<Vacuumed> {
   const gone = [];
   for (const leftover of doomed) {
     signal?.throwIfAborted();
-    if (isNeeded(leftover.path)) continue;
-    if (apply) await removeWithFolders(dir, leftover.path);
+    if (await isNeeded(leftover.path)) continue;
+    if (apply) await storageOf(dir).delete([leftover.path]);
     gone.push(leftover);
   }
   const bytes = gone.reduce((total, each) => total + each.bytes, 0);
@@ -101,29 +107,29 @@ export async function sweep(
 
 /** The build state of each version that a vacuum with these options keeps. */
 export async function keptStates(dir: string, options: VacuumOptions): Promise<BuildState[]> {
-  const { states } = await keptVersions(resolve(dir), options, Date.now());
+  const { states } = await keptVersions(storageOf(dir), options, Date.now());
   // An earlier vacuum may have kept less.
-  const files = [...states].map((id) => statePath(dir, id));
+  const files = [...states].map((id) => resolve(dir, statePath(id)));
   return files
     .filter((file, n) => n === files.length - 1 || existsSync(file))
     .map((file) => readStored(file) as BuildState);
 }
 
 async function keptVersions(
-  dir: string,
+  storage: Storage,
   { keepMs, keepFrom = Infinity }: VacuumOptions,
   now: number,
 ) {
   if (keepMs !== undefined && !(keepMs >= 0))
     throw new MwError('BAD_OPTION', 'the time to keep must be 0 or more milliseconds');
-  const log = await needLog(dir);
-  const newest = await replay(dir, log, log.newest);
+  const log = await needLog(storage);
+  const newest = await replay(storage, log, log.newest);
   checkWritable(newest);
   const since = now - (keepMs ?? retentionOf(newest));
-  const expired = Math.min(keepFrom, findVersionAt(dir, log, since) ?? 0);
+  const expired = Math.min(keepFrom, (await findVersionAt(storage, log, since)) ?? 0);
   const from = Math.max(expired, oldestReadable(log));
 
-  const oldest = from === log.newest ? newest : await replay(dir, log, from);
+  const oldest = from === log.newest ? newest : await replay(storage, log, from);
   const [paths, states] = [new PathSet(), new Set<number>()];
   const note = ({ add, txn }: Action) => {
     if (add) paths.add(pathOf(add));
@@ -135,7 +141,7 @@ async function keptVersions(
   for (const tombstone of from > expired ? oldest.tombstones : [])
     if ((tombstone.deletionTimestamp ?? 0) > since) paths.add(pathOf(tombstone));
   for (let version = from + 1; version <= log.newest; version++)
-    readEntry(dir, version).forEach(note);
+    (await readEntry(storage, version)).forEach(note);
   return { log, from, paths, states, note };
 }
 

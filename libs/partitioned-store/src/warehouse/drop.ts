@@ -1,6 +1,7 @@
 /** A dropped table waits in `_dropped/` until a vacuum, so that earlier releases stay readable. */
 import { rmdir } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
+import { storageOf } from '../storage/disk.js';
 import { listFolder, makeFolder } from '../storage/durable.js';
 import { MwError, systemCode } from '../errors.js';
 import { badEntry, entryPath, listLog } from '../log/log.js';
@@ -57,9 +58,9 @@ export async function openReleased(
     (table) => table.name === name && table.release > number,
   );
   const dir = dropped ? join(warehouse, dropped.path) : tableDir(warehouse, name);
-  const log = await listLog(dir);
-  if (!log || log.newest < version) throw badEntry(entryPath(dir, version), 'missing');
-  const table = await replay(resolve(dir), log, version);
+  const log = await listLog(storageOf(dir));
+  if (!log || log.newest < version) throw badEntry(join(dir, entryPath(version)), 'missing');
+  const table = await replay(storageOf(dir), log, version);
   // Its version numbers may be those of a later table under the same name.
   if (
     number < ((await latestRelease(warehouse))?.number ?? 0) &&

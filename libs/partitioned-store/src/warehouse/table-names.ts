@@ -1,8 +1,9 @@
 /** A warehouse is a folder of tables, each at `<layer>/<name>`. */
 import { join } from 'node:path';
+import { storageOf } from '../storage/disk.js';
 import { listFolder } from '../storage/durable.js';
 import { checkIsFolder, MwError } from '../errors.js';
-import { timeOf } from '../log/history.js';
+import { commitTimes } from '../log/history.js';
 import { badEntry, entryPath, newestVersion } from '../log/log.js';
 import { isDeviceName } from '../storage/platform.js';
 import type { Release } from './release.js';
@@ -46,7 +47,7 @@ export async function tableFolders(warehouse: string): Promise<string[]> {
 export async function newestVersions(warehouse: string): Promise<Record<string, number>> {
   const versions: Record<string, number> = {};
   for (const name of await tableFolders(warehouse)) {
-    const version = await newestVersion(tableDir(warehouse, name));
+    const version = await newestVersion(storageOf(tableDir(warehouse, name)));
     if (version !== undefined) versions[name] = version;
   }
   return versions;
@@ -57,14 +58,17 @@ export async function newestVersions(warehouse: string): Promise<Record<string, 
  * that was deleted and made again since the release is no such case.
  * @param versions From {@link newestVersions}, called after the release was read.
  */
-export function checkLogsReach(
+export async function checkLogsReach(
   warehouse: string,
   release: Release | undefined,
   versions: Readonly<Record<string, number>>,
-): void {
+): Promise<void> {
   for (const [name, released] of Object.entries(release?.tables ?? {})) {
     const [dir, newest] = [tableDir(warehouse, name), versions[name] ?? released];
-    if (newest < released && timeOf(dir, newest) <= Date.parse(release?.publishedAt ?? ''))
-      throw badEntry(entryPath(dir, newest + 1), 'missing');
+    if (
+      newest < released &&
+      (await commitTimes(storageOf(dir))(newest)) <= Date.parse(release?.publishedAt ?? '')
+    )
+      throw badEntry(join(dir, entryPath(newest + 1)), 'missing');
   }
 }

@@ -34,7 +34,7 @@ export async function vacuumWarehouse(
   );
   const releases = await releasesSince(warehouse, since);
   const versions = await newestVersions(warehouse);
-  checkLogsReach(warehouse, releases[0], versions);
+  await checkLogsReach(warehouse, releases[0], versions);
 
   const keeping = (name: string): VacuumOptions => ({
     ...options,

@@ -18,7 +18,7 @@ export interface Published {
 /** Where a build starts from. Read first, so that a release by another build shows as a conflict. */
 export async function readBase(warehouse: string) {
   const [release, versions] = [await latestRelease(warehouse), await newestVersions(warehouse)];
-  checkLogsReach(warehouse, release, versions);
+  await checkLogsReach(warehouse, release, versions);
   return { release, versions };
 }
 

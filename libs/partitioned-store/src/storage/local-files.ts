@@ -1,0 +1,73 @@
+/** Files on this machine: the data files that DuckDB and the Parquet code read and write. */
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync } from 'node:fs';
+import { readFileSync, readSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { systemCode } from '../errors.js';
+
+export { realpath } from 'node:fs/promises';
+
+/** Whether a call failed because its path does not exist. */
+export function isMissing(error: unknown): boolean {
+  const code = systemCode(error) ?? systemCode((error as Error | undefined)?.cause);
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
+
+/** How often a write starts again because a delete has just removed its empty folder. */
+export const FOLDER_ATTEMPTS = 20;
+
+/** Runs `create`, which makes `file`. If the file's folder is missing, makes it and tries again. */
+export function createInFolder(file: string, create: () => void): void {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      if (attempt > 0) mkdirSync(dirname(file), { recursive: true });
+      return create();
+    } catch (error) {
+      if (systemCode(error) !== 'ENOENT' || attempt === FOLDER_ATTEMPTS) throw error;
+    }
+  }
+}
+
+/** Adds bytes to a file, which need not exist, nor its folder. */
+export function appendLocal(file: string, bytes: Uint8Array): void {
+  createInFolder(file, () => appendFileSync(file, bytes));
+}
+
+/** Undefined if there is no such file. */
+export function localSize(file: string): number | undefined {
+  return statSync(file, { throwIfNoEntry: false })?.size;
+}
+
+/** Undefined if there is no such file. */
+export function readLocal(file: string): Buffer | undefined {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** A file that is open for reading. */
+export class LocalFile {
+  readonly #descriptor: number;
+
+  constructor(file: string) {
+    this.#descriptor = openSync(file, 'r');
+  }
+
+  size(): number {
+    return fstatSync(this.#descriptor).size;
+  }
+
+  /** Exactly `length` bytes, or an error. */
+  read(start: number, length: number): Uint8Array<ArrayBuffer> {
+    const bytes = new Uint8Array(length);
+    if (start < 0 || readSync(this.#descriptor, bytes, 0, length, start) < length)
+      throw new Error('it is cut short');
+    return bytes;
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}
