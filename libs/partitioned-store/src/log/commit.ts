@@ -29,7 +29,7 @@ export interface Change {
   readonly transaction?: Transaction;
   /** Like `transaction`, for several applications at once. */
   readonly transactions?: readonly Transaction[];
-  /** The added files are stored and checked already, so the commit does neither. */
+  /** The added files are stored already and fit `shape`, so the commit checks and uploads nothing. */
   readonly uploaded?: boolean;
   /** A word for the table's history, and what it was given. */
   readonly operation?: string;
@@ -97,9 +97,9 @@ async function storeFiles(storage: Storage, { add = [], uploaded, restores }: Ch
 }
 
 function checkAllowed(table: Snapshot, change: Change): void {
-  const { remove = [], dataChange = true, restores } = change;
+  const { remove = [], dataChange = true, restores, uploaded } = change;
   checkWritable(table, { removesRows: dataChange && remove.length > 0 });
-  if (!restores) checkEvolution(table, change.shape, remove);
+  if (!restores && !uploaded) checkEvolution(table, change.shape, remove);
 }
 
 async function checkpointIfDue(table: Snapshot): Promise<Snapshot> {

@@ -3,6 +3,7 @@ import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync } from 'node:
 import { readFileSync, readSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCode } from '../errors.js';
+import { movePath } from './platform.js';
 
 export { realpath } from 'node:fs/promises';
 
@@ -21,6 +22,23 @@ export function createInFolder(file: string, create: () => void): void {
     try {
       if (attempt > 0) mkdirSync(dirname(file), { recursive: true });
       return create();
+    } catch (error) {
+      if (systemCode(error) !== 'ENOENT' || attempt === FOLDER_ATTEMPTS) throw error;
+    }
+  }
+}
+
+/** Makes a folder and its parents. They are not flushed. */
+export function makeLocalFolder(folder: string): void {
+  createInFolder(folder, () => mkdirSync(folder, { recursive: true }));
+}
+
+/** Renames a file. The folder of `to` need not exist. */
+export async function moveIntoFolder(from: string, to: string): Promise<void> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      makeLocalFolder(dirname(to));
+      return await movePath(from, to);
     } catch (error) {
       if (systemCode(error) !== 'ENOENT' || attempt === FOLDER_ATTEMPTS) throw error;
     }

@@ -1,6 +1,6 @@
 /** Merges a partition's small files. The rows stay as they are. */
 import { commit } from '../log/commit.js';
-import { addDigests } from '../table/content.js';
+import { addDigests, type FileDigests } from '../table/content.js';
 import { checkFile, discard } from '../table/data-file.js';
 import { MwError } from '../errors.js';
 import { filesByPartition, prune, type PartitionFilter } from '../table/partitions.js';
@@ -32,12 +32,52 @@ export interface Compaction {
   readonly filesAdded: number;
 }
 
+/** Files that are staged to take the place of others. */
+export interface Merged {
+  readonly add: readonly DataFile[];
+  readonly remove: readonly DataFile[];
+  /** Those of the table once `add` has replaced `remove`. */
+  readonly digests: FileDigests;
+}
+
 /** Merges small files in one commit, which does not conflict with appends. */
 export async function compact(table: Snapshot, options: CompactOptions = {}): Promise<Compaction> {
+  checkWritable(table);
+  const state = await loadState(table);
+  const { add, remove, digests } = await mergeSmallFiles(table, state?.digests ?? {}, options);
+  if (remove.length === 0) return { table, filesRemoved: 0, filesAdded: 0 };
+  const change = {
+    shape: table,
+    add,
+    remove,
+    dataChange: false,
+    operation: 'OPTIMIZE',
+    dependsOn: () => false,
+  };
+  try {
+    const compacted = await (state
+      ? commitWithState(table, change, { ...state, digests })
+      : commit(table, change));
+    return { table: compacted, filesRemoved: remove.length, filesAdded: add.length };
+  } catch (error) {
+    // After any other failure the commit may have landed, and then it names these files.
+    if (error instanceof MwError) await discard({ ...table, files: add });
+    throw error;
+  }
+}
+
+/**
+ * Stages the rows of small files as larger ones, and neither uploads nor commits them. It downloads
+ * what it reads if `table` has a `storage`. If it fails, it discards the files that it wrote.
+ */
+export async function mergeSmallFiles(
+  table: FileSet,
+  known: FileDigests,
+  options: CompactOptions = {},
+): Promise<Merged> {
   const { targetBytes = 128 * 2 ** 20, partitions = {}, except, signal } = options;
   const { merge = (set: FileSet) => stageRows(set, scan(set), { fileBytes: Infinity, signal }) } =
     options;
-  checkWritable(table);
   const { dir, columns, partitionBy } = table;
   const bins = filesByPartition(prune(table, partitions)).flatMap((files) =>
     pack(
@@ -45,12 +85,8 @@ export async function compact(table: Snapshot, options: CompactOptions = {}): Pr
       targetBytes,
     ),
   );
-  if (bins.length === 0) return { table, filesRemoved: 0, filesAdded: 0 };
-
-  const state = await loadState(table);
-  const digests = new Map(Object.entries(state?.digests ?? {}));
+  const digests = new Map(Object.entries(known));
   const add: DataFile[] = [];
-  let committing = false;
   try {
     for (const files of bins) {
       await storageOfTable(table).download(files.map(({ path }) => path));
@@ -69,24 +105,11 @@ export async function compact(table: Snapshot, options: CompactOptions = {}): Pr
         digests.set(merged[0].path, addDigests(parts));
     }
     signal?.throwIfAborted();
-    const remove = bins.flat();
-    const change = {
-      shape: table,
-      add,
-      remove,
-      dataChange: false,
-      operation: 'OPTIMIZE',
-      dependsOn: () => false,
-    };
-    committing = true;
-    const compacted = await (state
-      ? commitWithState(table, change, { ...state, digests: Object.fromEntries(digests) })
-      : commit(table, change));
-    return { table: compacted, filesRemoved: remove.length, filesAdded: add.length };
   } catch (error) {
-    if (!committing || error instanceof MwError) await discard({ ...table, files: add });
+    await discard({ dir, files: add });
     throw error;
   }
+  return { add, remove: bins.flat(), digests: Object.fromEntries(digests) };
 }
 
 /** Neighbours go together, so rows keep the order in which they came and statistics stay narrow. */
