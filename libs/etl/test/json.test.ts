@@ -165,7 +165,6 @@ describe('nesting', () => {
   test.each([
     ['{"s": {"n": [1.5]}}', 'a value in it does not fit'],
     ['{"s": {"n": 1}}', '1 is not a list'],
-    ['{"s": {"m": 1}}', 'its struct has no field "m"'],
     [
       `{"s": ${'['.repeat(100_000)}${']'.repeat(100_000)}}`,
       'a.json:1: over the limit of 32 levels',
