@@ -1,5 +1,5 @@
 import { count } from './aggregate/count.js';
-import { defineJob, type Emit, type TextRow } from './job.js';
+import { defineJob, type Emit, type TextRow } from './job/job.js';
 
 /** Splits on runs of white space, and keeps case and punctuation. */
 export default defineJob({

@@ -1,9 +1,9 @@
 /** What each thread of the pool runs, and the child process that may hold those threads. */
 import { isMainThread } from 'node:worker_threads';
 import { prune } from '@mw/partitioned-store';
-import { SERVE_THREADS, serveThreads } from './child-threads.js';
-import { takeUse } from './environment/enter.js';
-import { failureOf } from './job-error.js';
+import { SERVE_THREADS, serveThreads } from './workers/child-threads.js';
+import { takeUse } from './environment/prepare.js';
+import { failureOf } from './job/job-error.js';
 import { runMap } from './tasks/map.js';
 import {
   PULSE,
@@ -14,9 +14,9 @@ import {
   type Tasks,
 } from './tasks/protocol.js';
 import { runReduce } from './tasks/reduce.js';
-import { openWorkbench, type Workbench } from './tasks/workbench.js';
+import { openWorkbench, type Workbench } from './tasks/task-context.js';
 import { runWrite } from './tasks/write.js';
-import type { ThreadOptions } from './threads.js';
+import type { ThreadOptions } from './workers/threads.js';
 
 type Handler<K extends Kind> = (
   bench: Workbench,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { folder, write } from '#testing/files';
 import { loadJob, runJob, changedRead, type JobCluster, type JobUse } from '../src/index.js';
-import { builtFile } from '../src/threads.js';
+import { builtFile } from '../src/workers/threads.js';
 
 const CLOCK = Date.UTC(2026, 2, 1, 23, 30);
 

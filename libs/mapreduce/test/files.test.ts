@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { readLimits } from '../src/limits.js';
+import { readLimits } from '../src/run/limits.js';
 import { jobWith } from './support.js';
 
 test("writers' side files are left out of a folder and of a glob", async () => {

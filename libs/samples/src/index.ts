@@ -1,5 +1,5 @@
 export type { DimensionCounts } from './ads/dimensions.js';
-export type { FactCounts } from './ads/dirt.js';
+export type { FactCounts } from './ads/dirty-data.js';
 export { generateAds, type AdsManifest, type AdsOptions } from './ads/generate.js';
 export { generateClickstream, type ClickstreamOptions } from './clickstream.js';
 export { randomFrom, type Random } from './random.js';

@@ -1,14 +1,27 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { didYouMean, MwError } from '@mw/partitioned-store';
-import { duckdbEngine } from './duckdb-engine.js';
-import { MODES, OUTPUTS, type Mode, type SkewEngine, type Trial, type Workload } from './engine.js';
+import { duckdbEngine } from './engines/duckdb.js';
+import {
+  MODES,
+  OUTPUTS,
+  type Mode,
+  type SkewEngine,
+  type Trial,
+  type Workload,
+} from './engines/engine.js';
 import { generateEvents, type DataOptions, type Dataset } from './generate.js';
-import { checkAnswer, runLap, type Lap } from './lap.js';
+import { checkAnswer, runLap, type Lap } from './timed-run.js';
 import { checkRange } from './limits.js';
-import { mapReduceEngine } from './mapreduce-engine.js';
-import { compareModes, rounded, skewRatio, type Comparison, type Measurement } from './result.js';
-import { saveResults } from './save.js';
+import { mapReduceEngine } from './engines/mapreduce.js';
+import {
+  compareModes,
+  rounded,
+  skewRatio,
+  type Comparison,
+  type Measurement,
+} from './results/result.js';
+import { saveResults } from './results/save.js';
 
 /** What to measure. `distribution` is that of the skewed data. */
 export interface SkewOptions extends DataOptions {

@@ -7,7 +7,7 @@ export {
   type SkewEngine,
   type Trial,
   type Workload,
-} from './engine.js';
+} from './engines/engine.js';
 export { generateEvents, type DataOptions, type Dataset, type Distribution } from './generate.js';
 export { profileKey, type KeyProfile, type ProfileOptions } from './profile.js';
-export type { Comparison, Measurement, SkewRecord } from './result.js';
+export type { Comparison, Measurement, SkewRecord } from './results/result.js';

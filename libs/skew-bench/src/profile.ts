@@ -3,7 +3,7 @@ import { Decimal, partitionOf, type Key } from '@mw/mapreduce';
 import { didYouMean, MwError, typeName, type FileSet } from '@mw/partitioned-store';
 import { identifier, scanSql, withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
 import { checkRange } from './limits.js';
-import { skewRatio } from './result.js';
+import { skewRatio } from './results/result.js';
 
 /** How to profile. */
 export interface ProfileOptions extends Pick<EngineOptions, 'memory' | 'scratch'> {

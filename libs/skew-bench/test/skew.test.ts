@@ -4,9 +4,9 @@ import { stage, withEngine } from '@mw/partitioned-store/duckdb';
 import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
 import { contents, folder } from '#testing/files';
-import { duckdbEngine } from '../src/duckdb-engine.js';
+import { duckdbEngine } from '../src/engines/duckdb.js';
 import { generateEvents, profileKey, runSkew } from '../src/index.js';
-import { compareModes } from '../src/result.js';
+import { compareModes } from '../src/results/result.js';
 
 const query = (sql: string) =>
   withEngine({}, (engine) => engine.session((session) => session.rows(sql)));

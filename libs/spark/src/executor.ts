@@ -8,7 +8,7 @@ import { dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { taskMemory } from './memory.js';
+import { taskMemory } from './cluster/memory.js';
 import {
   builtFile,
   FAILURE_FILE,

@@ -1,3 +1,3 @@
 export { SparkSession, sparkLiteral, type SessionOptions } from './client/session.js';
-export { connectCluster, type ClusterOptions, type SparkCluster } from './cluster.js';
+export { connectCluster, type ClusterOptions, type SparkCluster } from './cluster/cluster.js';
 export { skewEngine, type SkewTrial } from './skew.js';

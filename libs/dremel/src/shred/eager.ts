@@ -1,5 +1,5 @@
 /** Shredding as the definition has it: every record puts at least one entry into every column. */
-import { asGroup, asList, asScalar, missing, type Walk } from './fit.js';
+import { asGroup, asList, asScalar, missing, type Walk } from './validate.js';
 import type { Writer } from './writer.js';
 
 /** Writes one occurrence of a field. `r` is the level for its first entry in each column. */

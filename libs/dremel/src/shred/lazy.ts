@@ -3,7 +3,7 @@
  * of its occurrences. An absent child is not touched: it copies the entries that it missed when it
  * next writes, and at a leaf those are the NULLs that eager shredding would have written.
  */
-import { asGroup, asList, asScalar, missing, type Walk } from './fit.js';
+import { asGroup, asList, asScalar, missing, type Walk } from './validate.js';
 import type { Writer } from './writer.js';
 
 /** Logs one occurrence of a group, and writes its fields. */

@@ -3,7 +3,7 @@ import { DremelError } from '../errors.js';
 import { childPath } from '../path.js';
 import type { Schema } from '../schema.js';
 import { writeEagerly } from './eager.js';
-import type { Walk } from './fit.js';
+import type { Walk } from './validate.js';
 import { catchUpAll, dropFailedRecord, writeLazily } from './lazy.js';
 import { everyWriter, Writer } from './writer.js';
 

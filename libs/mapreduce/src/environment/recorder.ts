@@ -1,9 +1,9 @@
 /** Collects what the job on this thread uses. */
 import { basename, dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { builtFile } from '../threads.js';
+import { builtFile } from '../built-file.js';
 import { callersOf, type Callable } from './intercept.js';
-import { digestOf, type JobUse, type ReadKind } from './use.js';
+import { digestOf, type JobUse, type ReadKind } from './usage.js';
 
 /** Who made a call. `loader` is Node, loading a module for the job. */
 type Caller = 'job' | 'loader' | 'other';

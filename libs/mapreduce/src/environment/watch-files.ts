@@ -4,7 +4,7 @@ import { isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { functionsOf, intercept } from './intercept.js';
 import type { Recorder } from './recorder.js';
-import { storedPath } from './use.js';
+import { storedPath } from './usage.js';
 
 /** These tell the job nothing. */
 const WRITES = /^(write|append|mkdir|rm|unlink|createWriteStream)/;

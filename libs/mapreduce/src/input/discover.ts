@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { didYouMean, MwError, openTable, type FileSet } from '@mw/partitioned-store';
-import type { JobSettings } from '../job.js';
+import type { JobSettings } from '../job/job.js';
 import { plainFiles } from './files.js';
 import type { Split } from './split.js';
 

@@ -3,7 +3,7 @@ import { didYouMean, MwError } from '@mw/partitioned-store';
 import { parse as parseExactly } from 'lossless-json';
 import Papa from 'papaparse';
 import { Decimal } from '../decimal.js';
-import { preview } from '../job-error.js';
+import { preview } from '../job/job-error.js';
 import type { Split } from './split.js';
 import { MAX_LINE, readLines, readText, tooLong } from './text.js';
 

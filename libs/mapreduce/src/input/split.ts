@@ -1,5 +1,5 @@
 import type { DataFile, Shape } from '@mw/partitioned-store';
-import type { JobSettings } from '../job.js';
+import type { JobSettings } from '../job/job.js';
 
 export type Format = NonNullable<JobSettings['format']>;
 

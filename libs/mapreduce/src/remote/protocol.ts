@@ -3,8 +3,8 @@
  * lines of `partition<TAB>rank<TAB>text`. The cluster hands all lines of a partition to one process
  * of the next step, in the order of their ranks. The text is a block of sorted records, or a report.
  */
-import type { JobUse } from '../environment/use.js';
-import type { Failure } from '../job-error.js';
+import type { JobUse } from '../environment/usage.js';
+import type { Failure } from '../job/job-error.js';
 import type { Segment } from '../shuffle/run-file.js';
 import type { Setting, Tasks } from '../tasks/protocol.js';
 

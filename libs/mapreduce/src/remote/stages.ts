@@ -1,10 +1,10 @@
 /** Takes a job through its stages on a cluster, and makes sure from the reports that nothing was lost. */
 import { MwError } from '@mw/partitioned-store';
-import type { JobUse } from '../environment/use.js';
+import type { JobUse } from '../environment/usage.js';
 import type { Split } from '../input/split.js';
-import { JobError } from '../job-error.js';
-import { planMapTasks, type Execution, type Outcome } from '../phases.js';
-import { sumCounters, totalOf, type StageStatistics } from '../statistics.js';
+import { JobError } from '../job/job-error.js';
+import { planMapTasks, type Execution, type Outcome } from '../run/stages.js';
+import { sumCounters, totalOf, type StageStatistics } from '../run/statistics.js';
 import type { JobCluster, RemoteJob, Report } from './protocol.js';
 
 export async function runRemoteStages(

@@ -2,7 +2,7 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeWorkFolder } from '@mw/partitioned-store';
-import type { Failure } from '../job-error.js';
+import type { Failure } from '../job/job-error.js';
 import { bytesIn, recordsIn, type Segment } from '../shuffle/run-file.js';
 import { TaskFailed, type Counted, type Shuffled, type Tasks } from '../tasks/protocol.js';
 import { REPORTS, type RemoteJob, type Report } from './protocol.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { viewOf } from '../codec/bytes.js';
-import { totalOf } from '../statistics.js';
+import { totalOf } from '../run/statistics.js';
 import { field, HEADER, KEY_END, SORT_END } from './radix.js';
 
 /** Sorted records in a range of a file. */

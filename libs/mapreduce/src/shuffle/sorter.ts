@@ -2,7 +2,7 @@
 import { viewOf, Writer } from '../codec/bytes.js';
 import { hashPartition, writeKey, type Key } from '../codec/key.js';
 import { writeValue } from '../codec/value.js';
-import { checkPartition, type Stage } from '../stage.js';
+import { checkPartition, type Stage } from '../job/stage.js';
 import { field, HEADER, KEY_END, laneOf, RECORD_END, SORT_END, sortRecords } from './radix.js';
 import { RunFile, type Segment } from './run-file.js';
 

@@ -7,8 +7,8 @@
  */
 import { keyFromId } from '../codec/key.js';
 import { bytesIn, recordsIn, type Mark, type Segment } from '../shuffle/run-file.js';
-import type { Splitting } from '../stage.js';
-import { totalOf, type HeavyKey } from '../statistics.js';
+import type { Splitting } from '../job/stage.js';
+import { totalOf, type HeavyKey } from '../run/statistics.js';
 import type { Piece } from '../tasks/protocol.js';
 import { afterKey, beforeKey, beforeMark, between, endOf, startOf, type Cut } from './locate.js';
 

@@ -1,10 +1,10 @@
 import type { RowBatch } from '../input/batches.js';
 import { readWithFolders } from '../input/folder-columns.js';
 import { describeSplit } from '../input/split.js';
-import { failureOf, preview } from '../job-error.js';
-import { emitReturned, type Stage } from '../stage.js';
+import { failureOf, preview } from '../job/job-error.js';
+import { emitReturned, type Stage } from '../job/stage.js';
 import { PULSE, TaskFailed, type Tasks } from './protocol.js';
-import { openCollector, stageNumber, type Workbench } from './workbench.js';
+import { openCollector, stageNumber, type Workbench } from './task-context.js';
 
 export async function runMap(
   bench: Workbench,

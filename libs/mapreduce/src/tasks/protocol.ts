@@ -1,12 +1,12 @@
 /** What the coordinator and a worker say to each other. All of it is plain data. */
 import type { FileSet } from '@mw/partitioned-store';
-import type { Environment } from '../environment/enter.js';
-import type { JobUse } from '../environment/use.js';
+import type { Environment } from '../environment/prepare.js';
+import type { JobUse } from '../environment/usage.js';
 import type { Split } from '../input/split.js';
-import type { Failure } from '../job-error.js';
+import type { Failure } from '../job/job-error.js';
 import type { Segment } from '../shuffle/run-file.js';
 import type { Run } from '../shuffle/sorter.js';
-import type { OutputColumn } from '../table-row.js';
+import type { OutputColumn } from '../output/table-row.js';
 
 /** What every task of a run shares. */
 export interface Setting {

@@ -1,17 +1,17 @@
 /** Reduces one partition. Its pairs go straight into the next stage's map, or to the output. */
 import { join } from 'node:path';
 import type { Key } from '../codec/key.js';
-import { failureOf, preview } from '../job-error.js';
-import type { Emit } from '../job.js';
+import { failureOf, preview } from '../job/job-error.js';
+import type { Emit } from '../job/job.js';
 import { Merge } from '../shuffle/merge.js';
 import type { Segment } from '../shuffle/run-file.js';
 import { Sorter } from '../shuffle/sorter.js';
-import { emitReturned, type Stage } from '../stage.js';
-import { cellsOf } from '../table-row.js';
+import { emitReturned, type Stage } from '../job/stage.js';
+import { cellsOf } from '../output/table-row.js';
 import { TaskFailed, type Piece, type Tasks } from './protocol.js';
 import { mergeParts, reduceKey, reducePart } from './reducer.js';
 import { TextFile } from './text-file.js';
-import { openCollector, stageNumber, type Collector, type Workbench } from './workbench.js';
+import { openCollector, stageNumber, type Collector, type Workbench } from './task-context.js';
 
 type Input = Tasks['reduce']['input'];
 

@@ -1,13 +1,13 @@
 /** What a reduce task does with one key's values, or with a part of them. */
 import type { Fold } from '../aggregate/aggregator.js';
 import { keyId, type Key } from '../codec/key.js';
-import { preview } from '../job-error.js';
-import type { Emit, Pair } from '../job.js';
+import { preview } from '../job/job-error.js';
+import type { Emit, Pair } from '../job/job.js';
 import { Merge } from '../shuffle/merge.js';
 import { recordsIn } from '../shuffle/run-file.js';
-import { callReduce, readOnce, type Stage } from '../stage.js';
+import { callReduce, readOnce, type Stage } from '../job/stage.js';
 import type { Piece } from './protocol.js';
-import { combinesEarly, type Workbench } from './workbench.js';
+import { combinesEarly, type Workbench } from './task-context.js';
 
 /** The values of the key in hand. */
 export type Values = Pick<Merge, 'hasValue' | 'takeValue'>;

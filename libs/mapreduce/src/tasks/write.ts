@@ -1,8 +1,8 @@
-import { tsvLine } from '../format.js';
+import { tsvLine } from '../output/format.js';
 import { Merge } from '../shuffle/merge.js';
 import type { Tasks } from './protocol.js';
 import { TextFile } from './text-file.js';
-import { csvCell, type Workbench } from './workbench.js';
+import { csvCell, type Workbench } from './task-context.js';
 
 /** Merges sorted pairs into one file, of `key<TAB>value` lines or else CSV. */
 export async function runWrite(

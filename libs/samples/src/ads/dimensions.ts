@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { writeCsv } from '../csv-file.js';
 import { weighted, type Random } from '../random.js';
-import { ADS, id, SLOTS, USERS, type Market } from './market.js';
+import { ADS, id, SLOTS, USERS, type Market } from './campaigns.js';
 import type { Seen } from './traffic.js';
 
 const REGIONS = ['Beijing', 'Shanghai', 'Guangdong', 'Zhejiang', 'Jiangsu', 'Sichuan', 'Hubei'];

@@ -4,8 +4,8 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { writeCsv } from '../csv-file.js';
 import { randomFrom, type Random } from '../random.js';
 import { writeDimensions, type DimensionCounts } from './dimensions.js';
-import { factLog, noCounts, type FactCounts } from './dirt.js';
-import { ADS, campaignsOn, openMarket, USERS, type Campaign } from './market.js';
+import { factLog, noCounts, type FactCounts } from './dirty-data.js';
+import { ADS, campaignsOn, openMarket, USERS, type Campaign } from './campaigns.js';
 import { playDay, type Volume } from './traffic.js';
 
 /** What to generate. Equal options give equal bytes. */

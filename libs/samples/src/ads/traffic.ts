@@ -1,7 +1,7 @@
 /** One day's impressions, with the clicks and conversions that follow them. */
 import type { Random } from '../random.js';
-import type { Fact } from './dirt.js';
-import { ADS, HEAVY_USERS, id, SLOTS, USERS, type Campaign } from './market.js';
+import type { Fact } from './dirty-data.js';
+import { ADS, HEAVY_USERS, id, SLOTS, USERS, type Campaign } from './campaigns.js';
 
 const PAGES = ['home', 'detail', 'search', 'live'];
 /** Each with its user agent, and the index of its device type. */

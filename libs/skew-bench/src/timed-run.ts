@@ -1,7 +1,7 @@
 /** One timed run: read, shuffle, aggregate and write. */
 import { rm } from 'node:fs/promises';
 import { MwError, scan, stageRows } from '@mw/partitioned-store';
-import { OUTPUTS, type Outcome, type SkewEngine, type Trial } from './engine.js';
+import { OUTPUTS, type Outcome, type SkewEngine, type Trial } from './engines/engine.js';
 
 export interface Lap extends Omit<Outcome, 'rows'> {
   readonly start: Date;

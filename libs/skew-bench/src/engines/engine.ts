@@ -1,6 +1,6 @@
 /** What the benchmark asks of an engine. */
 import type { Column, Row } from '@mw/partitioned-store';
-import type { Dataset } from './generate.js';
+import type { Dataset } from '../generate.js';
 
 /** `simple` is a plain group-by. `stress` and `join` send every row through the shuffle. */
 export type Workload = 'simple' | 'stress' | 'join';

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { fileList, withEngine } from '@mw/partitioned-store/duckdb';
 import type { SkewEngine, Workload } from './engine.js';
-import { ENGINE_OPTIONS } from './limits.js';
+import { ENGINE_OPTIONS } from '../limits.js';
 
 const IMPRESSIONS = `count(*) filter (event_type = 'impression') as impressions`;
 

@@ -1,10 +1,10 @@
 /** Prepares a thread for a job. The changes last, so it must be one that runs no other code. */
 import { syncBuiltinESMExports } from 'node:module';
-import { builtFile } from '../threads.js';
+import { builtFile } from '../built-file.js';
 import { fixClock } from './clock.js';
 import { fixLocale } from './locale.js';
 import { openRecorder, type Recorder } from './recorder.js';
-import type { JobUse } from './use.js';
+import type { JobUse } from './usage.js';
 
 /** What a job sees of the world, the same in every task. */
 export interface Environment {

@@ -1,10 +1,10 @@
 /** A pair as a row of a table. A value that its column can't hold exactly is an error. */
 import { typeName, type Column, type DataType } from '@mw/partitioned-store';
-import type { Key } from './codec/key.js';
-import { isPlainObject } from './codec/value.js';
-import { Decimal } from './decimal.js';
+import type { Key } from '../codec/key.js';
+import { isPlainObject } from '../codec/value.js';
+import { Decimal } from '../decimal.js';
 import { jsonText } from './format.js';
-import { preview } from './job-error.js';
+import { preview } from '../job/job-error.js';
 
 /** A column of a job's output. With `json`, any value is stored as its JSON text. */
 export interface OutputColumn extends Column {

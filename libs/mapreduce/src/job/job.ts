@@ -1,6 +1,6 @@
 /** The shape of a job. Nothing here runs: `defineJob` and `chain` are there for their types. */
-import type { Aggregation, Open, ResultOf } from './aggregate/aggregator.js';
-import type { Key } from './codec/key.js';
+import type { Aggregation, Open, ResultOf } from '../aggregate/aggregator.js';
+import type { Key } from '../codec/key.js';
 
 /** Passes one pair on. */
 export type Emit<K extends Key = Key, V = Open> = (key: K, value: V) => void;

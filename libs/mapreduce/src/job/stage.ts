@@ -1,8 +1,8 @@
 /** A job as the engine runs it: a checked list of stages. */
 import { inspect } from 'node:util';
 import { didYouMean } from '@mw/partitioned-store';
-import { foldOf, type Fold } from './aggregate/aggregator.js';
-import type { Key } from './codec/key.js';
+import { foldOf, type Fold } from '../aggregate/aggregator.js';
+import type { Key } from '../codec/key.js';
 import type { Context, Emit, Pair, PlainStage } from './job.js';
 
 type Written = PlainStage<unknown, Key, unknown, Key, unknown>;

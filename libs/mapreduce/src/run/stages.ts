@@ -1,12 +1,12 @@
 /** Takes a job through its stages: map, then a shuffle and a reduce for each. */
-import type { LoadedJob } from './bundle.js';
-import { describeSplit, groupSplits, type Split } from './input/split.js';
-import type { Pool } from './pool.js';
+import type { LoadedJob } from '../bundle/bundle.js';
+import { describeSplit, groupSplits, type Split } from '../input/split.js';
+import type { Pool } from '../workers/pool.js';
 import { reducePhase } from './reduce-phase.js';
-import type { Segment } from './shuffle/run-file.js';
-import type { Run } from './shuffle/sorter.js';
+import type { Segment } from '../shuffle/run-file.js';
+import type { Run } from '../shuffle/sorter.js';
 import { sumCounters, totalOf, type JobProgress, type StageStatistics } from './statistics.js';
-import type { Setting, Shuffled, Tasks } from './tasks/protocol.js';
+import type { Setting, Shuffled, Tasks } from '../tasks/protocol.js';
 
 export interface Execution {
   readonly job: LoadedJob;

@@ -3,7 +3,8 @@
  * needs another zone than the caller's gets a process of its own.
  */
 import { fork } from 'node:child_process';
-import { builtFile, openThreads } from './threads.js';
+import { builtFile } from '../built-file.js';
+import { openThreads } from './threads.js';
 import type { Task, TaskEnd, ThreadOptions, Threads } from './threads.js';
 
 /** The argument that makes the worker's module call {@link serveThreads}. */

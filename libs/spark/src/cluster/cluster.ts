@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import type { Failure, JobCluster } from '@mw/mapreduce';
 import { makeWorkFolder, MwError, thisWriter, type Cluster } from '@mw/partitioned-store';
 import { SqlError } from '@mw/partitioned-store/duckdb';
-import { SparkSession, type SessionOptions } from './client/session.js';
+import { SparkSession, type SessionOptions } from '../client/session.js';
 import { probe } from './probe.js';
 import {
   FAILURE_FILE,
@@ -15,7 +15,7 @@ import {
   type Order,
   type SentError,
   type TaskReply,
-} from './protocol.js';
+} from '../protocol.js';
 import { afterShuffle, BLOCK_COLUMNS, command, eachTask } from './transform.js';
 
 /** How to use a cluster. */

@@ -2,8 +2,8 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeWorkFolder, MwError } from '@mw/partitioned-store';
-import type { SparkSession } from './client/session.js';
-import { fromLine, VERSION, type Finding } from './protocol.js';
+import type { SparkSession } from '../client/session.js';
+import { fromLine, VERSION, type Finding } from '../protocol.js';
 import { command, eachTask, EXECUTOR, shellWord } from './transform.js';
 
 const [NODE_MAJOR, NODE_MINOR] = [20, 19];

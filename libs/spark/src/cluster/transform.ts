@@ -1,7 +1,7 @@
 /** Spark SQL that runs our process on the executors. */
 import { fileURLToPath } from 'node:url';
-import { sparkLiteral } from './client/session.js';
-import { builtFile, toLine } from './protocol.js';
+import { sparkLiteral } from '../client/session.js';
+import { builtFile, toLine } from '../protocol.js';
 
 export const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 

@@ -1,9 +1,9 @@
 /** Runs one stage's reduce tasks, and then merges the parts of any key that was split. */
-import type { Execution } from './phases.js';
-import { bytesIn, recordsIn, type Segment } from './shuffle/run-file.js';
-import { balance } from './skew/balance.js';
+import type { Execution } from './stages.js';
+import { bytesIn, recordsIn, type Segment } from '../shuffle/run-file.js';
+import { balance } from '../skew/balance.js';
 import { totalOf, type PartitionStatistics } from './statistics.js';
-import type { Piece } from './tasks/protocol.js';
+import type { Piece } from '../tasks/protocol.js';
 
 export async function reducePhase(
   execution: Execution,

@@ -8,14 +8,14 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { MwError, removeTemporary } from '@mw/partitioned-store';
 import type { Message } from 'esbuild';
-import { keepPackages, liveProcess, ownPlaces, preamble } from './bundle-plugins.js';
-import { isKnownBuiltin } from './environment/builtins.js';
-import { storedPath } from './environment/use.js';
-import { failureOf, JobError } from './job-error.js';
-import type { JobSettings } from './job.js';
+import { builtFile } from '../built-file.js';
+import { keepPackages, liveProcess, ownPlaces, preamble } from './plugins.js';
+import { isKnownBuiltin } from '../environment/builtins.js';
+import { storedPath } from '../environment/usage.js';
+import { failureOf, JobError } from '../job/job-error.js';
+import type { JobSettings } from '../job/job.js';
 import { packageVersions } from './package-versions.js';
-import { splittingOf, stagesOf, type Splitting } from './stage.js';
-import { builtFile } from './threads.js';
+import { splittingOf, stagesOf, type Splitting } from '../job/stage.js';
 
 /** A job that is ready to run. */
 export interface LoadedJob {

@@ -1,14 +1,10 @@
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { fileURLToPath } from 'node:url';
 import { loadJob, runJob, type LoadedJob } from '@mw/mapreduce';
 import type { Column, FileSet, Row } from '@mw/partitioned-store';
 import { OUTPUTS, type SkewEngine, type Trial } from './engine.js';
-import { SHUFFLE_MEMORY } from './limits.js';
-
-/** Jobs are modules of their own, which only the build makes. */
-const jobPath = (name: string) =>
-  fileURLToPath(new URL(`../dist/jobs/${name}.js`, import.meta.url));
+import { jobPath } from '../job-path.js';
+import { SHUFFLE_MEMORY } from '../limits.js';
 
 const INPUT: readonly Column[] = [
   { name: 'dt', type: 'date' },

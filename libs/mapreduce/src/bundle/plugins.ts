@@ -4,8 +4,8 @@ import { isBuiltin } from 'node:module';
 import { basename } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Plugin } from 'esbuild';
-import { storedPath } from './environment/use.js';
-import { builtFile } from './threads.js';
+import { builtFile } from '../built-file.js';
+import { storedPath } from '../environment/usage.js';
 
 /**
  * Packages stay where they are installed. Ours is always this copy, so a job needs no install.

@@ -2,23 +2,23 @@ import { realpathSync, statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { makeWorkFolder, MwError, type FileSet } from '@mw/partitioned-store';
-import { loadJob, writeModule, type LoadedJob } from './bundle.js';
-import { Writer } from './codec/bytes.js';
-import type { Key } from './codec/key.js';
-import { writeValue } from './codec/value.js';
-import { mergeUse, type JobUse } from './environment/use.js';
-import { checkApart, findInputs, type Input } from './input/discover.js';
-import type { Pair } from './job.js';
+import { loadJob, writeModule, type LoadedJob } from '../bundle/bundle.js';
+import { Writer } from '../codec/bytes.js';
+import type { Key } from '../codec/key.js';
+import { writeValue } from '../codec/value.js';
+import { mergeUse, type JobUse } from '../environment/usage.js';
+import { checkApart, findInputs, type Input } from '../input/discover.js';
+import type { Pair } from '../job/job.js';
 import { readLimits, type Limits } from './limits.js';
-import { deliver, phaseFiles, removeAll, sortedFile } from './output.js';
-import { runStages, type Execution } from './phases.js';
-import { openPool } from './pool.js';
-import type { JobCluster } from './remote/protocol.js';
-import { runRemoteStages } from './remote/stages.js';
-import { Merge } from './shuffle/merge.js';
-import type { Segment } from './shuffle/run-file.js';
+import { deliver, phaseFiles, removeAll, sortedFile } from '../output/files.js';
+import { runStages, type Execution } from './stages.js';
+import { openPool } from '../workers/pool.js';
+import type { JobCluster } from '../remote/protocol.js';
+import { runRemoteStages } from '../remote/stages.js';
+import { Merge } from '../shuffle/merge.js';
+import type { Segment } from '../shuffle/run-file.js';
 import type { JobProgress, StageStatistics } from './statistics.js';
-import type { OutputColumn } from './table-row.js';
+import type { OutputColumn } from '../output/table-row.js';
 
 /** What to run a job on, where its pairs go, and what it may use. */
 export interface RunOptions extends Limits {

@@ -5,9 +5,9 @@ import { realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store';
-import { segmentsOf, type Execution, type StageOutcome } from './phases.js';
-import type { Segment } from './shuffle/run-file.js';
-import { SAMPLE_SIZE } from './tasks/protocol.js';
+import { segmentsOf, type Execution, type StageOutcome } from '../run/stages.js';
+import type { Segment } from '../shuffle/run-file.js';
+import { SAMPLE_SIZE } from '../tasks/protocol.js';
 
 /** A file to write, and how to fill its draft. */
 export type Product = readonly [path: string, fill: (draft: string) => Promise<unknown>];

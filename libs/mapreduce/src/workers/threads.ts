@@ -1,9 +1,7 @@
 /** Runs tasks on worker threads of this process, and watches over them. */
 import pLimit from 'p-limit';
-import { PULSE, type Reply, type Request } from './tasks/protocol.js';
-
-/** Workers run built code, also when this module runs from its source. */
-export const builtFile = (name: string): URL => new URL(`../dist/${name}.js`, import.meta.url);
+import { builtFile } from '../built-file.js';
+import { PULSE, type Reply, type Request } from '../tasks/protocol.js';
 
 const POLL_MS = 50;
 

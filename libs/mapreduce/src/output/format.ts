@@ -1,5 +1,5 @@
 /** Keys and values as text. */
-import { Decimal } from './decimal.js';
+import { Decimal } from '../decimal.js';
 
 /** JSON with every digit. A set is a list, and a map is a list of pairs. */
 export function jsonText(value: unknown): string {

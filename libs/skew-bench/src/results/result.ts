@@ -1,5 +1,5 @@
 /** What the benchmark records of each mode, and what follows from two such records. */
-import type { Mode, Workload } from './engine.js';
+import type { Mode, Workload } from '../engines/engine.js';
 
 /** One mode on one engine. The keys are the columns of the result files. */
 export interface SkewRecord {

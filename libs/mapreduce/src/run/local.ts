@@ -1,9 +1,9 @@
 /** The in-process runner: the engine's semantics with no threads or files, for tests and closures. */
-import { Reader, Writer } from './codec/bytes.js';
-import { compareKeys, keyFromId, keyId, type Key } from './codec/key.js';
-import { readValue, writeValue } from './codec/value.js';
-import { failureOf, JobError, preview } from './job-error.js';
-import type { Context, Emit, Job, Pair } from './job.js';
+import { Reader, Writer } from '../codec/bytes.js';
+import { compareKeys, keyFromId, keyId, type Key } from '../codec/key.js';
+import { readValue, writeValue } from '../codec/value.js';
+import { failureOf, JobError, preview } from '../job/job-error.js';
+import type { Context, Emit, Job, Pair } from '../job/job.js';
 import {
   callReduce,
   checkPartition,
@@ -12,7 +12,7 @@ import {
   readOnce,
   stagesOf,
   type Stage,
-} from './stage.js';
+} from '../job/stage.js';
 
 /** How {@link runLocal} cuts and orders its input. */
 export interface LocalOptions {

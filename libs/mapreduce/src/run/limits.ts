@@ -1,7 +1,7 @@
 /** What a run may use: its options, checked, with their defaults. */
 import { availableParallelism, totalmem } from 'node:os';
 import { MwError } from '@mw/partitioned-store';
-import { MAX_PARTITIONS } from './stage.js';
+import { MAX_PARTITIONS } from '../job/stage.js';
 
 /** The options of a run that bound its work. */
 export interface Limits {

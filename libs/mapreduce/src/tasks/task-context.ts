@@ -2,13 +2,13 @@
 import { setTextIsTyped } from '../aggregate/compare.js';
 import { Reader } from '../codec/bytes.js';
 import { readValue } from '../codec/value.js';
-import { enterJob } from '../environment/enter.js';
-import { plainText } from '../format.js';
-import { failureOf } from '../job-error.js';
-import type { Context, Emit, JobSettings } from '../job.js';
+import { enterJob } from '../environment/prepare.js';
+import { plainText } from '../output/format.js';
+import { failureOf } from '../job/job-error.js';
+import type { Context, Emit, JobSettings } from '../job/job.js';
 import { Combiner } from '../shuffle/combiner.js';
 import { Sorter } from '../shuffle/sorter.js';
-import { openContext, stagesOf, type Stage } from '../stage.js';
+import { openContext, stagesOf, type Stage } from '../job/stage.js';
 import { PULSE, SAMPLE_SIZE, TaskFailed, type Setting, type Shuffled } from './protocol.js';
 
 export interface Workbench extends Setting {

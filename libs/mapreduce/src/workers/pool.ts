@@ -1,9 +1,9 @@
 /** Runs a job's tasks in its time zone, and turns their failures into errors that name the place. */
 import { MwError } from '@mw/partitioned-store';
 import { openChildThreads } from './child-threads.js';
-import type { JobUse } from './environment/use.js';
-import { JobError, type Failure } from './job-error.js';
-import type { Kind, Setting, Tasks } from './tasks/protocol.js';
+import type { JobUse } from '../environment/usage.js';
+import { JobError, type Failure } from '../job/job-error.js';
+import type { Kind, Setting, Tasks } from '../tasks/protocol.js';
 import { openThreads, type ThreadOptions } from './threads.js';
 
 export interface PoolOptions extends ThreadOptions {

@@ -1,4 +1,4 @@
-import type { Key } from './codec/key.js';
+import type { Key } from '../codec/key.js';
 
 /** A key that holds far more than one partition's share of a shuffle. */
 export interface HeavyKey {
