@@ -28,8 +28,6 @@ export interface FileRef {
 
 export const isUtf8 = (encoding = 'utf8'): boolean => /^utf-?8$/i.test(encoding);
 
-export const isGzip = (file: FileRef): boolean => compressionOf(file) === 'gzip';
-
 /** How a file is compressed, by DuckDB's name for it. */
 export function compressionOf({ location }: FileRef): Compression | undefined {
   const magic = Buffer.alloc(4);

@@ -41,6 +41,7 @@ describe('the header', () => {
     ['name,,town/Ann,x,Ely/Bo,y,Rye', '1: name||town'],
     ['Output//country,2023,2024/Peru,1.5,2.5', '3: country|2023|2024'],
     ['7,2026-05-04,1.25,sent/8,2026-05-05,3.50,lost', '0: none'],
+    ['h2 2026-05-04T08:00:00Z 0.5 "GET"/h2 2026-05-04T08:00:01Z -1 "GET"', '0: none'],
     ['# dump/ann,NA,4/bo,2,5', '1: none'],
   ])('of %s', async (text, header) => expect(await headerOf(text)).toBe(header));
 

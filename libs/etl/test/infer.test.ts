@@ -35,6 +35,7 @@ describe('inference', () => {
     [['4.5%', '0'], { type: 'decimal(18,4)', unit: '%' }],
     [['$5.00', '€5.00'], 'text'],
     [['CUP 12'], 'text'],
+    [['10.14.06'], 'text'],
     [['7/4/25', '7/19/25'], { type: 'date', format: '%m/%d/%y' }],
   ])('case %#', async (cells, type) => {
     const { declared, rows } = await add(`k\tv\n${cells.map((cell) => `k\t${cell}`).join('\n')}`);

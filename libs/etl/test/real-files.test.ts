@@ -49,7 +49,9 @@ describe.skipIf(!realData)('a real file, inferred and loaded', () => {
         readFileSync(join(realData, 'csv-spectrum/json', name.replace('.csv', '.json')), 'utf8'),
       );
       const rows = await (await added(`csv-spectrum/csvs/${name}`)).query();
-      expect(rows, name).toEqual(expected.map((row) => Object.values(row)));
+      expect(rows, name).toEqual(
+        expected.map((row) => Object.values(row).map((value) => value || null)),
+      );
     }
   });
 });

@@ -53,14 +53,19 @@ export async function findRepeatedRows(
 }
 
 /** 1 or -1 for times that rise or fall, apart from long jumps to the start of another series. */
-function directionOf({ up, down, shortUp, shortDown }: Steps): number {
+function directionOf({ up, down, shortUp, shortDown }: Steps, repeats: readonly Repeat[]): number {
+  if (up + down === 0) {
+    // With only repeated times to go by, all steps but the one turn must agree.
+    const sum = repeats.reduce((total, { step }) => total + Math.sign(step ?? 0), 0);
+    return repeats.filter(({ step }) => step).length > 2 ? Math.sign(sum) : 0;
+  }
   if (up > 0 && shortDown === 0 && up >= 2 * down) return 1;
   return down > 0 && shortUp === 0 && down >= 2 * up ? -1 : 0;
 }
 
 /** Splits each run of repeated times at the one row where the clock goes against the file's order. */
 function splitHours(repeats: readonly Repeat[], steps: Steps): RepeatedRows {
-  const direction = directionOf(steps);
+  const direction = directionOf(steps, repeats);
   const runs: Repeat[][] = [];
   for (const repeat of repeats) {
     if (repeat.step === null) runs.push([]);

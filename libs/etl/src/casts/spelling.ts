@@ -118,7 +118,7 @@ async function learnShortYears(
     return { formats: [...new Set([declared, ...same])] };
   }
   const fitting = [];
-  for (const formats of orders) {
+  for (const formats of orders.filter((each) => each.length > 0)) {
     const year = `year(${parseTemporal('text', 'timestamp', formats, 'UTC')})`;
     const { fits, far } = await session.row<{ fits: boolean; far: boolean }>(
       `select bool_and(${year} is not null) as fits, max(${year}) >= ${DOUBTFUL_YEAR} as far

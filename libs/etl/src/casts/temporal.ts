@@ -122,12 +122,13 @@ export function readingOf(shape: string): Reading | undefined {
   return undefined;
 }
 
-/** The patterns that may read an outline with a year of two digits: day, month or year first. */
+/** The patterns that may read an outline with a year of two digits: day, year or month first. */
 export function shortYearReadings(shape: string): string[] | undefined {
   const [date, slash] = /^(?:99?(\/)99?\/99|99\.99\.99)(?!9)/.exec(shape) ?? [];
   const time = date && timeFormat(shape.slice(date.length));
   if (time === undefined) return undefined;
-  return ['%d/%m/%y', '%m/%d/%y', '%y/%m/%d'].map(
+  // With dots, the month never comes first, and `10.14.06` is more likely a version.
+  return ['%d/%m/%y', '%y/%m/%d', ...(slash ? ['%m/%d/%y'] : [])].map(
     (order) => order.replaceAll('/', slash ?? '.') + time,
   );
 }

@@ -96,6 +96,8 @@ function onlyValues(rows: readonly Row[]): boolean {
 
 /** Whether the row that comes first is a header. With numbers for names, that can be open. */
 export function kindOfRow(row: Row, below: readonly Row[]): 'names' | 'data' | 'open' {
+  const isTime = (cell: string) => /\d:\d\d:\d\d/.test(cell);
+  if (row.cells.some((cell, n) => isTime(cell) && share(below, n, isTime) !== 0)) return 'data';
   const values = [...row.cells.entries()].filter(([, cell]) => isValue(cell));
   if (values.length === 0 || namesValues(row, below)) return 'names';
   if (below.length === 0)
