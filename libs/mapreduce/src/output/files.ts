@@ -5,7 +5,8 @@ import { realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store';
-import { segmentsOf, type Execution, type StageOutcome } from '../run/stages.js';
+import type { Execution } from '../run/execution.js';
+import { segmentsOf, type StageOutcome } from '../run/stages.js';
 import type { Segment } from '../shuffle/run-file.js';
 import { SAMPLE_SIZE } from '../tasks/protocol.js';
 

@@ -3,7 +3,8 @@ import { MwError } from '@mw/partitioned-store';
 import type { JobUse } from '../environment/usage.js';
 import type { Split } from '../input/split.js';
 import { JobError } from '../job/job-error.js';
-import { planMapTasks, type Execution, type Outcome } from '../run/stages.js';
+import type { Execution } from '../run/execution.js';
+import { planMapTasks, type Outcome } from '../run/stages.js';
 import { sumCounters, totalOf, type StageStatistics } from '../run/statistics.js';
 import type { JobCluster, RemoteJob, Report } from './protocol.js';
 

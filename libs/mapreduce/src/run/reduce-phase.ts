@@ -1,5 +1,5 @@
 /** Runs one stage's reduce tasks, and then merges the parts of any key that was split. */
-import type { Execution } from './stages.js';
+import type { Execution } from './execution.js';
 import { bytesIn, recordsIn, type Segment } from '../shuffle/run-file.js';
 import { balance } from '../skew/balance.js';
 import { totalOf, type PartitionStatistics } from './statistics.js';

@@ -1,22 +1,11 @@
 /** Takes a job through its stages: map, then a shuffle and a reduce for each. */
-import type { LoadedJob } from '../bundle/bundle.js';
 import { describeSplit, groupSplits, type Split } from '../input/split.js';
-import type { Pool } from '../workers/pool.js';
+import type { Execution } from './execution.js';
 import { reducePhase } from './reduce-phase.js';
 import type { Segment } from '../shuffle/run-file.js';
 import type { Run } from '../shuffle/sorter.js';
-import { sumCounters, totalOf, type JobProgress, type StageStatistics } from './statistics.js';
-import type { Setting, Shuffled, Tasks } from '../tasks/protocol.js';
-
-export interface Execution {
-  readonly job: LoadedJob;
-  readonly pool: Pool;
-  readonly setting: Setting;
-  readonly workers: number;
-  readonly splitSize: number | undefined;
-  readonly table: Tasks['reduce']['input']['table'];
-  readonly onProgress: ((progress: JobProgress) => void) | undefined;
-}
+import { sumCounters, totalOf, type StageStatistics } from './statistics.js';
+import type { Shuffled, Tasks } from '../tasks/protocol.js';
 
 export interface StageOutcome {
   readonly statistics: StageStatistics;

@@ -1,0 +1,15 @@
+import type { LoadedJob } from '../bundle/bundle.js';
+import type { Setting, Tasks } from '../tasks/protocol.js';
+import type { Pool } from '../workers/pool.js';
+import type { JobProgress } from './statistics.js';
+
+/** What every phase of one run needs. */
+export interface Execution {
+  readonly job: LoadedJob;
+  readonly pool: Pool;
+  readonly setting: Setting;
+  readonly workers: number;
+  readonly splitSize: number | undefined;
+  readonly table: Tasks['reduce']['input']['table'];
+  readonly onProgress: ((progress: JobProgress) => void) | undefined;
+}
