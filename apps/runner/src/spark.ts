@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import type { Project } from '@mw/project';
 import type { SparkCluster } from '@mw/spark';
-import { counted, tell } from './print/terminal.js';
+import { counted } from '@mw/partitioned-store/text';
+import { tell } from './print/terminal.js';
 
 export const SPARK_FLAG = ['--spark <url>', 'run on the Spark cluster at sc://host:port'] as const;
 

@@ -1,3 +1,5 @@
+import { decimalText } from '@mw/partitioned-store/text';
+
 /** A number as text: its sign, whole digits, fraction and exponent. */
 export const NUMBER_TEXT = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 
@@ -65,10 +67,7 @@ export class Decimal {
   }
 
   toString(): string {
-    const { units, scale } = this;
-    const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
-    const point = digits.length - scale;
-    return `${units < 0n ? '-' : ''}${digits.slice(0, point)}${scale > 0 ? '.' : ''}${digits.slice(point)}`;
+    return decimalText(this.units, this.scale);
   }
 
   toJSON(): string {

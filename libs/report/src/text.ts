@@ -25,17 +25,6 @@ export function numberText(value: string | number, options: Intl.NumberFormatOpt
   return format.format(value as number);
 }
 
-export const counted = (count: number, noun: string): string =>
-  `${numberText(count)} ${noun}${count === 1 ? '' : 's'}`;
-
-export const durationText = (ms: number): string =>
-  ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
-
-export function sizeText(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return `${numberText(bytes / 1000 ** power, { maximumFractionDigits: 1 })} ${['B', 'kB', 'MB', 'GB', 'TB'][power] ?? ''}`;
-}
-
 export function timeText(time: string, timeZone: string): string {
   const format = new Intl.DateTimeFormat('en-GB', {
     dateStyle: 'long',

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
+import { counted } from '@mw/partitioned-store/text';
 import { open, projectCommand, SELECT_FLAG, type ProjectFlags } from '../context.js';
-import { counted, print } from '../print/terminal.js';
+import { print } from '../print/terminal.js';
 
 interface Flags extends ProjectFlags {
   readonly duckdb?: string;

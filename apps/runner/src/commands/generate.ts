@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { AdsOptions } from '@mw/samples';
 import { Argument, type Command } from 'commander';
+import { countText } from '@mw/partitioned-store/text';
 import { wholeNumber } from '../context.js';
-import { digits, print } from '../print/terminal.js';
+import { print } from '../print/terminal.js';
 
 const percent = (part: number, whole: number) =>
   whole === 0 ? 'none' : `${((100 * part) / whole).toFixed(2)}%`;
@@ -32,7 +33,7 @@ export function generateCommand(program: Command): void {
           ['input', 'rows'],
           Object.entries({ ...facts, ...dimensions }).map(([name, { rows }]) => [
             name,
-            digits(rows),
+            countText(rows),
           ]),
         ),
       );

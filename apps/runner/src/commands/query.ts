@@ -1,6 +1,7 @@
 import { extname, join } from 'node:path';
 import type { Output, Project, QueryOptions } from '@mw/project';
 import { Option, type Command } from 'commander';
+import { counted } from '@mw/partitioned-store/text';
 import {
   DRAFT_FLAG,
   finish,
@@ -10,7 +11,7 @@ import {
   wholeNumber,
   type ProjectFlags,
 } from '../context.js';
-import { counted, print, printError, tell } from '../print/terminal.js';
+import { print, printError, tell } from '../print/terminal.js';
 
 interface Flags extends ProjectFlags {
   readonly format?: Output['format'] | 'table';

@@ -1,7 +1,8 @@
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { counted } from '@mw/partitioned-store/text';
 import { finish, open, projectCommand, type ProjectFlags } from '../context.js';
-import { counted, print, printError } from '../print/terminal.js';
+import { print, printError } from '../print/terminal.js';
 
 export function reportCommand(program: Command): void {
   projectCommand(

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { counted } from '@mw/partitioned-store/text';
 import {
   finish,
   JSON_FLAG,
@@ -7,7 +8,7 @@ import {
   SELECT_FLAG,
   type ProjectFlags,
 } from '../context.js';
-import { counted, errorText, indent, paint, print, printJson, visible } from '../print/terminal.js';
+import { errorText, indent, paint, print, printJson, visible } from '../print/terminal.js';
 
 interface Flags extends ProjectFlags {
   readonly select?: string[];

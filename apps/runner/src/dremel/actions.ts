@@ -4,8 +4,9 @@ import { pipeline } from 'node:stream/promises';
 import * as dremel from '@mw/dremel';
 import { parquetChunks } from '@mw/dremel/parquet';
 import { replaceFile } from '@mw/project';
+import { counted } from '@mw/partitioned-store/text';
 import { grid } from '../print/grid.js';
-import { counted, print, tell, visible } from '../print/terminal.js';
+import { print, tell, visible } from '../print/terminal.js';
 import {
   columnsJson,
   inferSchema,

@@ -1,6 +1,7 @@
 import { describeKeys, type CheckResult, type Verified } from '@mw/project';
+import { counted } from '@mw/partitioned-store/text';
 import { rowGrid } from './grid.js';
-import { counted, errorText, indent, paint, visible } from './terminal.js';
+import { errorText, indent, paint, visible } from './terminal.js';
 
 const where = (partitions: CheckResult['partitions']) =>
   partitions[0] === '*' ? '' : ` in ${visible(describeKeys(partitions))}`;

@@ -1,9 +1,10 @@
 import type { Row } from '@mw/project';
 import Table from 'cli-table3';
+import { displayJson } from '@mw/partitioned-store/text';
 import { visible } from './terminal.js';
 
 const MAX_CELL = 200;
-const NUMBER = /^-?[\d,]+(\.\d+)?(e[+-]\d+)?( [kMG]?B)?$/;
+const NUMBER = /^-?[\d,]+(\.\d+)?(e[+-]\d+)?( [kMGT]?B)?$/;
 
 /** Rows under a header, with numbers to the right. */
 export function grid(
@@ -29,10 +30,7 @@ export function grid(
 export function rowGrid(rows: readonly Row[]): string {
   const text = (value: Row[string]) => {
     if (typeof value !== 'object') return String(value);
-    return (
-      value &&
-      JSON.stringify(value, (_, each: unknown) => (typeof each === 'bigint' ? String(each) : each))
-    );
+    return value && displayJson(value);
   };
   return grid(
     Object.keys(rows[0] ?? {}),

@@ -1,9 +1,16 @@
 import { inspect } from 'node:util';
 import type { RunResult } from '@mw/mapreduce';
 import type { Comparison } from '@mw/project';
+import {
+  countText,
+  counted,
+  durationText,
+  percentText,
+  sizeText,
+} from '@mw/partitioned-store/text';
 import { verifiedText } from './checks.js';
 import { grid } from './grid.js';
-import { counted, digits, duration, percent, size, visible } from './terminal.js';
+import { visible } from './terminal.js';
 
 export function jobSummary({ stages, counters, workers, retries, ms }: RunResult): string {
   const lines = stages.flatMap(({ map, shuffle, reduce, partitions, heavyKeys }, index) => {
@@ -13,23 +20,25 @@ export function jobSummary({ stages, counters, workers, retries, ms }: RunResult
       );
     const largest = Math.max(...partitions.map(({ records }) => records));
     return [
-      `${name('map')} ${counted(map.rows, 'row')} to ${counted(map.pairs, 'pair')}${index === 0 ? `, ${duration(map.ms)}` : ''}`,
-      `${name('shuffle')} ${counted(shuffle.records, 'record')}, ${size(shuffle.bytes)} in ${counted(shuffle.runs, 'sorted run')}; ` +
-        `the largest of ${counted(partitions.length, 'partition')} has ${digits(largest)}`,
+      `${name('map')} ${counted(map.rows, 'row')} to ${counted(map.pairs, 'pair')}${index === 0 ? `, ${durationText(map.ms)}` : ''}`,
+      `${name('shuffle')} ${counted(shuffle.records, 'record')}, ${sizeText(shuffle.bytes)} in ${counted(shuffle.runs, 'sorted run')}; ` +
+        `the largest of ${counted(partitions.length, 'partition')} has ${countText(largest)}`,
       ...heavyKeys.map(({ key, records, share, parts }) => {
         const fate =
           parts > 1
             ? `was split over ${parts} tasks`
             : 'could not be split; a job allows that with `split` or `aggregate`';
-        return `${name('skew')} the key ${visible(inspect(key, { breakLength: Infinity }))} has ${counted(records, 'record')} (${percent(share)}), and ${fate}`;
+        return `${name('skew')} the key ${visible(inspect(key, { breakLength: Infinity }))} has ${counted(records, 'record')} (${percentText(share)}), and ${fate}`;
       }),
-      `${name('reduce')} ${counted(reduce.keys, 'key')} to ${counted(reduce.pairs, 'pair')}, ${duration(reduce.ms)}`,
+      `${name('reduce')} ${counted(reduce.keys, 'key')} to ${counted(reduce.pairs, 'pair')}, ${durationText(reduce.ms)}`,
     ];
   });
   for (const [name, count] of Object.entries(counters))
     lines.push(`counter  ${visible(name)} = ${count}`);
   const again = retries > 0 ? `, with ${counted(retries, 'task')} run again` : '';
-  return [...lines, `Done in ${duration(ms)} on ${counted(workers, 'worker')}${again}.`].join('\n');
+  return [...lines, `Done in ${durationText(ms)} on ${counted(workers, 'worker')}${again}.`].join(
+    '\n',
+  );
 }
 
 export function comparisonText({ tables }: Comparison): string {
@@ -37,8 +46,10 @@ export function comparisonText({ tables }: Comparison): string {
   const rows = tables.map(({ name, status, rows: count, ms }) => [
     name,
     status,
-    count === undefined ? '' : digits(count),
-    ...[ms?.program, ms?.twin].map((each) => (each === undefined ? '' : digits(Math.round(each)))),
+    count === undefined ? '' : countText(count),
+    ...[ms?.program, ms?.twin].map((each) =>
+      each === undefined ? '' : countText(Math.round(each)),
+    ),
   ]);
   const details = tables.filter(({ status }) => status !== 'equal').map(verifiedText);
   return [grid(['model', 'result', 'rows', 'job ms', 'SQL ms'], rows), ...details].join('\n');

@@ -1,6 +1,6 @@
 import type { Comparison, KeyProfile, SkewReport } from '@mw/skew-bench';
+import { countText, counted, percentText } from '@mw/partitioned-store/text';
 import { grid } from './grid.js';
-import { counted, digits, percent } from './terminal.js';
 
 const fixed = (value: number | null) => value?.toFixed(2) ?? '';
 
@@ -31,12 +31,12 @@ export function skewText({
     ...[
       fixed(each.partition_skew_ratio),
       fixed(each.slowest_task_sec),
-      each.peak_memory_mb === null ? '' : `${digits(each.peak_memory_mb)} MB`,
+      each.peak_memory_mb === null ? '' : `${countText(each.peak_memory_mb)} MB`,
     ],
   ]);
   const balance = measurements.flatMap(({ record: { engine, mode }, partitionRows }) =>
     partitionRows.length > 0
-      ? `  ${`${engine}: ${mode}`.padEnd(24)} ${partitionRows.map((count) => digits(count).padStart(10)).join(' ')}`
+      ? `  ${`${engine}: ${mode}`.padEnd(24)} ${partitionRows.map((count) => countText(count).padStart(10)).join(' ')}`
       : [],
   );
   return [
@@ -58,14 +58,14 @@ export function profileText(profile: KeyProfile): string {
     profile;
   const top = topKeys.map((each) => [
     each.key,
-    digits(each.rows),
-    percent(each.share),
+    countText(each.rows),
+    percentText(each.share),
     each.heavy ? 'heavy' : '',
   ]);
   return [
     `${counted(rows, 'row')} and ${counted(keys, 'key')}. The most frequent:`,
     grid(['key', 'rows', 'share', ''], top),
-    `Rows in each of ${counted(partitionRows.length, 'partition')}: ${partitionRows.map(digits).join('  ')}`,
+    `Rows in each of ${counted(partitionRows.length, 'partition')}: ${partitionRows.map(countText).join('  ')}`,
     `Skew ratio: ${fixed(skewRatio)}`,
     saltBuckets > 1
       ? `Suggested salt buckets: ${saltBuckets}, for ${counted(heavyKeys, 'heavy key')}. The ratio would be ${fixed(saltedSkewRatio)}.`

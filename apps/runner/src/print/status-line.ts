@@ -1,4 +1,4 @@
-import { duration } from './terminal.js';
+import { durationText } from '@mw/partitioned-store/text';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
@@ -8,7 +8,7 @@ export function statusLine(text: () => string): { clear: () => void; stop: () =>
   const since = performance.now();
   let frame = 0;
   const draw = () => {
-    const status = `${SPINNER.charAt(frame++ % SPINNER.length)} ${duration(performance.now() - since)}  ${text()}`;
+    const status = `${SPINNER.charAt(frame++ % SPINNER.length)} ${durationText(performance.now() - since)}  ${text()}`;
     process.stderr.write(`\r\x1b[K${status.slice(0, (process.stderr.columns || 80) - 1)}`);
   };
   const timer = live ? setInterval(draw, 100).unref() : undefined;

@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { MwError } from '@mw/partitioned-store';
+import { countText } from '@mw/partitioned-store/text';
 import type { Split } from './split.js';
 
 const CHUNK = 1 << 18;
@@ -13,7 +14,7 @@ const [LINE_FEED, QUOTE] = [10, 34];
 export const MAX_LINE = 64_000_000;
 
 export function tooLong(): MwError {
-  return new MwError('OVER_LIMIT', `a row has over ${MAX_LINE.toLocaleString('en')} characters`);
+  return new MwError('OVER_LIMIT', `a row has over ${countText(MAX_LINE)} characters`);
 }
 
 function bytesAt(path: string, position: number, length: number): Buffer {

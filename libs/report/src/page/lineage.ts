@@ -1,6 +1,6 @@
 /** The graph of tables, with a column for each layer. */
+import { counted } from '@mw/partitioned-store/text';
 import type { ReportTable } from '../data.js';
-import { counted } from '../text.js';
 import { healthOf } from './health.js';
 import { html, type Html } from './html.js';
 

@@ -1,5 +1,6 @@
+import { counted } from '@mw/partitioned-store/text';
 import type { ReportData } from '../data.js';
-import { counted, numberText, timeText } from '../text.js';
+import { numberText, timeText } from '../text.js';
 import { dashboard, type Card } from './dashboard.js';
 import { badge, healthOf } from './health.js';
 import { html, type Html } from './html.js';

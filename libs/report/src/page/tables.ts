@@ -1,6 +1,7 @@
 /** The list of tables, and a page for each. */
+import { counted, displayJson, sizeText } from '@mw/partitioned-store/text';
 import type { Partition, ReportCheck, ReportTable } from '../data.js';
-import { counted, numberText, sizeText } from '../text.js';
+import { numberText } from '../text.js';
 import { badge, healthOf } from './health.js';
 import { figures, grid, html, labelled, tableLink, type Html } from './html.js';
 
@@ -159,9 +160,7 @@ function checkItem({ name, severity, violations, rows }: ReportCheck): Html {
   const text = (value: unknown) =>
     typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
       ? String(value)
-      : JSON.stringify(value, (_, each: unknown) =>
-          typeof each === 'bigint' ? String(each) : each,
-        );
+      : displayJson(value);
   const state = badge(
     severity === 'warn' ? { word: 'warning', tone: 'warn' } : { word: 'failed', tone: 'bad' },
   );

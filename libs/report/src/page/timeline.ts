@@ -1,6 +1,7 @@
 /** The last build, with a bar for the time that each table took. */
+import { durationText } from '@mw/partitioned-store/text';
 import type { Timeline } from '../data.js';
-import { durationText, timeText } from '../text.js';
+import { timeText } from '../text.js';
 import { html, tableLink, type Html } from './html.js';
 
 export function timeline(build: Timeline | undefined, timezone: string): Html {

@@ -1,5 +1,6 @@
 import { parse, View } from 'vega';
 import { compile, type TopLevelSpec } from 'vega-lite';
+import { countText } from '@mw/partitioned-store/text';
 import type { Measurement } from './result.js';
 
 const draw = (spec: TopLevelSpec) =>
@@ -27,7 +28,7 @@ const draw = (spec: TopLevelSpec) =>
 /** Each as SVG. There is no chart of partitions if no mode counted any. */
 export async function drawCharts(measurements: readonly Measurement[]) {
   const { rows = 0, benchmark_mode: workload = '', repeats = 0 } = measurements[0]?.record ?? {};
-  const subtitle = `${workload}, ${rows.toLocaleString('en')} rows`;
+  const subtitle = `${workload}, ${countText(rows)} rows`;
   const balance = measurements.flatMap(
     ({ record: { engine, mode, partition_skew_ratio: ratio }, partitionRows }) =>
       partitionRows.map((count, partition) => ({
