@@ -142,7 +142,11 @@ function checkTwins(header: readonly string[], columns: readonly DeclaredColumn[
       continue;
     const second = columns.find((each) => !each.header && headerKey(each.name) === `${key}2`);
     if (!second?.fromFile || header.some((text) => headerKey(text) === `${key}2`)) continue;
-    throw ambiguous(second.name, header.filter((text) => headerKey(text) === key).slice(0, 2));
+    const twins = header.filter((text) => headerKey(text) === key).map((text) => `"${text}"`);
+    const problem = `only their order tells which of the headers ${twins.join(' and ')} feeds the column ${second.name}`;
+    throw new MwError('AMBIGUOUS_HEADER', problem, {
+      hint: 'Give each of their columns a `header`, so that a file with another order is read rightly.',
+    });
   }
 }
 

@@ -92,7 +92,7 @@ async function listEntries(
 ): Promise<FileEntry[]> {
   const { Reader, ZipReader } = await import('@zip.js/zip.js');
   const bytes = Object.assign(new Reader(undefined), { size, readUint8Array: read });
-  const zip = new ZipReader(bytes, { useWebWorkers: false, checkSignature: true });
+  const zip = new ZipReader(bytes, { useWebWorkers: false, checkCrc32: true });
   const entries: FileEntry[] = [];
   for await (const entry of zip.getEntriesGenerator()) {
     if (!entry.directory) entries.push(entry);

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { describe, expect, test } from 'vitest';
+import { startS3 } from '#testing/s3';
 import { unpack } from '../src/unpack.js';
 import { loaded, sourceWith } from './support.js';
 
@@ -78,6 +79,19 @@ describe('a zip', () => {
       ['3', 'z', 'data/e.zip/3.json.gz'],
       ['4', null, 'data/e.zip/4.csv'],
     ]);
+  });
+
+  test('in S3 is listed, and then downloaded once for all of its files', async () => {
+    const s3 = await startS3();
+    await s3.put({ 'in/e.zip': await zip(entries) });
+    const source = sourceWith({ ...ab, files: 's3://bucket/in', endpoint: s3.endpoint });
+    const requests = () => s3.requests.splice(0).filter((url) => url.includes('e.zip')).length;
+    requests();
+    await source.load();
+    const first = requests();
+    expect(await source.query('select sum(a) from t')).toEqual([['6']]);
+    expect((await source.load()).files).toEqual([]);
+    expect(requests()).toBe(first - 1);
   });
 
   test('gives only the entries that `zip_entries` matches', async () => {

@@ -169,7 +169,7 @@ describe('what was inferred holds for later files', () => {
       { columns: { key: 'text', key_2: 'text' } },
       { 'a.csv': '_key,key\np,q' },
     );
-    await expect(source.load()).rejects.toThrow(/"_key" and "key" both mean[^]*`header`/);
+    await expect(source.load()).rejects.toThrow(/"_key" and "key" feeds[^]*`header`/);
   });
 
   test('a leading zero stops the load', async () => {

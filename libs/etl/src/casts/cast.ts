@@ -49,23 +49,31 @@ export function bareText(text: string, { unit, truncate }: Spelling): string {
   return truncate ? `regexp_replace(${text}, '(:\\d\\d\\.\\d{6})\\d+', '\\1')` : text;
 }
 
+const only = (guess: string): Cast => ({ guess, value: (column) => column });
+
+/** `guess` where one of the quick tests `holds`, and else the exact value. */
+const checked = (
+  text: string,
+  guess: string,
+  holds: (guess: string) => string[],
+  otherwise: string,
+): Cast => ({
+  guess,
+  // Each test has its own branch, because DuckDB would reorder those of an `OR`.
+  value: (column) => {
+    const quick = holds(column).map((test) => `when ${test} then ${column}`);
+    return `case ${quick.join(' ')} when ${text} is not null then ${otherwise} end`;
+  },
+});
+
 export function strictCast(
   text: string,
   type: SourceType,
   spelling: Spelling,
   timezone: string,
 ): Cast {
-  const { mark, formats = [], unit, repeated } = spelling;
+  const { formats = [], repeated } = spelling;
   const trimmed = `trim(${text})`;
-  const only = (guess: string): Cast => ({ guess, value: (column) => column });
-  const checked = (guess: string, holds: (guess: string) => string[], otherwise: string): Cast => ({
-    guess,
-    // Each test has its own branch, because DuckDB would reorder those of an `OR`.
-    value: (column) => {
-      const quick = holds(column).map((test) => `when ${test} then ${column}`);
-      return `case ${quick.join(' ')} when ${text} is not null then ${otherwise} end`;
-    },
-  });
   switch (type) {
     case 'text':
       return only(text);
@@ -81,27 +89,31 @@ export function strictCast(
       const parse = parseTemporal(trimmed, type, formats, timezone);
       if (formats.length > 0) return only(parse);
       const holds = (guess: string) => [`strlen(${text}) = 10 and ${guess}::varchar = ${text}`];
-      return checked(`try_cast(${text} as date)`, holds, parse);
+      return checked(text, `try_cast(${text} as date)`, holds, parse);
     }
-    default: {
-      const bare = bareText(trimmed, spelling);
-      const unless = (tests: readonly string[], value: string) =>
-        tests.length === 0 ? value : `case when not (${tests.join(' or ')}) then ${value} end`;
-      const zero = spelling.noLeadingZeros ? [hasLeadingZero(bare)] : [];
-      const open = spelling.pointInDoubt && !mark ? [mayBeThousands(bare)] : [];
-      const parse = (exponent?: number) =>
-        unless([...zero, ...open], parseNumber(bare, type, mark, exponent));
-      if (unit === '%') {
-        const share = spelling.plainShares ? 'true' : `regexp_full_match(${trimmed}, '[0.,]+')`;
-        return only(`case when contains(${text}, '%') then ${parse(-2)}
-          when ${share} then ${parse()} end`);
-      }
-      const { guess, holds } = quickNumber(unit ? bare : text, type, mark);
-      // The quick tests pass no integer or decimal with a leading zero, and no integer such as 2.000.
-      const missed = type === 'double' ? [...zero, ...open] : type === 'integer' ? [] : open;
-      return checked(unless(missed, guess), holds, parse());
-    }
+    default:
+      return numberCast(text, type, spelling);
   }
+}
+
+function numberCast(text: string, type: SourceType, spelling: Spelling): Cast {
+  const { mark, unit } = spelling;
+  const bare = bareText(`trim(${text})`, spelling);
+  const unless = (tests: readonly string[], value: string) =>
+    tests.length === 0 ? value : `case when not (${tests.join(' or ')}) then ${value} end`;
+  const zero = spelling.noLeadingZeros ? [hasLeadingZero(bare)] : [];
+  const open = spelling.pointInDoubt && !mark ? [mayBeThousands(bare)] : [];
+  const parse = (exponent?: number) =>
+    unless([...zero, ...open], parseNumber(bare, type, mark, exponent));
+  if (unit === '%') {
+    const isShare = spelling.plainShares ? 'true' : `regexp_full_match(${bare}, '[0.,]+')`;
+    return only(`case when contains(${text}, '%') then ${parse(-2)}
+      when ${isShare} then ${parse()} end`);
+  }
+  const { guess, holds } = quickNumber(unit ? bare : text, type, mark);
+  // The quick tests pass no integer or decimal with a leading zero, and no integer such as 2.000.
+  const missed = type === 'double' ? [...zero, ...open] : type === 'integer' ? [] : open;
+  return checked(text, unless(missed, guess), holds, parse());
 }
 
 /** A strict cast as one expression. */

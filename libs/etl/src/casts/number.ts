@@ -34,12 +34,13 @@ export function withoutUnit(text: string, unit: string): string {
   return `regexp_replace(${text}, ${literal(pattern)}, '\\1\\2')`;
 }
 
-/** Whether a text is like `007`. */
-export const hasLeadingZero = (text: string): string => `regexp_matches(${text}, '^[+-]?0\\d')`;
+/** Whether a text is like `007`. The comparison spares most cells the regular expression. */
+export const hasLeadingZero = (text: string): string =>
+  `if(${text} < '1', regexp_matches(${text}, '^[+-]?0\\d'), false)`;
 
 /** Whether a text is like `1.500`, whose point may mark thousands or decimals. */
 export const mayBeThousands = (text: string): string =>
-  `regexp_full_match(${text}, '[(+\\-\u2212]?[1-9]\\d{0,2}\\.\\d{3}[)-]?')`;
+  `if(contains(${text}, '.'), regexp_full_match(${text}, '[(+\\-\u2212]?[1-9]\\d{0,2}\\.\\d{3}[)-]?'), false)`;
 
 /** How many decimal places a plain number needs. Zero or less means that it is whole. */
 export function placesNeeded(plain: string): string {

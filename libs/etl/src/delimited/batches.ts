@@ -90,7 +90,10 @@ function recordReader(layout: Layout, { encoding, escape }: Source) {
   const escapes = new Map<Surveyed, boolean>();
   return async function* (file: Surveyed): AsyncGenerator<TextRecord[]> {
     const text = () => readText(file, encoding);
-    if (layout.accessLog) return yield* readAccessLog(text(), file.path);
+    if (layout.accessLog) {
+      yield* readAccessLog(text(), file.path);
+      return;
+    }
     if (escape === undefined && !layout.backslash && !escapes.has(file))
       escapes.set(file, await escapesWithBackslash(text, layout));
     const backslash = escapes.get(file) ?? layout.backslash;

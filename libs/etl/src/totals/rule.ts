@@ -78,7 +78,7 @@ function labelledTotals(summary: Summary): [rows: Row[], certain: boolean] | und
   if (atEnds.length === 0 || labelled.length < 2 || summary.isCategory) return undefined;
   // Subtotals among the data: a row at one end is the sum of the rest, or together they are.
   const compare = comparer(summary, labelled);
-  const sums = labelled.reduce((fields, { cells }) => addTo(fields, cells), [] as Field[]);
+  const sums = labelled.reduce<Field[]>((fields, { cells }) => addTo(fields, cells), []);
   const together = sums.map(({ point }) => point.toFixed(6));
   const proofs = [...atEnds.map(({ cells }) => cells), together];
   return proofs.some((cells) => compare(cells, 1e-9).equal.length > 0)
