@@ -44,6 +44,8 @@ export interface Copy extends ContentId {
 export interface Ledger {
   /** Its rows have the values of `key=value` folders. In format 1 they have not. */
   readonly folderValues?: true;
+  /** Whether the source had `on_change: keep`. Format 1 does not say. */
+  readonly keeps?: boolean;
   /** Files have been forgotten that may have been the only ones with some undeclared column. */
   readonly columnsInDoubt?: boolean;
   /** Everything that decides which rows a file gives. */

@@ -107,7 +107,7 @@ async function prepare(
   { dir, rejectsDir }: Pick<ReviseOptions, 'dir' | 'rejectsDir'>,
 ): Promise<Revision | undefined> {
   const { ledger, digests } = target.state;
-  const reload = full || !ledger || isOutdated(ledger, target.reading);
+  const reload = full || !ledger || isOutdated(ledger, target);
   const changes = await findChanges(target, reload);
 
   const stamps = new Set(ledger?.copies.map(({ path, stamp }) => `${stamp}:${path}`));
@@ -131,9 +131,12 @@ async function prepare(
 }
 
 /** Whether the files must be read again, though they have not changed. */
-function isOutdated(ledger: Ledger, reading: string): boolean {
+function isOutdated(ledger: Ledger, { reading, source }: Target): boolean {
   const lacksFolders = !ledger.folderValues && folderColumns(ledger.entries).length > 0;
-  return ledger.reading !== reading || lacksFolders || ledger.columnsInDoubt === true;
+  const keepsDiffers = ledger.keeps === (source.on_change !== 'keep');
+  return (
+    ledger.reading !== reading || lacksFolders || keepsDiffers || ledger.columnsInDoubt === true
+  );
 }
 
 async function commitRevision({ table, dir, signal }: Target, revision: Revision) {

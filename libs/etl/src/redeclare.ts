@@ -32,7 +32,6 @@ export function readingOf(source: Source, timezone: string, tables: readonly Sha
     timezone,
     ...tables.map(shapeText),
     ...readingKeys(source),
-    ...(source.on_change === 'keep' ? [FILE_VERSION.name] : []),
   ];
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 32);
 }

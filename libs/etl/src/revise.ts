@@ -7,6 +7,7 @@ import { withNewFields } from './json/new-fields.js';
 import type { Ledger } from './ledger.js';
 import { meaningsOf, storedColumnsOf } from './redeclare.js';
 import { convertRows, readStoredRows } from './table/convert-rows.js';
+import { settleVersions } from './table/file-versions.js';
 import { recordSteps, type FileOutcome } from './table/outcomes.js';
 import { readSteps, type ReadOptions, type Work } from './table/read-steps.js';
 import { checkRewrites } from './table/rewrites.js';
@@ -33,8 +34,12 @@ export async function revise(
   options: ReviseOptions,
 ): Promise<Revision> {
   const { session } = await target.open();
-  const load = { source: target.source, table: target.table, session, dir: options.dir };
-  return withNewFields(load, (source) => attempt({ ...target, source }, changes, options));
+  const { source, reload } = settleVersions(target, changes, options.reload);
+  const load = { source, table: target.table, session, dir: options.dir };
+  const revision = await withNewFields(load, (wider) =>
+    attempt({ ...target, source: wider }, changes, { ...options, reload }),
+  );
+  return { ...revision, ledger: { ...revision.ledger, keeps: target.source.on_change === 'keep' } };
 }
 
 /** If it fails, it leaves no file. */

@@ -82,6 +82,16 @@ describe('equal content', () => {
     ).toEqual(['free', 'pro', 'free'].map((plan, n) => [`${n + 1}`, plan, '9', 'data/export.csv']));
   });
 
+  test('has _file_version just while the source has keep', async () => {
+    const source = sourceWith({ columns }, { 'export.csv': csv(1) });
+    const last = async (keys) => (await source.load(keys)).table.columns.at(-1).name;
+    expect([await last({}), await last({ on_change: 'keep' }), await last({})]).toEqual([
+      '_row',
+      '_file_version',
+      '_row',
+    ]);
+  });
+
   test('from a program is loaded once under each name', async () => {
     const source = sourceWith({});
     for (const [name, n] of [
