@@ -41,4 +41,18 @@ export default ts.config(
     },
   },
   { files: ['libs/*/src/**/*.ts'], rules: { 'no-console': 'error' } },
+  {
+    files: ['**/partitioned-store/src/**/*.ts'],
+    ignores: ['**/src/storage/**', '**/src/duckdb/stage.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { regex: '^(node:)?fs(/|$)', message: 'Only storage/ may use the file system.' },
+          ],
+        },
+      ],
+    },
+  },
 );

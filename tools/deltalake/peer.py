@@ -32,10 +32,14 @@ def plain(value, kind):
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
-def answer(action, dir, version=None, filters=None):
+def answer(action, dir, version=None, filters=None, predicate=None):
     table = DeltaTable(dir, version=version)
     if action == "compact":
         return table.optimize.compact()["numFilesRemoved"]
+    if action == "history":
+        return [each["version"] for each in table.history()]
+    if action == "delete":
+        return table.delete(predicate)["num_deleted_rows"]
     if action == "checkpoint":
         return table.create_checkpoint()
     rows = table.to_pyarrow_table(filters=filters and [tuple(each) for each in filters])

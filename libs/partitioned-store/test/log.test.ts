@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { contents } from '#testing/files';
 import * as store from '../src/index.js';
-import { dailyTable, inProcess, logFile, numbers, rowsOf } from './support.js';
+import {
+  dailyTable,
+  inProcess,
+  logFile,
+  numbers,
+  rowsOf,
+  storages,
+  storedPaths,
+} from './support.js';
 
 const row = (day: number, n: number) => [{ day, n }];
 
@@ -35,7 +43,8 @@ describe('checkpoints', () => {
     });
     await expect(store.openTable(table.dir, { version: 99 })).rejects.toThrow('cleaned up');
     await expect(dailyTable(table.dir)).rejects.toMatchObject({ code: 'CONFLICT' });
-    await expect(store.append({ ...table, version: 50 }, row(1, 1))).rejects.toThrow('no longer');
+    expect((await store.append({ ...table, version: 50 }, row(1, 1))).version).toBe(102);
+    await expect(store.append({ ...table, version: 500 }, row(1, 1))).rejects.toThrow('no longer');
   });
 
   test('a damaged one is passed over while the entries are there, and named when not', async () => {
@@ -60,14 +69,15 @@ test('an entry that is cut at a line, emptied or missing in the middle is named'
   await expect(store.openTable(dir)).rejects.toThrow(/1\.json: .* missing/);
 });
 
-test('time travel, history and restore', async () => {
+test.each(storages)('time travel, history and restore, in $kind', async ({ make, other }) => {
+  const storage = make();
   onTestFinished(() => vi.useRealTimers());
   vi.setSystemTime('2026-03-01T00:00Z');
-  let table = await store.append(await dailyTable(), row(1, 1));
+  let table = await store.append(await dailyTable(storage), row(1, 1));
   vi.setSystemTime('2026-03-02T00:00Z');
   table = await store.addColumns(table, [{ name: 'note', type: 'string' }]);
   table = await store.overwrite(table, row(2, 2));
-  const at = async (time) => numbers(await store.openTable(table.dir, { time }));
+  const at = async (time) => numbers(await store.openTable(other(storage), { time }));
   expect([await at('2026-03-01T23:59:59Z'), await at(new Date())]).toEqual([[1], [2]]);
   await expect(at('2026-02-01T00:00Z')).rejects.toThrow('the log starts at 2026-03-01');
   await expect(at('yesterday')).rejects.toMatchObject({ code: 'BAD_OPTION' });
@@ -75,14 +85,14 @@ test('time travel, history and restore', async () => {
   const restored = await store.restore(table, { version: 1 });
   expect(await rowsOf(restored)).toEqual(row(1, 1));
   expect(await numbers(await store.restore(restored, { version: 3 }))).toEqual([2]);
-  expect(await store.history(table.dir, { limit: 3 })).toMatchObject([
+  expect(await store.history(storage, { limit: 3 })).toMatchObject([
     { version: 5, operation: 'RESTORE', parameters: { version: '3' } },
     { version: 4, operation: 'RESTORE', filesAdded: 1, filesRemoved: 1, rowsWritten: 1 },
     { version: 3, operation: 'WRITE', time: '2026-03-02T00:00:00.000Z' },
   ]);
 });
 
-describe('writers at the same time', () => {
+describe.each(storages)('writers at the same time, in $kind', ({ make, other }) => {
   const writes = {
     append: (table) => store.append(table, row(1, 10)),
     'replace day 1': (table) => store.replacePartitions(table, { day: 1 }, row(1, 20)),
@@ -111,34 +121,56 @@ describe('writers at the same time', () => {
     ['add a column', 'add another', /changed the table's columns/],
     ['append', 'restore', /version 3 first/],
   ])('%s, then %s from the version before', async (first, second, outcome) => {
-    const table = await store.append(await store.append(await dailyTable(), row(1, 1)), row(1, 2));
-    await writes[first](table);
-    const before = contents(table.dir);
+    const storage = make();
+    const table = await store.append(
+      await store.append(await dailyTable(storage), row(1, 1)),
+      row(1, 2),
+    );
+    await writes[first](await store.openTable(other(storage)));
+    const everything = async () => [contents(table.dir), await storedPaths(storage)];
+    const before = await everything();
     const error = await writes[second](table).then(
       () => undefined,
       (thrown) => thrown,
     );
     if (Array.isArray(outcome)) {
-      expect([error, await numbers(await store.openTable(table.dir))]).toEqual([
+      expect([error, await numbers(await store.openTable(other(storage)))]).toEqual([
         undefined,
         outcome,
       ]);
     } else {
       expect(error).toMatchObject({ code: 'CONFLICT', message: expect.stringMatching(outcome) });
-      expect(contents(table.dir)).toEqual(before);
+      expect(await everything()).toEqual(before);
     }
   });
 
   test('a transaction lands once, however often and from wherever it is tried', async () => {
-    const table = await dailyTable();
+    const table = await dailyTable(make());
     const attempt = (from, version) =>
       store.append(from, row(1, version), { transaction: { appId: 'feed', version } });
     const [first] = await Promise.all([attempt(table, 1), attempt(table, 1), attempt(table, 1)]);
     await attempt(first, 1);
     expect(await numbers(await attempt(table, 2))).toEqual([1, 2]);
-    expect(Object.keys(contents(table.dir)).filter((f) => f.endsWith('.parquet'))).toHaveLength(2);
+    expect((await storedPaths(table.storage)).filter((f) => f.endsWith('.parquet'))).toHaveLength(
+      2,
+    );
   });
 
+  test('a commit records several transactions, and conflicts with a writer of any', async () => {
+    const table = await dailyTable(make());
+    const change = (...appIds) => ({
+      shape: table,
+      transactions: appIds.map((appId) => ({ appId, version: 7 })),
+      dependsOn: () => false,
+    });
+    await store.commit(table, { ...change('a', 'b'), transaction: { appId: 'c', version: 1 } });
+    await expect(store.commit(table, change('d', 'b'))).rejects.toThrow('a transaction of b too');
+    const { transactions } = await store.commit(table, change('d'));
+    expect(Object.fromEntries(transactions)).toEqual({ a: 7, b: 7, c: 1, d: 7 });
+  });
+});
+
+describe('processes at the same time', () => {
   test('eight processes append 50 commits each, and none is lost', async () => {
     const { dir } = await dailyTable();
     const writer = (day: number) =>

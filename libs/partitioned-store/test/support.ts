@@ -4,7 +4,7 @@ import { inspect, promisify } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
 import { folder } from '#testing/files';
 import { Engine, type EngineOptions } from '../src/duckdb/index.js';
-import { createTable, scan } from '../src/index.js';
+import { createTable, DiskStorage, MemoryStorage, scan, type Storage } from '../src/index.js';
 import { parseLogged } from '../src/types/scalar.js';
 
 export async function connect(options: EngineOptions = {}, signal?: AbortSignal) {
@@ -46,12 +46,26 @@ export async function sameRows(session, table) {
 export const columnsOf = (types) => Object.entries(types).map(([name, type]) => ({ name, type }));
 
 /** An empty table of `day` and `n`, partitioned by `day`. */
-export function dailyTable(dir = folder()) {
-  return createTable(dir, {
+export function dailyTable(place: string | Storage = folder()) {
+  return createTable(place, {
     columns: columnsOf({ day: 'integer', n: 'integer' }),
     partitionBy: ['day'],
   });
 }
+
+/** Each kind of storage, for `describe.each`. `other` gives another machine's view of the same files. */
+export const storages = [
+  { kind: 'disk', make: () => new DiskStorage(folder()), other: (storage) => storage },
+  {
+    kind: 'memory',
+    make: () => new MemoryStorage(folder()),
+    other: (storage) => storage.withFolder(folder()),
+  },
+];
+
+/** The paths of all the files under a folder of a storage, sorted. */
+export const storedPaths = async (storage: Storage, under = '') =>
+  (await storage.listFiles(under)).map(({ path }) => path).sort();
 
 export const numbers = async (table) =>
   (await rowsOf(table)).map(({ n }) => n).sort((a, b) => a - b);

@@ -1,12 +1,14 @@
-import { cpSync, existsSync, readdirSync, symlinkSync, utimesSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { everyType, everyValue } from '#testing/delta-rows';
 import { contents, folder, write } from '#testing/files';
 import * as store from '../src/index.js';
-import { dailyTable, inProcess, logFile, numbers, rowsOf } from './support.js';
+import { dailyTable, inProcess, logFile, numbers, rowsOf, storages } from './support.js';
 
 const DAY_MS = 864e5;
+
+const dataFiles = ({ files }) => files.filter((path) => !path.includes('_delta_log'));
 
 function daysAgo(days: number) {
   vi.useRealTimers();
@@ -28,15 +30,18 @@ async function aged(dir = folder()) {
   return versions;
 }
 
-test('compaction keeps every value and its order, and leaves large files alone', async () => {
-  let table = await store.createTable(folder(), { columns: everyType });
-  for (const row of everyValue) table = await store.append(table, [row]);
-  expect(await store.compact(table, { targetBytes: 100 })).toMatchObject({ filesRemoved: 0 });
-  const compacted = await store.compact(table);
-  expect(compacted).toMatchObject({ filesRemoved: 4, filesAdded: 1 });
-  expect(await rowsOf(compacted.table)).toEqual(everyValue);
-  expect((await store.compact(compacted.table)).table.version).toBe(5);
-});
+test.each(storages)(
+  'compaction in $kind keeps every value and its order, and leaves large files alone',
+  async ({ make, other }) => {
+    let table = await store.createTable(make(), { columns: everyType });
+    for (const row of everyValue) table = await store.append(table, [row]);
+    expect(await store.compact(table, { targetBytes: 100 })).toMatchObject({ filesRemoved: 0 });
+    const compacted = await store.compact(await store.openTable(other(table.storage)));
+    expect(compacted).toMatchObject({ filesRemoved: 4, filesAdded: 1 });
+    expect(await rowsOf(await store.openTable(table.storage))).toEqual(everyValue);
+    expect((await store.compact(compacted.table)).table.version).toBe(5);
+  },
+);
 
 describe('vacuum', () => {
   test('previews, keeps what was current within a week, and spares other files', async () => {
@@ -51,9 +56,12 @@ describe('vacuum', () => {
     for (const name of ['notes.txt', '_other/a.parquet', 'inner/a.parquet'])
       utimesSync(join(dir, name), 0, 0);
     const before = contents(dir);
-    const expired = { files: [first.files[0].path], bytes: first.files[0].size };
+    const entries = [0, 1].map((version) => logFile('', version));
+    const files = [first.files[0].path, ...entries];
+    const bytes = files.reduce((sum, path) => sum + statSync(join(dir, path)).size, 0);
+    const expired = { files, bytes };
     expect(await store.vacuum(dir)).toEqual(expired);
-    expect(await store.vacuum(dir, { keepFrom: 1 })).toEqual({ files: [], bytes: 0 });
+    expect(await store.vacuum(dir, { keepFrom: 0 })).toEqual({ files: [], bytes: 0 });
     expect(contents(dir)).toEqual(before);
 
     expect(await store.vacuum(dir, { apply: true })).toEqual(expired);
@@ -62,7 +70,7 @@ describe('vacuum', () => {
     await expect(store.restore(last, { version: 1 })).rejects.toThrow(
       'a vacuum may have removed it',
     );
-    expect((await store.vacuum(dir, { apply: true, keepMs: 0 })).files).toHaveLength(2);
+    expect(dataFiles(await store.vacuum(dir, { apply: true, keepMs: 0 }))).toHaveLength(2);
     expect(await numbers(await store.openTable(dir))).toEqual([4]);
   });
 
@@ -73,7 +81,7 @@ describe('vacuum', () => {
     const staged = await store.stageRows(last, [{ day: 5, n: 5 }]);
     const reader = store.scan(open);
 
-    expect((await store.vacuum(`${root}/${name}`, { apply: true })).files).toHaveLength(1);
+    expect(dataFiles(await store.vacuum(`${root}/${name}`, { apply: true }))).toHaveLength(1);
     expect((await reader.next()).value).toEqual({ day: 3, n: 3 });
     await reader.return(undefined);
     await store.vacuum(`${root}/${name}`, { apply: true, keepMs: 0 });
@@ -131,6 +139,16 @@ describe('vacuum', () => {
     expect(store.readState(await store.restore(table, { version: 2 }))).toMatchObject({ n: 2 });
   });
 
+  test('clears the work folder and unfinished files of an ended process', async () => {
+    const { dir } = await dailyTable();
+    const name = `x-${await inProcess('console.log(store.thisWriter())')}`;
+    const left = [`_delta_log/.${name}.tmp`, `_staging-${name}`];
+    const running = `_staging-x-${store.thisWriter()}`;
+    write(dir, { [left[0]]: 'a', [`${left[1]}/day=1/a.parquet`]: 'bc', [`${running}/a`]: '' });
+    expect(await store.vacuum(dir, { apply: true })).toEqual({ files: left, bytes: 3 });
+    expect(readdirSync(dir)).toEqual(['_delta_log', running]);
+  });
+
   test('of a warehouse keeps what the newest release names, however old', async () => {
     const warehouse = folder();
     const [, first] = await aged(store.tableDir(warehouse, 'a.b'));
@@ -139,7 +157,10 @@ describe('vacuum', () => {
     await store.publishRelease(warehouse, undefined, { tables: { 'a.b': 1, 'a.c': 4 } });
     vi.useRealTimers();
     const removed = await store.vacuumWarehouse(warehouse, { apply: true, keepMs: 0 });
-    expect(removed.map(({ table, files }) => [table, files.length])).toEqual([['a.c', 3]]);
+    expect(removed.map((each) => [each.table, dataFiles(each).length])).toEqual([
+      ['a.b', 0],
+      ['a.c', 3],
+    ]);
     expect(await numbers(first)).toEqual([1]);
   });
 });

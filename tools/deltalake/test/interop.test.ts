@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as store from '@mw/partitioned-store';
 import { initProject, openProject } from '@mw/project';
@@ -118,6 +118,35 @@ test('we read what it appends, compacts and checkpoints, and it honours our remo
     emptied.push(await store.overwrite(after, store.scan(before)));
   }
   await expectSameRows(emptied);
+});
+
+test('it reads and writes a table whose log a vacuum has cleaned, before and after its own deletes', async () => {
+  const columns = [
+    { name: 'city', type: 'string' },
+    { name: 'n', type: 'long' },
+  ];
+  const rows = (city, ...numbers) => numbers.map((n) => ({ city, n }));
+  for (const partitionBy of [['city'], []]) {
+    const first = await filled(columns, partitionBy, rows('Oslo', 1));
+    const oldest = await store.overwrite(first, rows('Rome', 2, 987654321));
+    const newest = await store.append(oldest, rows('Bern', 3));
+    const { dir } = first;
+    await store.vacuum(dir, { apply: true, keepMs: 0, keepFrom: oldest.version });
+    await expectSameRows([oldest, newest]);
+    const [versions, deleted] = python(
+      { action: 'history', dir },
+      { action: 'delete', dir, predicate: 'n = 987654321' },
+    );
+    expect([versions, deleted]).toEqual([[3, 2], 1]);
+
+    await store.vacuum(dir, { apply: true, keepMs: 0 });
+    const entry = join(dir, '_delta_log', `${'4'.padStart(20, '0')}.json`);
+    expect(readFileSync(entry, 'utf8')).not.toMatch('987654321');
+    python({ action: 'append', dir }, { action: 'checkpoint', dir });
+    const after = await store.openTable(dir);
+    expect(await ours(after)).toHaveLength(4);
+    await expectSameRows([after]);
+  }
 });
 
 test('it prunes by our statistics, and we by its own, without losing a row', async () => {

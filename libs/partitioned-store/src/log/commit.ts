@@ -1,11 +1,20 @@
 import { randomUUID } from 'node:crypto';
+import { cameAfterCleanup } from './cleanup.js';
 import { rebase } from './conflict.js';
 import { checkFile, checkStored } from '../table/data-file.js';
 import { storageOf, storageOfTable } from '../storage/disk.js';
 import type { Storage } from '../storage/storage.js';
 import { MwError } from '../errors.js';
 import { checkEvolution } from './evolution.js';
-import { addAction, encodeEntry, entryPath, hasEntry, listLog, removeAction } from './log.js';
+import {
+  addAction,
+  encodeEntry,
+  entryPath,
+  hasEntry,
+  listLog,
+  needLog,
+  removeAction,
+} from './log.js';
 import type { Action, Metadata } from './log.js';
 import { checkWritable, protocolFor } from './protocol.js';
 import { checkShape, encodeSchema, sameShape, type Shape } from '../types/schema.js';
@@ -74,10 +83,11 @@ export async function commit(base: Base, given: Change): Promise<Snapshot> {
   for (;;) {
     if (before) checkAllowed(before, change);
     const version = before ? before.version + 1 : 0;
-    const actions = actionsOf(before, change);
+    const txnId = randomUUID();
+    const actions = actionsOf(before, change, txnId);
     // Where the start of a log has been cleaned up, an entry put there would never be read.
     const isOpen = before ? await hasEntry(storage, before.version) : !(await listLog(storage));
-    if (isOpen && (await storage.putIfAbsent(entryPath(version), encodeEntry(actions))))
+    if (isOpen && (await putEntry(storage, version, actions, txnId)))
       return checkpointIfDue(advance(storage, before, version, actions));
     if (!before) {
       const problem = 'another writer has made a table here first';
@@ -86,6 +96,24 @@ export async function commit(base: Base, given: Change): Promise<Snapshot> {
     ({ table: before, change } = await rebase(storage, before, change));
     if (change.isDone?.(before)) return before;
   }
+}
+
+/** False if another writer had this version first, even if a vacuum has since removed its entry. */
+async function putEntry(storage: Storage, version: number, actions: Action[], txnId: string) {
+  const path = entryPath(version);
+  if (!(await storage.putIfAbsent(path, encodeEntry(actions)))) return false;
+  let isTooLate;
+  try {
+    isTooLate =
+      (await cameAfterCleanup(storage, version, txnId)) &&
+      version < (await needLog(storage)).oldest;
+  } catch (cause) {
+    // No `MwError`, which would say that nothing was changed.
+    const problem = `cannot tell whether version ${version} of ${storage.folder} was committed`;
+    throw new Error(`${problem}: ${(cause as Error).message}`, { cause });
+  }
+  if (isTooLate) await storage.delete([path]);
+  return !isTooLate;
 }
 
 async function storeFiles(storage: Storage, { add = [], uploaded, restores }: Change) {
@@ -113,13 +141,13 @@ async function checkpointIfDue(table: Snapshot): Promise<Snapshot> {
   return table;
 }
 
-function actionsOf(before: Snapshot | undefined, change: Change): Action[] {
+function actionsOf(before: Snapshot | undefined, change: Change, txnId: string): Action[] {
   const { shape, add = [], remove = [], dataChange = true, transactions = [] } = change;
   const { operation = 'WRITE', parameters: operationParameters = {} } = change;
   const now = Date.now();
   const protocol = protocolFor(shape, before?.protocol);
   return [
-    { commitInfo: { timestamp: now, operation, operationParameters, engineInfo: 'mw' } },
+    { commitInfo: { timestamp: now, operation, operationParameters, engineInfo: 'mw', txnId } },
     ...(protocol === before?.protocol ? [] : [{ protocol }]),
     ...(before && sameShape(before, shape) ? [] : [{ metaData: metadataOf(before, shape, now) }]),
     ...transactions.map(({ appId, version }) => ({ txn: { appId, version } })),

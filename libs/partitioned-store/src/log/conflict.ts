@@ -1,11 +1,12 @@
 /** What a writer does when another has committed first. */
 import type { Change } from './commit.js';
+import { logStart } from './cleanup.js';
 import { MwError } from '../errors.js';
 import { evolutionProblem } from './evolution.js';
-import { fileOf, findEntry, pathOf, type Action } from './log.js';
+import { addAction, fileOf, findEntry, pathOf, removeAction, type Action } from './log.js';
 import type { Storage } from '../storage/storage.js';
 import { sameShape } from '../types/schema.js';
-import { advance, type Snapshot } from './snapshot.js';
+import { advance, findTable, type Snapshot } from './snapshot.js';
 
 /** Moves a change past the commits since `base`, or fails with `CONFLICT`. */
 export async function rebase(
@@ -18,11 +19,9 @@ export async function rebase(
       file: storage.folder,
       hint: 'Nothing was changed. Try again, from the newest version.',
     });
-  const entries: Action[][] = [];
-  for (let entry; (entry = await findEntry(storage, base.version + entries.length + 1));)
-    entries.push(entry);
-  if (entries.length === 0) throw conflict(`version ${base.version} is no longer in the log`);
-  const table = advance(storage, base, base.version + entries.length, entries.flat());
+  const { table, entries } = await commitsSince(storage, base);
+  if (table.version <= base.version)
+    throw conflict(`version ${base.version} is no longer in the log`);
   if (change.isDone?.(table)) return { table, change };
 
   const clashOf = clashFinder(base, change);
@@ -37,6 +36,37 @@ export async function rebase(
   if (sameShape(base, change.shape) && !change.restores && !evolutionProblem(base, table))
     return { table, change: { ...change, shape: table } };
   throw conflict(`another writer has changed the table's columns since version ${base.version}`);
+}
+
+/** The newest version, and the entries that lead to it from `base`. */
+async function commitsSince(storage: Storage, base: Snapshot) {
+  const entries: Action[][] = [];
+  for (let entry; (entry = await findEntry(storage, base.version + entries.length + 1));)
+    entries.push(entry);
+  // This is asked last, so that it also covers a vacuum that ran while the entries were read.
+  if (entries.length > 0 && (await logStart(storage)) <= base.version)
+    return {
+      table: advance(storage, base, base.version + entries.length, entries.flat()),
+      entries,
+    };
+  const table = (await findTable(storage)) ?? base;
+  return { table, entries: [differences(base, table)] };
+}
+
+/** One entry that stands for all those between two versions, when the log no longer has them. */
+function differences(before: Snapshot, after: Snapshot): Action[] {
+  const onlyIn = (table: Snapshot, other: Snapshot) => {
+    const paths = new Set(other.files.map(({ path }) => path));
+    return table.files.filter(({ path }) => !paths.has(path));
+  };
+  return [
+    { metaData: after.metadata },
+    ...[...after.transactions]
+      .filter(([appId, version]) => before.transactions.get(appId) !== version)
+      .map(([appId, version]) => ({ txn: { appId, version } })),
+    ...onlyIn(before, after).map((file) => removeAction(file, 0, true)),
+    ...onlyIn(after, before).map((file) => addAction(file, true)),
+  ];
 }
 
 function clashFinder(base: Snapshot, change: Change): (action: Action) => string | undefined {

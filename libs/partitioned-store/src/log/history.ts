@@ -3,7 +3,7 @@ import { storageOf } from '../storage/disk.js';
 import { numberedName } from '../storage/durable.js';
 import type { Storage } from '../storage/storage.js';
 import { MwError } from '../errors.js';
-import { LOG_FOLDER, needLog, readEntry, type Action, type Listing } from './log.js';
+import { LOG_FOLDER, readEntry, withLog, type Action, type Listing } from './log.js';
 import { parserOf, unfit } from '../types/scalar.js';
 import { countRows } from './statistics.js';
 
@@ -28,7 +28,10 @@ export async function history(
   { limit = Infinity } = {},
 ): Promise<HistoryEntry[]> {
   const storage = storageOf(place);
-  const log = await needLog(storage);
+  return withLog(storage, (log) => historyOf(storage, log, limit));
+}
+
+async function historyOf(storage: Storage, log: Listing, limit: number): Promise<HistoryEntry[]> {
   const timeOf = commitTimes(storage);
   const entries = [];
   for (let version = log.newest; version >= log.oldest && entries.length < limit; version--) {
@@ -42,7 +45,7 @@ export async function history(
       parameters: info?.operationParameters ?? {},
       writer: info?.engineInfo ?? info?.clientVersion,
       filesAdded: added.length,
-      filesRemoved: actions.filter(({ remove }) => remove).length,
+      filesRemoved: actions.filter(({ remove }) => remove).length + (info?.omittedRemoves ?? 0),
       rowsWritten: countRows(added),
     });
   }

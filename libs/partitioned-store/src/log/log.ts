@@ -1,9 +1,10 @@
 /** The Delta transaction log: numbered files of actions, one JSON object a line. */
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { numberedName } from '../storage/durable.js';
 import type { Storage } from '../storage/storage.js';
 import { MwError } from '../errors.js';
+import { CLEANUP_FOLDER, logStart } from './cleanup.js';
 import type { DataFile } from './snapshot.js';
 import { setField } from '../types/values.js';
 
@@ -55,6 +56,7 @@ export interface Remove {
   readonly extendedFileMetadata?: boolean;
   readonly partitionValues?: PartitionValues;
   readonly size?: number;
+  readonly stats?: string | null;
   readonly deletionVector?: DeletionVector | null;
 }
 
@@ -68,6 +70,10 @@ interface CommitInfo {
   readonly clientVersion?: string;
   /** Ours: the lines of the entry, so that one cut at the end of a line is noticed. */
   readonly actionCount?: number;
+  /** Tells this commit from any other. */
+  readonly txnId?: string;
+  /** Ours: how many `remove` actions a vacuum took out of the first entry that it kept. */
+  readonly omittedRemoves?: number;
 }
 
 /** One line of a log entry. It has exactly one of these keys. */
@@ -109,9 +115,10 @@ export async function hasEntry(storage: Storage, version: number): Promise<boole
  * shows the entries beyond one that is missing.
  */
 export async function listLog(storage: Storage): Promise<Listing | undefined> {
+  const names = await namesInLog(storage);
   let [first, last] = ['~', ''];
   const parts = new Map<string, string[]>();
-  for (const name of await storage.list(LOG_FOLDER)) {
+  for (const name of names) {
     if (name.length === 25 && /^\d{20}\.json$/.test(name)) {
       if (name < first) first = name;
       if (name > last) last = name;
@@ -131,10 +138,44 @@ export async function listLog(storage: Storage): Promise<Listing | undefined> {
     : { oldest: last ? parseInt(first, 10) : newest + 1, newest, checkpoints };
 }
 
+/** The names in a log's folder, without those before the start that a vacuum has recorded. */
+async function namesInLog(storage: Storage): Promise<string[]> {
+  let names = await storage.list(LOG_FOLDER);
+  if (!names.includes(basename(CLEANUP_FOLDER))) return names;
+  const start = numberedName(await logStart(storage), '');
+  const hasCheckpoint = () => names.some((name) => name >= start && CHECKPOINT_NAME.test(name));
+  // A vacuum may have come between the two listings.
+  if (!hasCheckpoint()) names = await storage.list(LOG_FOLDER);
+  // With no checkpoint, the record is left from a log that someone has deleted or replaced.
+  return hasCheckpoint() ? names.filter((name) => name >= start) : names;
+}
+
 export async function needLog(storage: Storage): Promise<Listing> {
   const log = await listLog(storage);
   if (!log) throw new MwError('NO_TABLE', 'no Delta table here', { file: storage.folder });
   return log;
+}
+
+/** Calls `read` with a listing, and again with a new one if it fails because a vacuum came between. */
+export async function withLog<T>(
+  storage: Storage,
+  read: (log: Listing) => Promise<T>,
+  listed?: Listing,
+): Promise<T> {
+  const log = listed ?? (await needLog(storage));
+  try {
+    return await read(log);
+  } catch (error) {
+    const later = error instanceof MwError ? await listLog(storage) : undefined;
+    if (!later || later.oldest <= log.oldest) throw error;
+    return withLog(storage, read, later);
+  }
+}
+
+/** The first version that the log can still give. */
+export function oldestReadable({ oldest, checkpoints }: Listing): number {
+  if (oldest === 0) return 0;
+  return checkpoints.findLast(({ version }) => version + 1 >= oldest)?.version ?? 0;
 }
 
 /** The newest version of a table, if there is a table. */
@@ -147,7 +188,10 @@ export function badEntry(file: string, fault: string, cause?: unknown): MwError 
   return new MwError('BAD_LOG', `this entry of the table's log is ${fault}`, { file, hint, cause });
 }
 
-/** The actions of one version. A missing or damaged entry is an error. */
+/**
+ * The actions of one version. A missing or damaged entry is an error. The oldest entry that a vacuum
+ * kept may lack its removals, and then has `omittedRemoves`.
+ */
 export function readEntry(storage: Storage, version: number): Promise<Action[]> {
   return readActions(storage, entryPath(version));
 }
@@ -161,13 +205,18 @@ export async function findEntry(storage: Storage, version: number): Promise<Acti
 
 const ENTRIES_AT_ONCE = 32;
 
-/** The entries from `first` to `last`, in order. Several are read at once, to save round trips. */
+/** The entries from `first` to `last`, to replay. Several are read at once, to save round trips. */
 export async function* readEntries(storage: Storage, first: number, last: number) {
   for (let from = first; from <= last; from += ENTRIES_AT_ONCE) {
     const length = Math.min(ENTRIES_AT_ONCE, last - from + 1);
     const paths = Array.from({ length }, (_, n) => entryPath(from + n));
     const contents = await Promise.all(paths.map((path) => storage.read(path)));
-    for (const [n, path] of paths.entries()) yield parseActions(storage, path, contents[n]);
+    for (const [n, path] of paths.entries()) {
+      const actions = parseActions(storage, path, contents[n]);
+      if (actions[0]?.commitInfo?.omittedRemoves)
+        throw badEntry(join(storage.folder, path), 'incomplete without its checkpoint');
+      yield actions;
+    }
   }
 }
 

@@ -113,7 +113,16 @@ const UNIT_MS: Partial<Record<string, number>> = { hour: 36e5, day: 864e5, week:
 
 /** How long removed files are kept: a week, unless the table asks for more. */
 export function retentionOf({ metadata: { configuration } }: Versioned): number {
-  const setting = configuration['delta.deletedFileRetentionDuration'] ?? '';
+  return Math.max(WEEK_MS, durationOf(configuration['delta.deletedFileRetentionDuration']));
+}
+
+/** How long a table's own settings ask for its log entries to be kept. It is 0 if they don't. */
+export function logRetentionOf({ metadata: { configuration } }: Versioned): number {
+  if (configuration['delta.enableExpiredLogCleanup']?.toLowerCase() === 'false') return Infinity;
+  return durationOf(configuration['delta.logRetentionDuration']);
+}
+
+function durationOf(setting = ''): number {
   const [, count, unit = ''] = /(\d+) +(hour|day|week)/i.exec(setting) ?? [];
-  return Math.max(WEEK_MS, Number(count ?? 0) * (UNIT_MS[unit.toLowerCase()] ?? 0));
+  return Number(count ?? 0) * (UNIT_MS[unit.toLowerCase()] ?? 0);
 }

@@ -1,7 +1,15 @@
 import { withLogicalPartition, withMapping } from './column-mapping.js';
 import { MwError } from '../errors.js';
 import { versionAt } from './history.js';
-import { deletionVectorId, fileOf, listLog, needLog, pathOf, readEntries } from './log.js';
+import {
+  deletionVectorId,
+  fileOf,
+  listLog,
+  oldestReadable,
+  pathOf,
+  readEntries,
+  withLog,
+} from './log.js';
 import type { Action, DeletionVector, Listing, Metadata } from './log.js';
 import type { PartitionValues, Protocol, Remove } from './log.js';
 import { checkReadable, mappingMode } from './protocol.js';
@@ -56,19 +64,22 @@ export interface At {
 export async function findTable(place: string | Storage): Promise<Snapshot | undefined> {
   const storage = storageOf(place);
   const log = await listLog(storage);
-  return log && replay(storage, log, log.newest);
+  return log && withLog(storage, (listed) => replay(storage, listed, listed.newest), log);
 }
 
 /** The table in a folder or storage, at its newest version unless `at` names another. */
 export async function openTable(place: string | Storage, at: At = {}): Promise<Snapshot> {
   const storage = storageOf(place);
-  const log = await needLog(storage);
+  return withLog(storage, (log) => openListed(storage, log, at));
+}
+
+async function openListed(storage: Storage, log: Listing, at: At): Promise<Snapshot> {
   if (at.version !== undefined && at.time !== undefined)
     throw new MwError('BAD_OPTION', 'give a version or a time, not both');
   const version =
     at.version ?? (at.time === undefined ? log.newest : await versionAt(storage, log, at.time));
   if (!Number.isInteger(version) || version < 0 || version > log.newest) {
-    const problem = `no version ${version}: the table has 0 to ${log.newest}`;
+    const problem = `no version ${version}: the table has ${oldestReadable(log)} to ${log.newest}`;
     throw new MwError('NO_VERSION', problem, { file: storage.folder });
   }
   return replay(storage, log, version);
@@ -95,7 +106,8 @@ export async function replay(storage: Storage, log: Listing, version: number): P
   const first = log.checkpoints.at(-1)?.version;
   if (log.oldest > 0 && first !== undefined && version < first) {
     const problem = `no version ${version}: the log has been cleaned up to version ${first}`;
-    throw new MwError('NO_VERSION', problem, { file: storage.folder });
+    const hint = 'It is older than the versions that are kept, so a vacuum may have removed it.';
+    throw new MwError('NO_VERSION', problem, { file: storage.folder, hint });
   }
   return replayFrom([], 0);
 }

@@ -1,11 +1,10 @@
 /** A storage in a folder of a local or mounted disk. */
 import { lstatSync, readdirSync } from 'node:fs';
-import { rmdir } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import { checkIsFolder } from '../errors.js';
 import { createOnce, listFolder, replaceFile, sync } from './durable.js';
 import { isMissing, LocalFile, readLocal } from './local-files.js';
-import { removePath } from './platform.js';
+import { removeIfEmpty, removePath } from './platform.js';
 import type { ByteRange, Storage, StoredFile } from './storage.js';
 
 /** Keeps files in a folder. It also takes a path that is absolute or has `..`, as a log may. */
@@ -44,11 +43,7 @@ export class DiskStorage implements Storage {
     for (const path of paths) {
       const file = resolve(this.folder, path);
       await removePath(file);
-      try {
-        for (const folder of this.#foldersAbove(file)) await rmdir(folder);
-      } catch {
-        // The folder has other files.
-      }
+      for (const folder of this.#foldersAbove(file)) if (!(await removeIfEmpty(folder))) break;
     }
   }
 

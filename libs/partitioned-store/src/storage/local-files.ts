@@ -55,6 +55,11 @@ export function localSize(file: string): number | undefined {
   return statSync(file, { throwIfNoEntry: false })?.size;
 }
 
+/** When a file or folder last changed, in milliseconds since 1970, if it exists. */
+export function localModified(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+}
+
 /** Undefined if there is no such file. */
 export function readLocal(file: string): Buffer | undefined {
   try {

@@ -1,5 +1,5 @@
 /** File operations that need more care on Windows than on Linux and macOS. */
-import { rename, rm } from 'node:fs/promises';
+import { rename, rm, rmdir } from 'node:fs/promises';
 import { win32 } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MwError, systemCode } from '../errors.js';
@@ -54,6 +54,14 @@ export function removePath(path: string): Promise<void> {
 /** Removes a temporary file or folder if it can. A failure here must not hide the work's own outcome. */
 export function removeTemporary(path: string): Promise<void> {
   return removePath(path).catch(() => undefined);
+}
+
+/** Removes a folder if it is empty and nothing has it open, and says whether it did. */
+export function removeIfEmpty(folder: string): Promise<boolean> {
+  return rmdir(folder).then(
+    () => true,
+    () => false,
+  );
 }
 
 /**

@@ -1,61 +1,107 @@
-/** Finds what a vacuum might remove from a folder. It follows no link. */
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { systemCode } from '../errors.js';
+/** Finds what a vacuum might remove from a folder, and removes it. */
+import { join, posix } from 'node:path';
 import { LOG_FOLDER } from '../log/log.js';
 import { WEEK_MS } from '../log/protocol.js';
+import { DiskStorage } from '../storage/disk.js';
+import { localModified } from '../storage/local-files.js';
+import type { Storage, StoredFile } from '../storage/storage.js';
 import { writerHasEnded } from '../storage/writer.js';
 
 /** A file or work folder that may be of no more use. */
-export interface Leftover {
-  /** Relative to the folder that was searched. */
-  readonly path: string;
+export interface Leftover extends StoredFile {
+  /** A folder that is only on this machine, and not in the storage. */
+  readonly isWorkFolder?: boolean;
+}
+
+/** What a vacuum removed, or would. */
+export interface Vacuumed {
+  /** Relative to the folder that was vacuumed. */
+  readonly files: readonly string[];
   readonly bytes: number;
-  /** Nobody can be about to commit it: its writer has ended, or it has lain for a week. */
-  readonly abandoned: boolean;
 }
 
-const isDraft = (name: string) => /^\..*\.tmp$|^_staging-/.test(name);
-
-export function entriesIn(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT') return [];
-    throw error;
-  }
+/** Whether to remove files or only list them. */
+export interface SweepOptions {
+  /** Remove the files. The default only lists them. */
+  readonly apply?: boolean;
+  readonly signal?: AbortSignal;
 }
 
-export function leftoverAt(dir: string, path: string, now: number): Leftover {
-  const [stats, name] = [
-    lstatSync(join(dir, path), { throwIfNoEntry: false }),
-    path.split('/').pop(),
-  ];
-  const inside = stats?.isDirectory() ? entriesIn(join(dir, path)) : [];
-  const bytes = inside.reduce(
-    (total, entry) => total + leftoverAt(dir, `${path}/${entry.name}`, now).bytes,
-    stats?.isFile() ? stats.size : 0,
+/** Whether nobody can be about to commit a file: its writer has ended, or it is a week old. */
+export function isAbandoned({ path, modified }: StoredFile, now: number): boolean {
+  return writerHasEnded(posix.basename(path)) || modified < now - WEEK_MS;
+}
+
+/** Whether a file is one that a write had not finished. */
+export function isDraft({ path }: StoredFile): boolean {
+  return /^\..*\.tmp$/.test(posix.basename(path));
+}
+
+/** What writers that have ended left half written under a folder. Paths are those in the storage. */
+export async function findUnfinishedFiles(storage: Storage, folder: string): Promise<StoredFile[]> {
+  const now = Date.now();
+  return (await storage.listFiles(folder))
+    .filter((file) => isDraft(file) && isAbandoned(file, now))
+    .map((file) => ({ ...file, path: posix.join(folder, file.path) }));
+}
+
+/** The folders in which DuckDB writes a table's next files. */
+export async function findWorkFolders(storage: Storage, now: number): Promise<Leftover[]> {
+  const disk = new DiskStorage(storage.folder);
+  const paths = (await disk.list('')).filter((name) => name.startsWith('_staging-'));
+  return Promise.all(
+    paths.map(async (path) => ({
+      path,
+      size: totalOf(await disk.listFiles(path)).bytes,
+      modified: localModified(join(disk.folder, path)) ?? now,
+      isWorkFolder: true,
+    })),
   );
-  const abandoned = writerHasEnded(name ?? '') || (stats?.mtimeMs ?? now) < now - WEEK_MS;
-  return { path, bytes, abandoned };
 }
 
-/** Half-written files and work folders. */
-export function findDrafts(dir: string, folders: readonly string[], now: number): Leftover[] {
-  return folders.flatMap((folder) =>
-    entriesIn(join(dir, folder))
-      .filter(({ name }) => isDraft(name))
-      .map(({ name }) => leftoverAt(dir, folder ? `${folder}/${name}` : name, now)),
+/**
+ * Of all the files in a table's folder, the Parquet files. It leaves out those of a table inside
+ * it, and what starts with `.` or `_`, but for a partition's folder and `dataFolders`.
+ */
+export function dataFilesAmong(
+  files: readonly StoredFile[],
+  dataFolders: readonly string[] = [],
+): StoredFile[] {
+  const innerTables = new Set(
+    files.flatMap(({ path }) => {
+      const at = path.indexOf(`/${LOG_FOLDER}/`);
+      return at < 0 ? [] : path.slice(0, at + 1);
+    }),
   );
-}
-
-/** The Parquet files of a table, without hidden ones and those of a table inside it. */
-export function findDataFiles(dir: string, now: number, prefix = ''): Leftover[] {
-  return entriesIn(join(dir, prefix)).flatMap((entry) => {
-    const path = prefix + entry.name;
-    if (/^[_.][^=]*$/.test(entry.name)) return [];
-    if (entry.isDirectory())
-      return existsSync(join(dir, path, LOG_FOLDER)) ? [] : findDataFiles(dir, now, `${path}/`);
-    return entry.isFile() && path.endsWith('.parquet') ? leftoverAt(dir, path, now) : [];
+  return files.filter(({ path }) => {
+    if (!path.endsWith('.parquet')) return false;
+    for (const inner of innerTables) if (path.startsWith(inner)) return false;
+    const folder = dataFolders.find((each) => path.startsWith(`${each}/`));
+    const names = path.slice(folder === undefined ? 0 : folder.length + 1).split('/');
+    return !names.some((name) => /^[_.][^=]*$/.test(name));
   });
+}
+
+/** Removes files one by one, and gives those that went. `isNeeded` is asked just before each. */
+export async function sweep(
+  storage: Storage,
+  leftovers: readonly Leftover[],
+  { apply, signal }: SweepOptions,
+  isNeeded: (path: string) => boolean | Promise<boolean> = () => false,
+): Promise<Leftover[]> {
+  const disk = new DiskStorage(storage.folder);
+  const gone = [];
+  for (const leftover of leftovers) {
+    signal?.throwIfAborted();
+    if (await isNeeded(leftover.path)) continue;
+    if (apply) await (leftover.isWorkFolder ? disk : storage).delete([leftover.path]);
+    gone.push(leftover);
+  }
+  return gone;
+}
+
+/** The paths of some files, and the sum of their sizes. */
+export function totalOf(files: readonly StoredFile[]): Vacuumed {
+  const bytes = files.reduce((total, { size }) => total + size, 0);
+  return { files: files.map(({ path }) => path), bytes };
 }

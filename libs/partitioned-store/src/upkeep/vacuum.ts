@@ -1,176 +1,110 @@
 /** Removes files that no version worth keeping has. */
-import { existsSync } from 'node:fs';
-import { basename, isAbsolute, posix, resolve } from 'node:path';
-import { storageOf } from '../storage/disk.js';
-import type { Storage } from '../storage/storage.js';
+import { posix } from 'node:path';
 import { MwError } from '../errors.js';
-import { findVersionAt } from '../log/history.js';
-import { entriesIn, findDataFiles, findDrafts, leftoverAt, type Leftover } from './leftovers.js';
-import { hasEntry, needLog, pathOf, readEntry, type Action, type Listing } from '../log/log.js';
-import { checkWritable, retentionOf } from '../log/protocol.js';
-import { replay } from '../log/snapshot.js';
-import { APP_ID, readStored, STATE_FOLDER, statePath, type BuildState } from '../log/state.js';
+import { CLEANUP_FOLDER } from '../log/cleanup.js';
+import { findEntry, listLog, LOG_FOLDER, needLog, pathOf } from '../log/log.js';
+import { STATE_FOLDER, statePath } from '../log/state.js';
+import { storageOf } from '../storage/disk.js';
+import type { Storage, StoredFile } from '../storage/storage.js';
+import { keptVersions, Needed, type KeptVersions, type Retention } from './kept-versions.js';
+import { dataFilesAmong, findWorkFolders, isAbandoned, isDraft } from './leftovers.js';
+import { sweep, totalOf, type SweepOptions, type Vacuumed } from './leftovers.js';
+import { PathSet } from './path-set.js';
 
-/** What to keep. */
-export interface VacuumOptions {
-  /** Remove the files. The default only lists them. */
-  readonly apply?: boolean;
-  /**
-   * Every version that was the newest within this many milliseconds stays readable. The default is
-   * a week, or the table's `delta.deletedFileRetentionDuration` if that is longer.
-   */
-  readonly keepMs?: number;
-  /** This version and all later ones stay readable too. */
-  readonly keepFrom?: number;
+export type { Vacuumed };
+
+/** What to keep. With `dataFolders` or `retired`, the table need not have a log. */
+export interface VacuumOptions extends Retention, SweepOptions {
   /** Data files that are needed though no version has them yet. */
   readonly spare?: () => Promise<Iterable<string>>;
-  readonly signal?: AbortSignal;
+  /** Folders that start with `_`, such as `_data`, whose Parquet files may go too. */
+  readonly dataFolders?: readonly string[];
+  /** Data files that are no longer needed. They go at once, unless a kept version or `spare` has them. */
+  readonly retired?: Iterable<string>;
 }
 
-/** What a vacuum removed, or would. */
-export interface Vacuumed {
-  /** Relative to the folder that was vacuumed. */
-  readonly files: readonly string[];
-  readonly bytes: number;
-}
+/** The folders of a table in which it writes files other than data files. */
+const OWN_FOLDERS = ['.', LOG_FOLDER, CLEANUP_FOLDER, STATE_FOLDER];
 
 /**
- * Lists, and with `apply` removes, the data files, build state and checkpoints of expired versions,
- * and what crashed writers left. Log entries stay, and so does any write that is still under way.
+ * Lists, and with `apply` removes, the data files, build state, log entries and checkpoints of
+ * expired versions, and what crashed writers left. Any write that is still under way is spared.
  */
 export async function vacuum(
   place: string | Storage,
   options: VacuumOptions = {},
 ): Promise<Vacuumed> {
-  const storage = storageOf(place);
-  const [dir, now] = [storage.folder, Date.now()];
-  await needLog(storage);
-  // Writers are looked at before the log is. Whatever one that had ended committed is then in it.
-  const found = findDataFiles(dir, now);
-  const drafts = findDrafts(dir, ['', '_delta_log', STATE_FOLDER], now);
-  const stateNames = entriesIn(resolve(dir, STATE_FOLDER)).map(({ name }) => name);
-
-  const kept = await keptVersions(storage, options, now);
-  const { log, from, paths, states } = kept;
-  for (const path of (await options.spare?.()) ?? []) paths.add(path);
-  const retired = new PathSet();
-  for (let version = log.oldest; version <= from; version++) {
-    if (!(await hasEntry(storage, version))) continue;
-    for (const { remove } of await readEntry(storage, version))
-      if (remove) retired.add(pathOf(remove));
-  }
-
-  const newestState = Math.max(...states);
-  const oldStates = stateNames.filter((name) => {
-    const id = /^\d+\.json$/.test(name) ? parseInt(name, 10) : Infinity;
-    return id < newestState && !states.has(id);
-  });
-  // Without the start of the log, a checkpoint is the only record of its version.
-  const oldCheckpoints = log.checkpoints.filter(
-    ({ version }) => log.oldest === 0 && version <= from,
-  );
-  const doomed = [
-    ...found.filter(({ path, abandoned }) => !paths.has(path) && (abandoned || retired.has(path))),
-    ...drafts.filter(({ abandoned }) => abandoned),
-    ...[
-      ...oldStates.map((name) => `${STATE_FOLDER}/${name}`),
-      ...oldCheckpoints
-        .slice(1)
-        .flatMap(({ files }) => files.map((file) => `_delta_log/${basename(file)}`)),
-    ].map((path) => leftoverAt(dir, path, now)),
-  ];
-
-  let seen = log.newest;
-  return sweep(dir, doomed, options, async (path) => {
-    // A restore may have brought the file back since.
-    while (await hasEntry(storage, seen + 1)) (await readEntry(storage, ++seen)).forEach(kept.note);
-    return paths.has(path);
-  });
-}
-
-export async function sweep(
-  dir: string,
-  doomed: readonly Leftover[],
-  { apply, signal }: Pick<VacuumOptions, 'apply' | 'signal'>,
-  isNeeded: (path: string) => boolean | Promise<boolean> = () => false,
-): Promise<Vacuumed> {
-  const gone = [];
-  for (const leftover of doomed) {
-    signal?.throwIfAborted();
-    if (await isNeeded(leftover.path)) continue;
-    if (apply) await storageOf(dir).delete([leftover.path]);
-    gone.push(leftover);
-  }
-  const bytes = gone.reduce((total, each) => total + each.bytes, 0);
-  return { files: gone.map(({ path }) => path), bytes };
-}
-
-/** The build state of each version that a vacuum with these options keeps. */
-export async function keptStates(dir: string, options: VacuumOptions): Promise<BuildState[]> {
-  const { states } = await keptVersions(storageOf(dir), options, Date.now());
-  // An earlier vacuum may have kept less.
-  const files = [...states].map((id) => resolve(dir, statePath(id)));
-  return files
-    .filter((file, n) => n === files.length - 1 || existsSync(file))
-    .map((file) => readStored(file) as BuildState);
-}
-
-async function keptVersions(
-  storage: Storage,
-  { keepMs, keepFrom = Infinity }: VacuumOptions,
-  now: number,
-) {
+  const { keepMs, dataFolders } = options;
   if (keepMs !== undefined && !(keepMs >= 0))
     throw new MwError('BAD_OPTION', 'the time to keep must be 0 or more milliseconds');
-  const log = await needLog(storage);
-  const newest = await replay(storage, log, log.newest);
-  checkWritable(newest);
-  const since = now - (keepMs ?? retentionOf(newest));
-  const expired = Math.min(keepFrom, (await findVersionAt(storage, log, since)) ?? 0);
-  const from = Math.max(expired, oldestReadable(log));
+  const storage = storageOf(place);
+  const now = Date.now();
+  const needsLog = dataFolders === undefined && options.retired === undefined;
+  if (needsLog) await needLog(storage);
 
-  const oldest = from === log.newest ? newest : await replay(storage, log, from);
-  const [paths, states] = [new PathSet(), new Set<number>()];
-  const note = ({ add, txn }: Action) => {
-    if (add) paths.add(pathOf(add));
-    if (txn?.appId === APP_ID) states.add(txn.version);
-  };
-  for (const { path } of oldest.files) paths.add(path);
-  for (const [appId, version] of oldest.transactions) note({ txn: { appId, version } });
-  // The log no longer has the versions that these were in, but a reader may still have one open.
-  for (const tombstone of from > expired ? oldest.tombstones : [])
-    if ((tombstone.deletionTimestamp ?? 0) > since) paths.add(pathOf(tombstone));
-  for (let version = from + 1; version <= log.newest; version++)
-    (await readEntry(storage, version)).forEach(note);
-  return { log, from, paths, states, note };
-}
+  // Writers are looked at before the log is. Whatever one that had ended committed is then in it.
+  const files = await storage.listFiles('');
+  const dataFiles = dataFilesAmong(files, dataFolders);
+  const drafts = files.filter(
+    (file) => isDraft(file) && OWN_FOLDERS.includes(posix.dirname(file.path)),
+  );
+  const unfinished = [...drafts, ...(await findWorkFolders(storage, now))];
+  const abandoned = new Set([...dataFiles, ...unfinished].filter((file) => isAbandoned(file, now)));
 
-function oldestReadable({ oldest, checkpoints }: Listing): number {
-  if (oldest === 0) return 0;
-  return checkpoints.findLast(({ version }) => version + 1 >= oldest)?.version ?? 0;
-}
+  const hasLog = needsLog || (await listLog(storage));
+  const kept = hasLog ? await keptVersions(storage, options, now) : undefined;
+  const needed = kept?.needed ?? new Needed();
+  for (const path of (await options.spare?.()) ?? []) needed.paths.add(path);
+  const retired = new PathSet(options.retired);
+  for (const path of kept ? await removedPaths(storage, kept) : []) retired.add(path);
 
-/** Takes two paths for one whenever they might be, since a mistake the other way loses rows. */
-class PathSet {
-  readonly #keys = new Set<string>();
+  const unused = dataFiles.filter(
+    (file) => !needed.paths.has(file.path) && (abandoned.has(file) || retired.has(file.path)),
+  );
+  const others = [
+    ...unfinished.filter((file) => abandoned.has(file)),
+    ...expiredStates(files, needed),
+  ];
+  const gone = await sweep(storage, unused, options, async (path) => {
+    // A restore may have brought the file back since.
+    await needed.catchUp(storage);
+    return needed.paths.has(path);
+  });
+  await sweep(storage, others, options);
+  if (!kept) return totalOf([...gone, ...others]);
 
-  add(logged: string): void {
-    // A writer on Windows may have logged its own separator.
-    const path = logged.replaceAll('\\', '/');
-    // Through a link, a path that leaves the table's folder may come back into it.
-    const roundabout = isAbsolute(path) || path.split('/').includes('..');
-    this.#keys.add(fold(roundabout ? `*${basename(path)}` : posix.normalize(path)));
+  const { cleanLog, expiredLogFiles } = await import('./clean-log.js');
+  const logFiles = expiredLogFiles(files, kept.firstEntry, now);
+  options.signal?.throwIfAborted();
+  if (options.apply) {
+    const deleted = new Set<StoredFile>(gone);
+    await cleanLog(storage, {
+      log: kept.log,
+      start: kept.firstEntry,
+      expired: logFiles.map(({ path }) => path),
+      stored: new PathSet(files.flatMap((file) => (deleted.has(file) ? [] : file.path))),
+      hasDeleted: gone.length > 0,
+    });
   }
-
-  has(found: string): boolean {
-    const path = found.replaceAll('\\', '/');
-    return this.#keys.has(fold(path)) || this.#keys.has(fold(`*${basename(path)}`));
-  }
+  return totalOf([...gone, ...others, ...logFiles]);
 }
 
-/** Some file systems ignore letter case, how an accent is encoded, and dots or spaces that end a name. */
-const fold = (path: string) =>
-  path
-    .normalize()
-    .toLowerCase()
-    .replace(/[. ]+\//g, '/');
+/** The data files that the oldest kept version, or an earlier one, removed. */
+async function removedPaths(storage: Storage, { log, oldest }: KeptVersions): Promise<string[]> {
+  // A checkpoint passes on only the recent removals, so the entries are read too.
+  const paths = oldest.tombstones.map(pathOf);
+  for (let version = log.oldest; version <= oldest.version; version++) {
+    for (const { remove } of (await findEntry(storage, version)) ?? [])
+      if (remove) paths.push(pathOf(remove));
+  }
+  return paths;
+}
+
+/** A state with a higher id than any in use may belong to a commit that is under way. */
+function expiredStates(files: readonly StoredFile[], { states }: Needed): StoredFile[] {
+  const newest = [...states].reduce((a, b) => Math.max(a, b), -Infinity);
+  return files.filter(({ path }) => {
+    const id = parseInt(posix.basename(path), 10);
+    return path === statePath(id) && id < newest && !states.has(id);
+  });
+}

@@ -1,11 +1,10 @@
 /** A dropped table waits in `_dropped/` until a vacuum, so that earlier releases stay readable. */
-import { rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { storageOf } from '../storage/disk.js';
 import { listFolder, makeFolder } from '../storage/durable.js';
 import { MwError, systemCode } from '../errors.js';
 import { badEntry, entryPath, listLog } from '../log/log.js';
-import { movePath } from '../storage/platform.js';
+import { movePath, removeIfEmpty } from '../storage/platform.js';
 import { amendRelease, latestRelease, type Release } from './release.js';
 import { replay, type Snapshot } from '../log/snapshot.js';
 import { tableDir } from './table-names.js';
@@ -30,7 +29,7 @@ export async function dropTables(warehouse: string, names: readonly string[]): P
       if (systemCode(error) !== 'ENOENT') throw error;
     }
     // The layer's folder stays while it has other tables, or while a program has it open.
-    await rmdir(dirname(dir)).catch(() => undefined);
+    await removeIfEmpty(dirname(dir));
   }
   return moved;
 }

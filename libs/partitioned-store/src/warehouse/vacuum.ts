@@ -1,9 +1,11 @@
 import { droppedTables } from './drop.js';
-import { findDataFiles, findDrafts, leftoverAt } from '../upkeep/leftovers.js';
+import { storageOf } from '../storage/disk.js';
+import { keptVersions } from '../upkeep/kept-versions.js';
+import { findUnfinishedFiles, sweep, totalOf } from '../upkeep/leftovers.js';
 import { WEEK_MS } from '../log/protocol.js';
 import { RELEASE_FOLDER, releasesSince } from './release.js';
-import type { BuildState } from '../log/state.js';
-import { keptStates, sweep, vacuum, type Vacuumed, type VacuumOptions } from '../upkeep/vacuum.js';
+import { loadStored, statePath, type BuildState } from '../log/state.js';
+import { vacuum, type Vacuumed, type VacuumOptions } from '../upkeep/vacuum.js';
 import { checkLogsReach, newestVersions, tableDir, tableFolders } from './table-names.js';
 
 /** How to vacuum a warehouse. */
@@ -25,13 +27,6 @@ export async function vacuumWarehouse(
   const now = Date.now();
   const since = now - (options.keepMs ?? WEEK_MS);
   const names = await tableFolders(warehouse);
-  const search = (dir: string) => [...findDataFiles(dir, now), ...findDrafts(dir, [''], now)];
-  const known = await newestVersions(warehouse);
-  const unborn = new Map(
-    names
-      .filter((name) => !(name in known))
-      .map((name) => [name, search(tableDir(warehouse, name))]),
-  );
   const releases = await releasesSince(warehouse, since);
   const versions = await newestVersions(warehouse);
   await checkLogsReach(warehouse, releases[0], versions);
@@ -54,20 +49,38 @@ export async function vacuumWarehouse(
         : [];
     // A released table with no log has lost it, and `vacuum` says so.
     const isTable = name in versions || name in (releases[0]?.tables ?? {});
-    const spared = new Set(isTable ? [] : await spare());
-    const leftovers = (unborn.get(name) ?? []).filter(({ abandoned }) => abandoned);
-    const { files, bytes } = isTable
-      ? await vacuum(dir, { ...keeping(name), spare })
-      : await sweep(dir, leftovers, options, (path) => spared.has(path));
+    const { files, bytes } = await vacuum(dir, {
+      ...keeping(name),
+      spare,
+      dataFolders: isTable ? undefined : [],
+    });
     const folder = name.replace('.', '/');
     results.push({ table: name, files: files.map((path) => `${folder}/${path}`), bytes });
   }
   const dropped = (await droppedTables(warehouse)).filter(({ time }) => time <= since);
-  const gone = dropped.map(({ path }) => leftoverAt(warehouse, path, now));
-  const drafts = findDrafts(warehouse, [RELEASE_FOLDER], now).filter(({ abandoned }) => abandoned);
+  const storage = storageOf(warehouse);
+  const gone = [];
+  for (const { path, time } of dropped)
+    gone.push({ path, size: totalOf(await storage.listFiles(path)).bytes, modified: time });
+  const drafts = await findUnfinishedFiles(storage, RELEASE_FOLDER);
   results.push(
-    { table: '_dropped', ...(await sweep(warehouse, gone, options)) },
-    { table: RELEASE_FOLDER, ...(await sweep(warehouse, drafts, options)) },
+    { table: '_dropped', ...totalOf(await sweep(storage, gone, options)) },
+    { table: RELEASE_FOLDER, ...totalOf(await sweep(storage, drafts, options)) },
   );
   return results.filter(({ files }) => files.length > 0);
+}
+
+/** The build state of each version that a vacuum with these options keeps. */
+async function keptStates(dir: string, options: VacuumOptions): Promise<BuildState[]> {
+  const storage = storageOf(dir);
+  const paths = [...(await keptVersions(storage, options, Date.now())).needed.states].map(
+    statePath,
+  );
+  const states: BuildState[] = [];
+  for (const path of paths) {
+    // An earlier vacuum may have kept less.
+    if (path === paths.at(-1) || (await storage.read(path, { start: 0, end: 1 })))
+      states.push((await loadStored(storage, path)) as BuildState);
+  }
+  return states;
 }
