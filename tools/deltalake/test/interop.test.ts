@@ -126,27 +126,30 @@ test('it reads and writes a table whose log a vacuum has cleaned, before and aft
     { name: 'n', type: 'long' },
   ];
   const rows = (city, ...numbers) => numbers.map((n) => ({ city, n }));
+  const kept = [];
+  const dirs = [];
   for (const partitionBy of [['city'], []]) {
     const first = await filled(columns, partitionBy, rows('Oslo', 1));
     const oldest = await store.overwrite(first, rows('Rome', 2, 987654321));
-    const newest = await store.append(oldest, rows('Bern', 3));
-    const { dir } = first;
-    await store.vacuum(dir, { apply: true, keepMs: 0, keepFrom: oldest.version });
-    await expectSameRows([oldest, newest]);
-    const [versions, deleted] = python(
-      { action: 'history', dir },
-      { action: 'delete', dir, predicate: 'n = 987654321' },
-    );
-    expect([versions, deleted]).toEqual([[3, 2], 1]);
+    kept.push(oldest, await store.append(oldest, rows('Bern', 3)));
+    dirs.push(first.dir);
+    await store.vacuum(first.dir, { apply: true, keepMs: 0, keepFrom: oldest.version });
+  }
+  const inEach = (...steps) =>
+    python(...dirs.flatMap((dir) => steps.map((step) => ({ ...step, dir }))));
+  await expectSameRows(kept);
+  const answers = inEach({ action: 'history' }, { action: 'delete', predicate: 'n = 987654321' });
+  expect(answers).toEqual([[3, 2], 1, [3, 2], 1]);
 
+  for (const dir of dirs) {
     await store.vacuum(dir, { apply: true, keepMs: 0 });
     const entry = join(dir, '_delta_log', `${'4'.padStart(20, '0')}.json`);
     expect(readFileSync(entry, 'utf8')).not.toMatch('987654321');
-    python({ action: 'append', dir }, { action: 'checkpoint', dir });
-    const after = await store.openTable(dir);
-    expect(await ours(after)).toHaveLength(4);
-    await expectSameRows([after]);
   }
+  inEach({ action: 'append' }, { action: 'checkpoint' });
+  const tables = await Promise.all(dirs.map((dir) => store.openTable(dir)));
+  for (const table of tables) expect(await ours(table)).toHaveLength(4);
+  await expectSameRows(tables);
 });
 
 test('it prunes by our statistics, and we by its own, without losing a row', async () => {
