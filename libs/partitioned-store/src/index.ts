@@ -16,17 +16,11 @@ export { SubStorage, type ByteRange, type Storage, type StoredFile } from './sto
 export { makeFolder } from './storage/durable.js';
 export { checkIsFolder, didYouMean, MwError, placed, systemCode } from './errors.js';
 export type { ErrorDetails, Place } from './errors.js';
-export {
-  selectFiles,
-  type Conditions,
-  type Filter,
-  type Operand,
-  type Tests,
-} from './table/filter.js';
+export { selectFiles, type Conditions, type Filter, type Tests } from './table/filter.js';
 export { history, type HistoryEntry } from './log/history.js';
 export { deletionVectorId, type DeletionVector, type PartitionValues } from './log/log.js';
 export { filesByPartition, partitionKey, prune, sortKeys } from './table/partitions.js';
-export type { PartitionFilter, PartitionKey } from './table/partitions.js';
+export type { Operand, PartitionFilter, PartitionKey } from './table/partitions.js';
 export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
 export { amendRelease, latestRelease, publishRelease, releaseAt } from './warehouse/release.js';
 export type { Release, ReleaseContent } from './warehouse/release.js';

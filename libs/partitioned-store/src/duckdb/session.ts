@@ -1,4 +1,4 @@
-import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBType } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBPreparedStatement } from '@duckdb/node-api';
 import { pathsToRead } from '../log/deletion-vector.js';
 import { storageOfTable } from '../storage/disk.js';
 import type { FileSet } from '../log/snapshot.js';
@@ -8,13 +8,10 @@ import { bindParameters, type Parameters } from './parameters.js';
 import { identifier, literal, tableIdentifier } from './quote.js';
 import { scanSql } from './scan.js';
 import { toSqlError } from './sql-error.js';
+import type { ResultColumn } from './types.js';
 import { valueReader } from './values.js';
 
-/** A column of a query's result. */
-export interface ResultColumn {
-  readonly name: string;
-  readonly type: DuckDBType;
-}
+export type { ResultColumn };
 
 /** A result that is read once, in batches. Read it to the end, or leave the loop, to free it. */
 export interface ResultStream {

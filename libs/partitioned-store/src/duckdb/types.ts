@@ -3,8 +3,13 @@ import type { DuckDBType } from '@duckdb/node-api';
 import { MwError } from '../errors.js';
 import type { Column, DataType, PrimitiveType } from '../types/schema.js';
 import { identifier } from './quote.js';
-import type { ResultColumn } from './session.js';
 import { driver } from './driver.js';
+
+/** A column of a query's result. */
+export interface ResultColumn {
+  readonly name: string;
+  readonly type: DuckDBType;
+}
 
 const { DuckDBTypeId } = driver;
 

@@ -9,7 +9,7 @@ import { readParquet, type ReadOptions } from '../parquet/read.js';
 import { retentionOf } from './protocol.js';
 import { fieldsEncoder } from '../types/row-encoder.js';
 import type { Column, DataType } from '../types/schema.js';
-import type { Snapshot } from './snapshot.js';
+import type { Snapshot } from './file-set.js';
 import { setField } from '../types/values.js';
 
 const fields = (types: Record<string, DataType>): Column[] =>

@@ -1,7 +1,7 @@
 /** Column mapping: files, partition values and statistics know a column by a name that never changes. */
 import { MwError } from '../errors.js';
 import type { Column, DataType } from '../types/schema.js';
-import type { DataFile } from './snapshot.js';
+import type { DataFile } from './file-set.js';
 
 const NAME_KEY = 'delta.columnMapping.physicalName';
 const ID_KEY = 'delta.columnMapping.id';

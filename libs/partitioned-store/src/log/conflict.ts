@@ -1,5 +1,5 @@
 /** What a writer does when another has committed first. */
-import type { Change } from './commit.js';
+import type { Change } from './change.js';
 import { logStart } from './cleanup.js';
 import { MwError } from '../errors.js';
 import { evolutionProblem } from './evolution.js';

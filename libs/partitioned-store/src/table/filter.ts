@@ -1,7 +1,7 @@
 /** Typed filters, and what they rule out before a row is read. */
 import { physicalName } from '../log/column-mapping.js';
 import { MwError } from '../errors.js';
-import { partitionScalar } from './partitions.js';
+import { partitionScalar, type Operand } from './partitions.js';
 import { compare, parserOf, unfit, type Scalar } from '../types/scalar.js';
 import {
   columnNamed,
@@ -13,9 +13,6 @@ import {
 import type { DataFile, FileSet } from '../log/snapshot.js';
 import { decodeStatistics, trust, type Range, type Recorded } from '../log/statistics.js';
 import type { Row } from '../types/values.js';
-
-/** A value to compare with, in any form that the column takes when written. */
-export type Operand = boolean | number | bigint | string | Uint8Array | Date;
 
 /** Every test given must pass. NULL passes none but `eq: null`, and `in` with a null. */
 export interface Tests<T = Operand> {

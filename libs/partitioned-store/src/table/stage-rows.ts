@@ -11,7 +11,21 @@ import { checkShape, type Column, type PrimitiveType } from '../types/schema.js'
 import type { DataFile, FileSet } from '../log/snapshot.js';
 import { encodeStatistics, type Range } from '../log/statistics.js';
 import { setField } from '../types/values.js';
-import type { Rows, StageRowsOptions } from './write.js';
+
+/** Rows as objects, which may come as a stream, or as a list of values for each column. */
+export type Rows =
+  | Iterable<object>
+  | AsyncIterable<object>
+  | { readonly columns: Readonly<Record<string, ArrayLike<unknown>>> };
+
+/** How rows become files. */
+export interface StageRowsOptions {
+  /** A partition's rows go on in another file after this many bytes. The default is 256 MiB. */
+  readonly fileBytes?: number;
+  /** The default is 100,000, or fewer when many partitions wait in memory. */
+  readonly rowGroupRows?: number;
+  readonly signal?: AbortSignal;
+}
 
 const GROUP_ROWS = 100_000;
 /** For all partitions together. */

@@ -8,21 +8,9 @@ import { checkWritable } from '../log/protocol.js';
 import type { Storage } from '../storage/storage.js';
 import type { Column } from '../types/schema.js';
 import type { FileSet, Snapshot } from '../log/snapshot.js';
+import type { Rows, StageRowsOptions } from './stage-rows.js';
 
-/** Rows as objects, which may come as a stream, or as a list of values for each column. */
-export type Rows =
-  | Iterable<object>
-  | AsyncIterable<object>
-  | { readonly columns: Readonly<Record<string, ArrayLike<unknown>>> };
-
-/** How rows become files. */
-export interface StageRowsOptions {
-  /** A partition's rows go on in another file after this many bytes. The default is 256 MiB. */
-  readonly fileBytes?: number;
-  /** The default is 100,000, or fewer when many partitions wait in memory. */
-  readonly rowGroupRows?: number;
-  readonly signal?: AbortSignal;
-}
+export type { Rows, StageRowsOptions };
 
 /** How to write. */
 export interface WriteOptions extends StageRowsOptions {

@@ -4,7 +4,7 @@ import { CLEANUP_FOLDER, logStart, recordCleanup, recordedStart } from '../log/c
 import { encodeEntry, entryPath, findEntry, LOG_FOLDER, pathOf } from '../log/log.js';
 import type { Action, Listing, Remove } from '../log/log.js';
 import { WEEK_MS } from '../log/protocol.js';
-import { replay, type Snapshot } from '../log/snapshot.js';
+import { replay } from '../log/snapshot.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
 import type { PathSet } from './path-set.js';
 
@@ -72,7 +72,7 @@ async function removeChecksums(storage: Storage): Promise<void> {
 async function writeCheckpoints(storage: Storage, { log, start, stored }: LogCleanup) {
   const later = log.checkpoints.map(({ version }) => version).filter((version) => version > start);
   for (const version of new Set([...later, start])) {
-    const table: Snapshot = await replay(storage, log, version);
+    const table = await replay(storage, log, version);
     const tombstones = table.tombstones.filter((tombstone) => stored.has(pathOf(tombstone)));
     if (version > start && tombstones.length === table.tombstones.length) continue;
     await writeCheckpoint({ ...table, tombstones });
