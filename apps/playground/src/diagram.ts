@@ -3,7 +3,9 @@ import { arrowsOf, stateName, type Arrow, type Fsm } from '@mw/dremel';
 import { svg } from './dom.js';
 
 const CHAR_WIDTH = 7.6;
-const [TOP, HEIGHT, LANE] = [52, 50, 24];
+const TOP = 52;
+const HEIGHT = 50;
+const LANE = 24;
 
 interface Box {
   readonly left: number;
@@ -49,7 +51,8 @@ export function diagram(fsm: Fsm): SVGElement {
     );
   });
   const states = boxes.map(({ left, width }, n) => {
-    const [x, field] = [left + width / 2, fsm[n]?.field];
+    const x = left + width / 2;
+    const field = fsm[n]?.field;
     return svg(
       'g',
       { class: 'state', 'data-state': n },
@@ -83,12 +86,15 @@ function route(from: Box, to: Box, lane: number) {
   if (from === to)
     return { d: `M${middle + 14} ${TOP}c14 -42 -42 -42 -28 0`, x: middle, y: TOP - 37 };
   if (to.left > from.left) {
-    const [start, y] = [from.left + from.width, TOP + HEIGHT / 2];
+    const start = from.left + from.width;
+    const y = TOP + HEIGHT / 2;
     return { d: `M${start} ${y}H${to.left}`, x: (start + to.left) / 2 - 4, y: y - 8 };
   }
   const shift = Math.min(lane * 9, 30);
-  const [start, end] = [middle + shift, to.left + to.width / 2 - shift];
-  const [bottom, y] = [TOP + HEIGHT, TOP + HEIGHT + lane * LANE];
+  const start = middle + shift;
+  const end = to.left + to.width / 2 - shift;
+  const bottom = TOP + HEIGHT;
+  const y = TOP + HEIGHT + lane * LANE;
   const d = `M${start} ${bottom}V${y - 8}q0 8 -8 8H${end + 8}q-8 0 -8 -8V${bottom}`;
   return { d, x: (start + end) / 2, y: y + 4 };
 }

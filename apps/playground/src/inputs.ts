@@ -60,7 +60,8 @@ export function toFragment({ schema, records, select }: Inputs): string {
 
 export function fromFragment(fragment: string): Inputs | undefined {
   const fields = new URLSearchParams(fragment.slice(1));
-  const [schema, records] = [fields.get('schema'), fields.get('records')];
+  const schema = fields.get('schema');
+  const records = fields.get('records');
   if (schema === null || records === null) return undefined;
   return { schema, records, select: fields.get('select')?.split('\n').filter(Boolean) };
 }

@@ -28,7 +28,8 @@ const inputs = (): Inputs => ({
 });
 
 function load({ schema, records, select }: Inputs): void {
-  [editors.schema.value, editors.records.value] = [schema, records];
+  editors.schema.value = schema;
+  editors.records.value = records;
   shredding = undefined;
   off = new Set();
   edited();
@@ -95,7 +96,7 @@ async function share(): Promise<void> {
   }
 }
 
-const follow = () => load(fromFragment(location.hash) ?? DOCUMENT);
+const loadFromAddress = () => load(fromFragment(location.hash) ?? DOCUMENT);
 
 preset.append(...Array.from(PRESETS.keys(), (name) => html('option', {}, name)));
 preset.addEventListener('change', reset);
@@ -104,5 +105,5 @@ part('share').addEventListener('click', () => void share());
 part('all').addEventListener('click', () => choose(paths()));
 part('none').addEventListener('click', () => choose([]));
 for (const editor of Object.values(editors)) editor.addEventListener('input', edited);
-addEventListener('hashchange', follow);
-follow();
+addEventListener('hashchange', loadFromAddress);
+loadFromAddress();

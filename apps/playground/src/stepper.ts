@@ -4,7 +4,8 @@ import { pretty } from './comparison.js';
 import { byId, html } from './dom.js';
 
 const slider = byId('step', HTMLInputElement);
-const [back, next] = [byId('back', HTMLButtonElement), byId('next', HTMLButtonElement)];
+const back = byId('back', HTMLButtonElement);
+const next = byId('next', HTMLButtonElement);
 let shown: { steps: readonly Step[]; fsm: Fsm } = { steps: [], fsm: [] };
 
 export function showTrace(steps: readonly Step[], fsm: Fsm): void {
@@ -15,7 +16,8 @@ export function showTrace(steps: readonly Step[], fsm: Fsm): void {
 
 function goTo(position: number): void {
   slider.value = String(position);
-  const [at, { steps, fsm }] = [slider.valueAsNumber, shown];
+  const at = slider.valueAsNumber;
+  const { steps, fsm } = shown;
   const step = steps[at - 1];
   // A disabled button would drop the keyboard's focus.
   back.ariaDisabled = String(at === 0);
@@ -32,10 +34,8 @@ function goTo(position: number): void {
   const table = [...document.querySelectorAll('table')].find(
     ({ ariaLabel }) => ariaLabel === step.column,
   );
-  const [row, state] = [
-    table?.tBodies[0]?.rows[step.index],
-    document.querySelector(`[data-state="${from}"]`),
-  ];
+  const row = table?.tBodies[0]?.rows[step.index];
+  const state = document.querySelector(`[data-state="${from}"]`);
   const arrow = document.querySelector(
     `[data-arrow="${from}-${fsm[from]?.next[step.nextR] ?? ''}"]`,
   );

@@ -48,10 +48,8 @@ test('a bad record is named with its line, and no file is written', () => {
 });
 
 test('shred pipes into assemble', async () => {
-  const [first, second] = [
-    start('.', 'dremel', 'shred', '-', '-f', 'json'),
-    start('.', 'dremel', 'assemble', '-'),
-  ];
+  const first = start('.', 'dremel', 'shred', '-', '-f', 'json');
+  const second = start('.', 'dremel', 'assemble', '-');
   first.stdout.pipe(second.stdin);
   first.stdin.end(LINES.repeat(5000));
   expect((await second.stdout.toArray()).join('')).toBe(LINES.repeat(5000));

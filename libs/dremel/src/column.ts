@@ -37,7 +37,8 @@ function* entries(this: Column): IterableIterator<Entry> {
 
 /** The column that has these entries, such as ones that were stored as JSON. */
 export function columnFromEntries(field: Field, given: readonly unknown[]): Column {
-  const [r, d] = [new Uint8Array(given.length), new Uint8Array(given.length)];
+  const r = new Uint8Array(given.length);
+  const d = new Uint8Array(given.length);
   const values: Scalar[] = [];
   const isLevel = (level: unknown): level is number =>
     Number.isInteger(level) && (level as number) >= 0 && (level as number) <= LIMITS.depth;
@@ -49,7 +50,8 @@ export function columnFromEntries(field: Field, given: readonly unknown[]): Colu
     if (definition === field.maxD ? !isScalar(value) : value !== null)
       throw fail(`must have a value if its d is ${field.maxD}, and null if not`);
     if (isScalar(value)) values.push(value);
-    [r[at], d[at]] = [repetition, definition];
+    r[at] = repetition;
+    d[at] = definition;
   }
   return columnOf(field, r, d, values);
 }

@@ -1,7 +1,7 @@
 /** The schema that some records have. */
 import { DremelError } from './errors.js';
 import { childPath } from './path.js';
-import { buildSchema, LIMITS, tooDeep, type Outline, type Schema } from './schema.js';
+import { buildSchema, LIMITS, tooDeep, type FieldDeclaration, type Schema } from './schema.js';
 import { describe, isGroup, isScalar } from './values.js';
 import { widerType, type LeafType } from './leaf-type.js';
 
@@ -17,9 +17,9 @@ export interface Inference {
 }
 
 /** What has been seen of a field, and in which record first. */
-interface Seen {
+interface FieldEvidence {
   readonly path: string;
-  readonly children: Map<string, Seen>;
+  readonly children: Map<string, FieldEvidence>;
   count?: { readonly isList: boolean; readonly record: number };
   shape?: { readonly isGroup: boolean; readonly record: number };
   type?: LeafType;
@@ -29,14 +29,15 @@ interface Seen {
 const PLACEHOLDER = '_empty';
 
 export function createInference(): Inference {
-  const root: Seen = { path: '', children: new Map() };
-  let [record, fields] = [0, 0];
-  const fail = ({ path }: Seen, problem: string) =>
+  const root: FieldEvidence = { path: '', children: new Map() };
+  let record = 0;
+  let fields = 0;
+  const fail = ({ path }: FieldEvidence, problem: string) =>
     new DremelError('BAD_RECORD', problem, { record, path });
-  const conflict = (seen: Seen, value: unknown, was: string, earlier: number) =>
+  const conflict = (seen: FieldEvidence, value: unknown, was: string, earlier: number) =>
     fail(seen, `it is ${describe(value)} here, and ${was} in record ${earlier}`);
 
-  const noteValue = (seen: Seen, value: unknown, depth: number) => {
+  const noteValue = (seen: FieldEvidence, value: unknown, depth: number) => {
     const grouped = isGroup(value);
     if (!grouped && !isScalar(value))
       throw fail(
@@ -49,14 +50,14 @@ export function createInference(): Inference {
     if (!grouped) seen.type = widerType(seen.type, value);
     else for (const name in value) noteField(childOf(seen, name), value[name], depth + 1);
   };
-  const childOf = (parent: Seen, name: string) => {
+  const childOf = (parent: FieldEvidence, name: string) => {
     let seen = parent.children.get(name);
     if (seen) return seen;
     parent.children.set(name, (seen = { path: childPath(parent.path, name), children: new Map() }));
     if (++fields > LIMITS.columns) throw fail(seen, `there are over ${LIMITS.columns} fields`);
     return seen;
   };
-  const noteField = (seen: Seen, value: unknown, depth: number) => {
+  const noteField = (seen: FieldEvidence, value: unknown, depth: number) => {
     if (depth > LIMITS.depth) throw tooDeep('BAD_RECORD', { record, path: seen.path });
     if (value == null) return;
     const isList = Array.isArray(value);
@@ -77,17 +78,17 @@ export function createInference(): Inference {
       if (record === 0)
         throw new DremelError('BAD_SCHEMA', 'there is no record to infer a schema from');
       const types = new Map<string, LeafType>();
-      const outlines = ({ children, shape, path, type }: Seen): Outline[] => {
+      const declarations = ({ children, shape, path, type }: FieldEvidence): FieldDeclaration[] => {
         if (type) types.set(path, type);
         if (shape?.isGroup && children.size === 0)
           return [{ name: PLACEHOLDER, kind: 'optional', children: [] }];
         return Array.from(children, ([name, seen]) => ({
           name,
           kind: seen.count?.isList ? 'repeated' : 'optional',
-          children: outlines(seen),
+          children: declarations(seen),
         }));
       };
-      return { ...buildSchema(outlines(root)), types };
+      return { ...buildSchema(declarations(root)), types };
     },
   };
 }

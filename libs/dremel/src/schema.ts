@@ -34,14 +34,14 @@ export interface Schema {
 }
 
 /** A field before its levels are worked out. */
-export interface Outline extends Pick<Field, 'name' | 'kind' | 'role'> {
-  readonly children: Iterable<Outline>;
+export interface FieldDeclaration extends Pick<Field, 'name' | 'kind' | 'role'> {
+  readonly children: Iterable<FieldDeclaration>;
 }
 
-export function buildSchema(fields: Iterable<Outline>, explicit = false): Schema {
+export function buildSchema(fields: Iterable<FieldDeclaration>, explicit = false): Schema {
   const columns: Field[] = [];
   const build = (
-    { name, kind, role, children: outlines }: Outline,
+    { name, kind, role, children: declarations }: FieldDeclaration,
     parent: Field | undefined,
     depth: number,
   ) => {
@@ -51,7 +51,7 @@ export function buildSchema(fields: Iterable<Outline>, explicit = false): Schema
     const maxR = (parent?.maxR ?? 0) + Number(kind === 'repeated');
     const maxD = (parent?.maxD ?? 0) + Number(kind !== 'required');
     const field: Field = { name, path, kind, maxR, maxD, parent, children, role };
-    for (const outline of outlines) children.push(build(outline, field, depth + 1));
+    for (const declaration of declarations) children.push(build(declaration, field, depth + 1));
     if (parent && children.length === 0 && columns.push(field) > LIMITS.columns)
       throw new DremelError('BAD_SCHEMA', `there are over ${LIMITS.columns} columns`);
     return field;
@@ -66,9 +66,9 @@ export function tooDeep(code: DremelError['code'], place: DremelError['place']):
   return new DremelError(code, `it is nested over ${LIMITS.depth} deep`, { ...place, path });
 }
 
-interface Draft extends Outline {
-  readonly children: Draft[];
-  readonly byName: Map<string, Draft>;
+interface PartialField extends FieldDeclaration {
+  readonly children: PartialField[];
+  readonly byName: Map<string, PartialField>;
 }
 
 /**
@@ -76,20 +76,22 @@ interface Draft extends Outline {
  * @param paths A list, or a text with one on each line.
  */
 export function parseSchema(paths: string | readonly string[]): Schema {
-  const root: Draft = { name: '', kind: 'required', children: [], byName: new Map() };
+  const root: PartialField = { name: '', kind: 'required', children: [], byName: new Map() };
   const isText = typeof paths === 'string';
   for (const [index, written] of (isText ? paths.split(/\r\n?|\n/) : paths).entries()) {
-    const [text, line] = [written.trim(), index + 1];
+    const text = written.trim();
+    const line = index + 1;
     if (isText && text === '') continue;
     const segments = parsePath(text, line);
     if (segments.length > LIMITS.depth) throw tooDeep('BAD_SCHEMA', { line, path: text });
-    let [group, path] = [root, ''];
+    let group = root;
+    let path = '';
     for (const [depth, { name, kind }] of segments.entries()) {
       path = childPath(path, name);
       const known = group.byName.get(name);
       const problem = known && clash(known, kind, depth === segments.length - 1);
       if (problem) throw new DremelError('BAD_SCHEMA', problem, { line, path });
-      const field = known ?? { name, kind, children: [], byName: new Map<string, Draft>() };
+      const field = known ?? { name, kind, children: [], byName: new Map<string, PartialField>() };
       if (!known) group.children.push(field);
       group.byName.set(name, field);
       group = field;
@@ -98,21 +100,21 @@ export function parseSchema(paths: string | readonly string[]): Schema {
   return buildSchema(root.children);
 }
 
-function clash(known: Draft, kind: Kind, isLeaf: boolean): string | undefined {
+function clash(known: PartialField, kind: Kind, isLeaf: boolean): string | undefined {
   if (known.kind !== kind) return `it is ${kind} here, and ${known.kind} on an earlier line`;
   if (isLeaf !== (known.children.length === 0)) return 'it is both a leaf and a group';
   return isLeaf ? 'this path is given twice' : undefined;
 }
 
 /** The fields from below the root down to this one. */
-export function lineage(field: Field): Field[] {
-  return field.parent ? [...lineage(field.parent), field] : [];
+export function fieldsOnPath(field: Field): Field[] {
+  return field.parent ? [...fieldsOnPath(field.parent), field] : [];
 }
 
 /** A schema's paths with their marks, as {@link parseSchema} takes them. */
 export function schemaPaths({ columns }: Schema): string[] {
   const segment = ({ name, kind }: Field) => childPath('', name) + MARKS[kind];
-  return columns.map((leaf) => lineage(leaf).map(segment).join('.'));
+  return columns.map((leaf) => fieldsOnPath(leaf).map(segment).join('.'));
 }
 
 /** The leaves at or beneath the selected paths, in schema order. With no selection, all of them. */
@@ -126,7 +128,7 @@ export function selectColumns({ columns }: Schema, select?: readonly string[]): 
   );
   const found = new Set<string>();
   const selected = columns.filter((leaf) => {
-    const hits = lineage(leaf).filter(({ path }) => wanted.has(path));
+    const hits = fieldsOnPath(leaf).filter(({ path }) => wanted.has(path));
     for (const { path } of hits) found.add(path);
     return hits.length > 0;
   });

@@ -97,12 +97,14 @@ test('the trace has a step for each entry, and prints as indented text', () => {
   const steps = [...trace(schema, shred(schema, DOCUMENTS), FIGURE_5)];
   expect(steps).toHaveLength(7);
   expect(steps[2]).toMatchObject({
-    ...{ record: 1, column: 'Name.Language.Country', index: 1, entry: [null, 2, 2], nextR: 1 },
-    ...{
-      nextColumn: 'Name.Language.Country',
-      begun: ['Name.Language'],
-      ended: ['Name.Language', 'Name'],
-    },
+    record: 1,
+    column: 'Name.Language.Country',
+    index: 1,
+    entry: [null, 2, 2],
+    nextR: 1,
+    nextColumn: 'Name.Language.Country',
+    begun: ['Name.Language'],
+    ended: ['Name.Language', 'Name'],
     soFar: { DocId: 10, Name: [{ Language: [{ Country: 'us' }, {}] }] },
   });
   expect([...traceLines(steps.slice(5))]).toEqual([

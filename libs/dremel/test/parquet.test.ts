@@ -78,7 +78,8 @@ test('only the bytes of the selected columns are read', async () => {
 });
 
 test('a value that its column cannot hold is refused with its record', async () => {
-  const [schema, numbers] = [parseSchema('n'), [{ n: 1 }, { n: -0 }, { n: 1.5 }]];
+  const schema = parseSchema('n');
+  const numbers = [{ n: 1 }, { n: -0 }, { n: 1.5 }];
   await expect(fileOf(schema, numbers, { batchSize: 1 })).rejects.toThrow(
     'record 2: n: 0 does not fit',
   );

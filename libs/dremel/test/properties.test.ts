@@ -49,10 +49,8 @@ test('projection equals pruning the records, and the trace ends in the same ones
             kept.map((child) => [child.name, prune(value[child.name], child)]),
           );
         };
-        const [columns, selection] = [
-          shred(schema, records),
-          { select: chosen.map(({ path }) => path) },
-        ];
+        const columns = shred(schema, records);
+        const selection = { select: chosen.map(({ path }) => path) };
         const expected = records.map((record) => prune(record, schema.root));
         expectSame(assemble(schema, columns, selection), expected);
         const last = [...dremel.trace(schema, columns, selection)].filter(
@@ -136,7 +134,8 @@ test('lazy shredding visits only the fields that a record has', () => {
   const records = Array.from({ length: 50 }, (_, n) =>
     n % 25 === 24 ? { g: { c7: n } } : { g: {} },
   );
-  const [lazy, eager] = [shred(schema, records), shred(schema, records, { eager: true })];
+  const lazy = shred(schema, records);
+  const eager = shred(schema, records, { eager: true });
   expect([lazy.visits, eager.visits]).toEqual([102, 5100]);
   expect(entriesOf(lazy)).toEqual(entriesOf(eager));
 });

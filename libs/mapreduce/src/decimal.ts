@@ -53,7 +53,8 @@ export class Decimal {
   dividedBy(other: Decimal | string | number | bigint, places: number): Decimal {
     const that = Decimal.from(other);
     const scale = Math.max(this.scale, that.scale);
-    const [top, bottom] = [this.unitsAt(scale) * 10n ** BigInt(places), that.unitsAt(scale)];
+    const top = this.unitsAt(scale) * 10n ** BigInt(places);
+    const bottom = that.unitsAt(scale);
     const half = top < 0n === bottom < 0n ? bottom : -bottom;
     return new Decimal((2n * top + half) / (2n * bottom), places);
   }

@@ -6,7 +6,7 @@ import { takeUse } from './environment/prepare.js';
 import { failureOf } from './job/job-error.js';
 import { runMap } from './tasks/map.js';
 import {
-  PULSE,
+  PROGRESS,
   TaskFailed,
   type Kind,
   type Reply,
@@ -14,12 +14,12 @@ import {
   type Tasks,
 } from './tasks/protocol.js';
 import { runReduce } from './tasks/reduce.js';
-import { openWorkbench, type Workbench } from './tasks/task-context.js';
+import { openTaskContext, type TaskContext } from './tasks/task-context.js';
 import { runWrite } from './tasks/write.js';
 import type { ThreadOptions } from './workers/threads.js';
 
 type Handler<K extends Kind> = (
-  bench: Workbench,
+  task: TaskContext,
   input: Tasks[K]['input'],
 ) => Tasks[K]['output'] | Promise<Tasks[K]['output']>;
 
@@ -49,7 +49,7 @@ let current: Int32Array | undefined;
 
 process.setSourceMapsEnabled(true);
 // The pool never hears of a thread that ends itself, so the coordinator is told this way.
-process.on('exit', () => current?.fill(1, PULSE.exited));
+process.on('exit', () => current?.fill(1, PROGRESS.exited));
 
 if (isMainThread && process.argv[2] === SERVE_THREADS)
   serveThreads(JSON.parse(process.argv[3] ?? '') as ThreadOptions);
@@ -58,12 +58,12 @@ export default async function runTask<K extends Kind>({
   kind,
   setting,
   input,
-  pulse,
+  progress,
 }: Request<K>): Promise<Reply<K>> {
-  current = pulse;
-  pulse[PULSE.started] = 1;
+  current = progress;
+  progress[PROGRESS.started] = 1;
   try {
-    const output = await HANDLERS[kind](await openWorkbench(setting, pulse), input);
+    const output = await HANDLERS[kind](await openTaskContext(setting, progress), input);
     return { output, used: takeUse() };
   } catch (error) {
     return {

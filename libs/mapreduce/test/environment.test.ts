@@ -180,7 +180,7 @@ const farCluster: JobCluster = {
         const { step, settings, tasks, lines } = JSON.parse(readFileSync(0));
         await runRemoteStep(step, settings, {
           module: new URL('job.mjs', import.meta.url).href, scratch: mkdtempSync('step'), worker: 'far',
-          pulse: new Int32Array(8), lines, write: console.log, taskOf: (n) => tasks[n],
+          progress: new Int32Array(8), lines, write: console.log, taskOf: (n) => tasks[n],
         });`,
     });
     const env = { ...process.env, TZ: 'America/Lima', LC_ALL: 'de_DE.UTF-8' };

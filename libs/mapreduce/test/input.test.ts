@@ -27,7 +27,8 @@ test('cutting a file anywhere changes no row', async () => {
   );
   await fc.assert(
     fc.asyncProperty(csv, fc.constantFrom('csv', 'text'), async ([end, rows, size], format) => {
-      const [path, text] = [join(dir, 'f'), ['\ufeff"a\n",b', ...rows].join(end)];
+      const path = join(dir, 'f');
+      const text = ['\ufeff"a\n",b', ...rows].join(end);
       writeFileSync(path, text);
       const whole = {
         path,

@@ -65,9 +65,11 @@ test.each(Object.entries(JOBS))('balancing changes no result of %s', async (_, [
   ];
   for (const [weights, options] of cases) {
     const { run } = jobWith(job, lines(weights));
-    const [plain, adaptive] = [await run({ ...options, adaptive: false }), await run(options)];
+    const plain = await run({ ...options, adaptive: false });
+    const adaptive = await run(options);
     expect(adaptive.pairs).toEqual(plain.pairs);
-    const [[before], [after]] = [plain.stages, adaptive.stages];
+    const [before] = plain.stages;
+    const [after] = adaptive.stages;
     expect([after.reduce.keys, after.reduce.pairs, after.shuffle.records]).toEqual([
       before.reduce.keys,
       before.reduce.pairs,

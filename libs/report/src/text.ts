@@ -10,7 +10,7 @@ export const printable = (text: string): string =>
   text.replace(/(?![\n\t\r])\p{Cc}|[\uFFFE\uFFFF]|\p{Cs}/gu, '\uFFFD');
 
 /** `total_events` as `Total events`. */
-export function humane(name: string): string {
+export function toLabel(name: string): string {
   const words = name.replace(/[_.]+/g, ' ').trim();
   return words.charAt(0).toUpperCase() + words.slice(1);
 }

@@ -48,7 +48,8 @@ export async function generateClickstream(options: ClickstreamOptions): Promise<
   );
   await mkdir(output, { recursive: true });
 
-  let [session, rows] = [0, 0];
+  let session = 0;
+  let rows = 0;
   for (let offset = 0; offset < days; offset++) {
     const date = new Date(Date.UTC(2026, 2, 1 + offset));
     const day = `${date.getUTCFullYear()};${date.getUTCMonth() + 1};${date.getUTCDate()}`;

@@ -9,7 +9,8 @@ export function writeCsv(
   fill: (add: (line: string) => void) => void,
 ): number {
   const descriptor = openSync(path, 'w');
-  let [lines, count] = [[header], 0];
+  let lines = [header];
+  let count = 0;
   const flush = () => {
     if (lines.length > 0) writeFileSync(descriptor, `${lines.join('\n')}\n`);
     lines = [];

@@ -33,12 +33,10 @@ function catalogue(count: number, random: Random) {
     return {
       num_songs: 1,
       artist_id: `AR${String(artists.indexOf(artist)).padStart(6, '0')}`,
-      ...{
-        artist_latitude: latitude,
-        artist_longitude: longitude,
-        artist_location: location,
-        artist_name: artist.name,
-      },
+      artist_latitude: latitude,
+      artist_longitude: longitude,
+      artist_location: location,
+      artist_name: artist.name,
       song_id: `SO${String(n).padStart(6, '0')}`,
       title: `${random.pick(THINGS)} No. ${n + 1}`,
       duration: Number(random.between(90, 420).toFixed(5)),
@@ -67,20 +65,18 @@ export async function generateSparkify(
     await save(`song_data/${song.song_id.slice(-1)}/${song.song_id}.json`, [song]);
   const drawSong = weighted(songs.map((song, rank) => [song, 1 / (rank + 20)] as const));
   const users = Array.from({ length: 60 }, (_, n) => ({
-    ...{
-      userId: String(n + 1),
-      firstName: 'Listener',
-      lastName: `No. ${n + 1}`,
-      gender: random.pick(['F', 'M']),
-    },
-    ...{ level: random.chance(0.2) ? 'paid' : 'free', location: random.pick(PLACES)[0] },
-    ...{
-      userAgent: random.pick(['ios', 'android', 'web']),
-      registration: Date.UTC(2026, 0, 1 + n),
-    },
+    userId: String(n + 1),
+    firstName: 'Listener',
+    lastName: `No. ${n + 1}`,
+    gender: random.pick(['F', 'M']),
+    level: random.chance(0.2) ? 'paid' : 'free',
+    location: random.pick(PLACES)[0],
+    userAgent: random.pick(['ios', 'android', 'web']),
+    registration: Date.UTC(2026, 0, 1 + n),
   }));
 
-  let [sessionId, total] = [0, 0];
+  let sessionId = 0;
+  let total = 0;
   for (let day = 0; day < days; day++) {
     const midnight = Date.UTC(2026, 2, 1 + day);
     const starts = Array.from(
@@ -97,24 +93,21 @@ export async function generateSparkify(
           status: 200,
         };
         const pages = [];
-        for (
-          let [item, ts] = [0, start];
-          item === 0 || (item < 20 && random.chance(0.85));
-          item++
-        ) {
+        for (let item = 0, ts = start; item === 0 || (item < 20 && random.chance(0.85)); item++) {
           const upgrade = user?.level === 'free' && item > 0 && random.chance(0.005);
           const song = user && item > 0 && !upgrade ? drawSong(random) : undefined;
           pages.push({
-            ...{
-              artist: song?.artist_name ?? null,
-              song: song?.title ?? null,
-              length: song?.duration ?? null,
-            },
-            ...{ ...visit, userId: '', level: 'free', ...user, itemInSession: item, ts },
-            ...{
-              page: song ? 'NextSong' : upgrade ? 'Upgrade' : 'Home',
-              method: song ? 'PUT' : 'GET',
-            },
+            artist: song?.artist_name ?? null,
+            song: song?.title ?? null,
+            length: song?.duration ?? null,
+            ...visit,
+            userId: '',
+            level: 'free',
+            ...user,
+            itemInSession: item,
+            ts,
+            page: song ? 'NextSong' : upgrade ? 'Upgrade' : 'Home',
+            method: song ? 'PUT' : 'GET',
           });
           if (upgrade) user.level = 'paid';
           ts += Math.round((song?.duration ?? 10) * 1000);

@@ -58,7 +58,8 @@ test('with dirt, a campaign is billed for nothing and an advertiser stops', asyn
         .filter((row) => !row.event_id?.includes('20260301'))
         .map((row) => row.campaign_id),
     );
-  const [billed, shown] = [campaigns('ad_cost_2026-03-02'), campaigns('ad_event_log_2026-03-02')];
+  const billed = campaigns('ad_cost_2026-03-02');
+  const shown = campaigns('ad_event_log_2026-03-02');
   expect([...billed].filter((campaign) => !shown.has(campaign))).toEqual([
     manifest.idleCampaigns['2026-03-02'],
   ]);

@@ -11,7 +11,7 @@ import {
   type Workload,
 } from './engines/engine.js';
 import { generateEvents, type DataOptions, type Dataset } from './generate.js';
-import { checkAnswer, runLap, type Lap } from './timed-run.js';
+import { checkAnswer, timeRun, type TimedRun } from './timed-run.js';
 import { checkRange } from './limits.js';
 import { mapReduceEngine } from './engines/mapreduce.js';
 import {
@@ -60,7 +60,7 @@ interface Entry {
   readonly engine: SkewEngine;
   readonly mode: Mode;
   readonly trial: Trial;
-  readonly laps: Lap[];
+  readonly runs: TimedRun[];
 }
 
 const cureOf = (mode: Mode) =>
@@ -93,7 +93,7 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
     return {
       engine,
       mode,
-      laps: [],
+      runs: [],
       trial: { workload, cure: cureOf(mode), data, partitions, saltBuckets, signal },
     };
   };
@@ -107,7 +107,7 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
 
   const answers = new Map<Dataset, readonly string[]>();
   for (let round = 0; round <= repeats; round++) {
-    for (const { engine, mode, trial, laps } of [...keys, ...others]) {
+    for (const { engine, mode, trial, runs } of [...keys, ...others]) {
       const what = `${mode} on ${engine.name}`;
       onProgress?.(`${round === 0 ? 'warm-up' : `run ${round} of ${repeats}`}: ${what}`);
       const dir = join(
@@ -116,10 +116,10 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
         engine.name === 'mw' ? '' : engine.name,
         `campaign_daily_${workload}`,
       );
-      const lap = await runLap(engine, trial, dir);
-      if (!answers.has(trial.data)) answers.set(trial.data, lap.written);
-      checkAnswer(what, lap.written, answers.get(trial.data) ?? []);
-      if (round > 0) laps.push(lap);
+      const run = await timeRun(engine, trial, dir);
+      if (!answers.has(trial.data)) answers.set(trial.data, run.written);
+      checkAnswer(what, run.written, answers.get(trial.data) ?? []);
+      if (round > 0) runs.push(run);
     }
   }
 
@@ -127,12 +127,10 @@ export async function runSkew(options: SkewOptions): Promise<SkewReport> {
   for (const each of [...others, ...keys]) {
     const counted =
       workload === 'simple' ? undefined : await each.engine.countPartitions?.(each.trial);
-    measurements.push(measure(each, counted ?? each.laps.at(-1)?.partitionRows ?? []));
+    measurements.push(measure(each, counted ?? each.runs.at(-1)?.partitionRows ?? []));
   }
-  const [cores, skewed] = [
-    availableParallelism(),
-    measurements.find(({ record }) => record.mode === 'skewed'),
-  ];
+  const cores = availableParallelism();
+  const skewed = measurements.find(({ record }) => record.mode === 'skewed');
   const ratio = skewed?.record.partition_skew_ratio ?? undefined;
   return {
     measurements,
@@ -163,26 +161,29 @@ function chooseModes(workload: Workload, given: SkewOptions['modes'] = ['all']):
 }
 
 function median(values: readonly number[]): number {
-  const [sorted, middle] = [values.toSorted((a, b) => a - b), (values.length - 1) / 2];
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (values.length - 1) / 2;
   return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
 }
 
 const timeText = (ms: number) => new Date(ms).toISOString().replace('Z', '+00:00');
 
 function measure(
-  { engine, mode, trial: { workload, cure, data, partitions, saltBuckets }, laps }: Entry,
+  { engine, mode, trial: { workload, cure, data, partitions, saltBuckets }, runs }: Entry,
   partitionRows: readonly number[],
 ): Measurement {
-  const [first, last] = [laps[0], laps.at(-1)] as [Lap, Lap];
-  const seconds = laps.map((lap) => lap.seconds);
+  const [first, last] = [runs[0], runs.at(-1)] as [TimedRun, TimedRun];
+  const seconds = runs.map((run) => run.seconds);
   const ofRows = (figure: (rows: readonly number[]) => number) =>
     partitionRows.length > 0 ? figure(partitionRows) : null;
-  const slowest = laps.flatMap(({ slowestTaskMs }) => slowestTaskMs ?? []);
+  const slowest = runs.flatMap(({ slowestTaskMs }) => slowestTaskMs ?? []);
   const { distribution, rows } = data.options;
   return {
     partitionRows,
     record: {
-      ...{ experiment_name: `campaign_skew_benchmark_${workload}`, benchmark_mode: workload, mode },
+      experiment_name: `campaign_skew_benchmark_${workload}`,
+      benchmark_mode: workload,
+      mode,
       distribution: distribution === 'hot' ? 'skewed' : distribution,
       rows,
       hot_ratio: rounded(data.hotRatio, 6),
@@ -197,13 +198,15 @@ function measure(
       end_time: timeText(last.start.getTime() + last.seconds * 1000),
       elapsed_sec: rounded(median(seconds), 3),
       timestamp: timeText(Date.now()),
-      ...{ repeats: laps.length, workers: engine.workers, engine: engine.name },
+      repeats: runs.length,
+      workers: engine.workers,
+      engine: engine.name,
       elapsed_min_sec: rounded(Math.min(...seconds), 3),
       elapsed_max_sec: rounded(Math.max(...seconds), 3),
       slowest_task_sec: slowest.length > 0 ? rounded(median(slowest) / 1000, 3) : null,
       peak_memory_mb: engine.remote
         ? null
-        : Math.round(Math.max(...laps.map(({ peakBytes }) => peakBytes)) / 2 ** 20),
+        : Math.round(Math.max(...runs.map(({ peakBytes }) => peakBytes)) / 2 ** 20),
     },
   };
 }

@@ -39,7 +39,7 @@ export interface Dataset {
 }
 
 const METADATA = '_metadata.json';
-const OURS = /^(_metadata\.json|campaigns\.parquet|ad_event_log|tmp_.*)$/;
+const GENERATED_NAME = /^(_metadata\.json|campaigns\.parquet|ad_event_log|tmp_.*)$/;
 
 /** Writes a data set into `dir`, unless it is there already. A file at a time is in memory. */
 export async function generateEvents(
@@ -73,7 +73,9 @@ export async function generateEvents(
   );
   const folder = resolve(dir, 'ad_event_log');
   const dataset = {
-    ...{ options, hotKey: names[0] ?? '', hotRatio: shares[0] ?? 0 },
+    options,
+    hotKey: names[0] ?? '',
+    hotRatio: shares[0] ?? 0,
     events: Array.from({ length: Math.ceil(rows / rowsPerFile) }, (_, n) =>
       join(folder, `part-${String(n).padStart(5, '0')}.parquet`),
     ),
@@ -89,7 +91,7 @@ export async function generateEvents(
 
   await mkdir(dir, { recursive: true });
   const present = await readdir(dir);
-  if (found === undefined ? present.length > 0 : present.some((name) => !OURS.test(name)))
+  if (found === undefined ? present.length > 0 : present.some((name) => !GENERATED_NAME.test(name)))
     throw new MwError('BAD_OUTPUT', 'this folder has other files than a generated data set', {
       file: dir,
     });
@@ -127,10 +129,8 @@ function sharesOf({
 /** Walker's alias method: draw a slot evenly, then keep it with its own chance or take its alias. */
 function aliasTable(shares: readonly number[]) {
   const slots = shares.map((share, n) => ({ n, chance: share * shares.length, alias: n }));
-  const [light, heavy] = [
-    slots.filter(({ chance }) => chance < 1),
-    slots.filter(({ chance }) => chance >= 1),
-  ];
+  const light = slots.filter(({ chance }) => chance < 1);
+  const heavy = slots.filter(({ chance }) => chance >= 1);
   for (
     let slot = light.pop(), donor = heavy.at(-1);
     slot && donor;

@@ -46,13 +46,15 @@ export async function profileKey(
     );
     throw new MwError('UNKNOWN_COLUMN', `the table has no column ${column}`, { hint });
   }
-  const [type, name] = [typeName(found.type), identifier(found.name)];
+  const type = typeName(found.type);
+  const name = identifier(found.name);
   if (typeof found.type !== 'string' || type === 'binary')
     throw new MwError('BAD_OPTION', `${column} is a ${type}, which cannot be a key`);
 
   const partitionRows = new Array<number>(partitions).fill(0);
   const counted: { key: string | null; rows: number; home: number }[] = [];
-  let [keys, rows] = [0, 0];
+  let keys = 0;
+  let rows = 0;
   await withEngine({ memory, scratch }, (engine) =>
     engine.session(async (session) => {
       // A timestamp is spelt as a job sees it, so that it has the same hash.
@@ -91,13 +93,18 @@ export async function profileKey(
   while (saltBuckets < partitions && ratioWith(saltBuckets) > enough)
     saltBuckets = Math.min(partitions, saltBuckets * 2);
   return {
-    ...{ rows, keys, heavyKeys: heavy.length, partitionRows, skewRatio: skewRatio(partitionRows) },
+    rows,
+    keys,
+    heavyKeys: heavy.length,
+    partitionRows,
+    skewRatio: skewRatio(partitionRows),
     topKeys: counted.slice(0, 10).map((each) => ({
       key: each.key,
       rows: each.rows,
       share: each.rows / rows,
       heavy: heavy.includes(each),
     })),
-    ...{ saltBuckets, saltedSkewRatio: ratioWith(saltBuckets) },
+    saltBuckets,
+    saltedSkewRatio: ratioWith(saltBuckets),
   };
 }

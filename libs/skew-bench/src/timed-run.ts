@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { MwError, scan, stageRows } from '@mw/partitioned-store';
 import { OUTPUTS, type Outcome, type SkewEngine, type Trial } from './engines/engine.js';
 
-export interface Lap extends Omit<Outcome, 'rows'> {
+export interface TimedRun extends Omit<Outcome, 'rows'> {
   readonly start: Date;
   readonly seconds: number;
   readonly peakBytes: number;
@@ -11,19 +11,20 @@ export interface Lap extends Omit<Outcome, 'rows'> {
   readonly written: readonly string[];
 }
 
-export async function runLap(engine: SkewEngine, trial: Trial, dir: string): Promise<Lap> {
+export async function timeRun(engine: SkewEngine, trial: Trial, dir: string): Promise<TimedRun> {
   await rm(dir, { recursive: true, force: true });
   let peakBytes = 0;
-  const look = () => (peakBytes = Math.max(peakBytes, process.memoryUsage.rss()));
-  const timer = setInterval(look, 20);
-  const [start, began] = [new Date(), performance.now()];
+  const sampleMemory = () => (peakBytes = Math.max(peakBytes, process.memoryUsage.rss()));
+  const timer = setInterval(sampleMemory, 20);
+  const start = new Date();
+  const began = performance.now();
   try {
     const { rows, ...facts } = await engine.run(trial);
     const files = await stageRows({ dir, columns: OUTPUTS[trial.workload], partitionBy: [] }, rows);
     const seconds = (performance.now() - began) / 1000;
     const written = [];
     for await (const row of scan(files)) written.push(Object.values(row).map(String).join(', '));
-    return { ...facts, start, seconds, peakBytes: look(), written: written.sort() };
+    return { ...facts, start, seconds, peakBytes: sampleMemory(), written: written.sort() };
   } finally {
     clearInterval(timer);
   }

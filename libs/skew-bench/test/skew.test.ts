@@ -36,7 +36,8 @@ describe('the generator', () => {
   });
 
   test('repeats itself for a seed, reuses its files, and overwrites no others', async () => {
-    const [a, b] = [folder(), folder()];
+    const a = folder();
+    const b = folder();
     const { events } = await generateEvents(a, { rows: 1000 });
     const made = statSync(events[0]).mtimeMs;
     await Promise.all([a, b].map((dir) => generateEvents(dir, { rows: 1000 })));
@@ -109,18 +110,14 @@ test('each run appends the same records to both result files', async () => {
   expect(Papa.parse(read('csv'), { header: true }).data).toEqual(texts);
   expect(records).toHaveLength(8);
   expect(records[0]).toMatchObject({
-    ...{
-      experiment_name: 'campaign_skew_benchmark_simple',
-      mode: 'uniform',
-      hot_ratio: 0.005,
-      salt_buckets: 0,
-    },
-    ...{
-      partition_skew_ratio: null,
-      repeats: 2,
-      engine: 'mw',
-      start_time: expect.stringMatching(/\+00:00$/),
-    },
+    experiment_name: 'campaign_skew_benchmark_simple',
+    mode: 'uniform',
+    hot_ratio: 0.005,
+    salt_buckets: 0,
+    partition_skew_ratio: null,
+    repeats: 2,
+    engine: 'mw',
+    start_time: expect.stringMatching(/\+00:00$/),
   });
   await expect(runSkew({ output, workload: 'simple', modes: ['skewed_salted'] })).rejects.toThrow(
     'has no mode',

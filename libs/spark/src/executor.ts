@@ -13,27 +13,27 @@ import {
   builtFile,
   FAILURE_FILE,
   fromLine,
-  ORDER_FILE,
+  SPEC_FILE,
   thisExecutor,
   toLine,
   VERSION,
 } from './protocol.js';
-import type { Finding, Order, TaskReply } from './protocol.js';
+import type { ProbeResult, JobSpec, TaskReply } from './protocol.js';
 
 const [step = '', argument = ''] = process.argv.slice(2);
 const answer = (line: string) => writeFileSync(3, `${line}\n`);
 // The iterator is taken at once, or lines that come while modules load would be lost.
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 
-async function probe(marks: readonly string[]): Promise<Finding> {
-  const finding = { executor: thisExecutor(), node: process.versions.node, version: VERSION };
+async function probe(marks: readonly string[]): Promise<ProbeResult> {
+  const result = { executor: thisExecutor(), node: process.versions.node, version: VERSION };
   for (const mark of marks) {
     try {
       readFileSync(mark);
       writeFileSync(`${mark}.${process.pid}`, '');
     } catch (error) {
       return {
-        ...finding,
+        ...result,
         unshared: {
           folder: dirname(dirname(mark)),
           why: (error as NodeJS.ErrnoException).code ?? '',
@@ -42,13 +42,13 @@ async function probe(marks: readonly string[]): Promise<Finding> {
     }
   }
   return import('@mw/partitioned-store/duckdb').then(
-    () => finding,
-    (error: unknown) => ({ ...finding, broken: (error as Error).message }),
+    () => result,
+    (error: unknown) => ({ ...result, broken: (error as Error).message }),
   );
 }
 
 async function runBuildTask(
-  order: Extract<Order, { engine: object }>,
+  spec: Extract<JobSpec, { engine: object }>,
   task: unknown,
   scratch: string,
 ) {
@@ -56,10 +56,10 @@ async function runBuildTask(
     import('@mw/partitioned-store'),
     import('@mw/partitioned-store/duckdb'),
   ]);
-  const isModel = order.kind === 'model';
+  const isModel = spec.kind === 'model';
   try {
     const result = await withEngine(
-      { ...order.engine, memory: order.engine.memory ?? taskMemory(order.engine.threads), scratch },
+      { ...spec.engine, memory: spec.engine.memory ?? taskMemory(spec.engine.threads), scratch },
       (engine) =>
         engine.session<unknown>(async (session) =>
           isModel
@@ -84,20 +84,22 @@ async function runBuildTask(
 
 async function work(folder: string): Promise<void> {
   const read = (name: string): unknown => JSON.parse(readFileSync(join(folder, name), 'utf8'));
-  const order = read(ORDER_FILE) as Order;
-  if (order.version !== VERSION)
-    throw new Error(`${thisExecutor()} has mw ${VERSION}, and the driver ${order.version}`);
+  const spec = read(SPEC_FILE) as JobSpec;
+  if (spec.version !== VERSION)
+    throw new Error(`${thisExecutor()} has mw ${VERSION}, and the driver ${spec.version}`);
   if (existsSync(join(folder, FAILURE_FILE))) process.exit(1);
-  (await import('@mw/partitioned-store')).writeFor(order.writer);
+  (await import('@mw/partitioned-store')).writeFor(spec.writer);
   const scratch = await mkdtemp(resolve('mw-'));
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
-  const pulse = new Int32Array(new SharedArrayBuffer(64));
-  const timeoutMs = order.kind === 'job' ? order.timeoutMs : Infinity;
-  new Worker(builtFile('watchdog'), { workerData: { folder, scratch, pulse, timeoutMs } }).unref();
+  const progress = new Int32Array(new SharedArrayBuffer(64));
+  const timeoutMs = spec.kind === 'job' ? spec.timeoutMs : Infinity;
+  new Worker(builtFile('watchdog'), {
+    workerData: { folder, scratch, progress, timeoutMs },
+  }).unref();
 
-  if (order.kind !== 'job') {
+  if (spec.kind !== 'job') {
     for await (const line of lines) {
-      const outcome = await runBuildTask(order, read(`${line}.json`), scratch);
+      const outcome = await runBuildTask(spec, read(`${line}.json`), scratch);
       answer(
         toLine({ index: Number(line), executor: thisExecutor(), ...outcome } satisfies TaskReply),
       );
@@ -107,7 +109,7 @@ async function work(folder: string): Promise<void> {
   const { runRemoteStep } = await import('@mw/mapreduce');
   // Spark's local mode has no executor to fetch an artifact, so there the job is read from the folder.
   const module = pathToFileURL(
-    [order.artifact, join(folder, 'job.mjs')].find((path) => existsSync(path)) ?? '',
+    [spec.artifact, join(folder, 'job.mjs')].find((path) => existsSync(path)) ?? '',
   ).href;
   let finished = false;
   const fail = (failure: object) =>
@@ -121,8 +123,13 @@ async function work(folder: string): Promise<void> {
         problem: 'the job called process.exit',
       }),
   );
-  const failure = await runRemoteStep(Number(step), order.job, {
-    ...{ module, scratch, pulse, lines, write: answer, worker: thisExecutor() },
+  const failure = await runRemoteStep(Number(step), spec.job, {
+    module,
+    scratch,
+    progress,
+    lines,
+    write: answer,
+    worker: thisExecutor(),
     taskOf: (n) => read(`${n}.json`),
   }).finally(() => (finished = true));
   if (!failure) return;

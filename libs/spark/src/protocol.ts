@@ -15,10 +15,10 @@ export const VERSION = (
 export const builtFile = (name: string): URL => new URL(`../dist/${name}.js`, import.meta.url);
 
 /**
- * One Spark job has a folder on shared storage, with this as `order.json` and each task as
+ * One Spark job has a folder on shared storage, with this as `spec.json` and each task as
  * `<n>.json`. A process ends when the folder goes, which is how a cancelled job's tasks stop.
  */
-export type Order = { readonly version: string; readonly writer: string } & (
+export type JobSpec = { readonly version: string; readonly writer: string } & (
   | { readonly kind: 'model' | 'load'; readonly engine: EngineOptions }
   | {
       readonly kind: 'job';
@@ -28,7 +28,7 @@ export type Order = { readonly version: string; readonly writer: string } & (
     }
 );
 
-export const ORDER_FILE = 'order.json';
+export const SPEC_FILE = 'spec.json';
 
 /** A job that would only fail again writes this. The driver then cancels the rest. */
 export const FAILURE_FILE = 'failure.json';
@@ -48,7 +48,7 @@ export type TaskReply = { readonly index: number; readonly executor: string } & 
 );
 
 /** What the check on connecting finds on one executor. */
-export interface Finding {
+export interface ProbeResult {
   readonly executor: string;
   readonly node: string;
   readonly version: string;

@@ -16,7 +16,7 @@ export interface SkewTrial {
   readonly signal: AbortSignal | undefined;
 }
 
-const counted = (type: string) => `count_if(event_type = '${type}')`;
+const countEvents = (type: string) => `count_if(event_type = '${type}')`;
 
 /** An engine for `runSkew`. Spark's adaptive execution is on in the adaptive modes, and off in the others. */
 export async function skewEngine(session: SparkSession) {
@@ -86,12 +86,12 @@ function shuffledRows(
 
 function resultOf({ workload, cure }: SkewTrial, rows: string): string {
   if (workload === 'simple')
-    return `select dt, campaign_id, ${counted('impression')} as impressions from (${rows}) group by all`;
+    return `select dt, campaign_id, ${countEvents('impression')} as impressions from (${rows}) group by all`;
   if (workload === 'join') {
     return `select dt, campaign_id, advertiser_id, count(*) as valid_events,
       sum(if(event_type = 'click', click_cents, impression_cents)) as spend_cents from (${rows}) group by all`;
   }
-  const figures = `${counted('impression')} as impressions, ${counted('click')} as clicks, count(*) as valid_events, max(event_time) as last_event_time`;
+  const figures = `${countEvents('impression')} as impressions, ${countEvents('click')} as clicks, count(*) as valid_events, max(event_time) as last_event_time`;
   if (cure !== 'salt')
     return `select dt, campaign_id, ${figures}, count(distinct user_id) as users from (${rows}) group by all`;
   // The first stage keeps a row for each user, so that the second merges sets of users and not counts.

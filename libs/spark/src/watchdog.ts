@@ -2,16 +2,17 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { workerData } from 'node:worker_threads';
-import { FAILURE_FILE, ORDER_FILE } from './protocol.js';
+import { FAILURE_FILE, SPEC_FILE } from './protocol.js';
 
-const { folder, scratch, pulse, timeoutMs } = workerData as {
+const { folder, scratch, progress, timeoutMs } = workerData as {
   folder: string;
   scratch: string;
-  pulse: Int32Array;
+  progress: Int32Array;
   timeoutMs: number;
 };
 const executor = process.ppid;
-let [seen, since] = ['', performance.now()];
+let seen = '';
+let since = performance.now();
 
 function isRunning(pid: number): boolean {
   try {
@@ -30,10 +31,12 @@ function end(): void {
 }
 
 setInterval(() => {
-  if (!existsSync(join(folder, ORDER_FILE)) || !isRunning(executor)) end();
+  if (!existsSync(join(folder, SPEC_FILE)) || !isRunning(executor)) end();
   // With no pulse at all, the process is waiting for Spark and not running the job.
-  if (pulse.join() !== seen || pulse.every((count) => count === 0))
-    [seen, since] = [pulse.join(), performance.now()];
+  if (progress.join() !== seen || progress.every((count) => count === 0)) {
+    seen = progress.join();
+    since = performance.now();
+  }
   if (performance.now() - since <= timeoutMs) return;
   const failure = { phase: 'map', problem: `it made no progress for ${timeoutMs / 1000} s` };
   writeFileSync(join(folder, FAILURE_FILE), JSON.stringify(failure));

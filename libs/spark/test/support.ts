@@ -19,7 +19,8 @@ export const replying =
 
 /** A stand-in for Spark on loopback. It notes every call that it answers by default. */
 export async function serve(handlers, credentials = grpc.ServerCredentials.createInsecure()) {
-  const [server, calls] = [new grpc.Server(), []];
+  const server = new grpc.Server();
+  const calls = [];
   const noted = (name) => (call, done) =>
     done(null, calls.push({ name, ...call.request, headers: call.metadata.getMap() }) && {});
   const plain = ['Config', 'Interrupt', 'ReleaseExecute', 'ReleaseSession'].map((name) => [

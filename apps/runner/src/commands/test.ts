@@ -30,10 +30,8 @@ export function testCommand(program: Command): void {
         );
         if (error) print(indent(errorText(error)));
       }
-      const [total, failed] = [
-        report.tests.length,
-        report.tests.filter(({ error }) => error).length,
-      ];
+      const total = report.tests.length;
+      const failed = report.tests.filter(({ error }) => error).length;
       print(
         total > 0
           ? `${counted(total, 'test')}: ${total - failed} passed, ${failed} failed.`

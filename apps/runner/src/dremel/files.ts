@@ -26,30 +26,30 @@ export async function withInput(
     throw new MwError('BAD_FILE', stats ? 'this is a folder' : 'there is no such file', {
       file: name,
     });
-  if (stats?.isFile()) return placing(name, () => work({ name, location: name, signal }));
+  if (stats?.isFile()) return withFileInErrors(name, () => work({ name, location: name, signal }));
   const folder = await mkdtemp(join(tmpdir(), 'mw-dremel-'));
   try {
     const location = join(folder, 'input');
     await pipeline(stats ? createReadStream(name) : process.stdin, createWriteStream(location), {
       signal,
     });
-    await placing(name, () => work({ name, location, signal }));
+    await withFileInErrors(name, () => work({ name, location, signal }));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-function placed(error: unknown, file: string, line?: number): unknown {
+function withLocation(error: unknown, file: string, line?: number): unknown {
   if (!(error instanceof dremel.DremelError)) return error;
   return new MwError(error.code, error.message, { file, line, cause: error });
 }
 
-async function placing(file: string, work: () => Promise<void>): Promise<void> {
-  await work().catch((error: unknown) => Promise.reject(placed(error, file) as Error));
+async function withFileInErrors(file: string, work: () => Promise<void>): Promise<void> {
+  await work().catch((error: unknown) => Promise.reject(withLocation(error, file) as Error));
 }
 
 /** Hands one record to `take`. An error gets the record's line. */
-function using<T>(
+function withRecord<T>(
   { name, signal }: Input,
   text: { line: number; raw: string },
   take: (record: unknown) => T,
@@ -58,7 +58,7 @@ function using<T>(
   try {
     return take(dremel.parseJson(text.raw));
   } catch (error) {
-    throw placed(error, name, text.line);
+    throw withLocation(error, name, text.line);
   }
 }
 
@@ -68,13 +68,13 @@ export function readSchema(location: string, file = location): dremel.Schema {
   try {
     return dremel.parseSchema(readFileSync(location, 'utf8'));
   } catch (error) {
-    throw placed(error, file);
+    throw withLocation(error, file);
   }
 }
 
 export async function inferSchema(input: Input): Promise<dremel.InferredSchema> {
   const { add, schema } = dremel.createInference();
-  for await (const texts of textsOf(input)) for (const text of texts) using(input, text, add);
+  for await (const texts of textsOf(input)) for (const text of texts) withRecord(input, text, add);
   return schema();
 }
 
@@ -85,12 +85,14 @@ export async function* shredFile(
   { size, strict }: { size: number; strict?: boolean },
 ): AsyncGenerator<dremel.Shredded> {
   const { add, flush } = dremel.createShredder(schema, { strict });
-  let [filled, first] = [0, true];
+  let filled = 0;
+  let first = true;
   for await (const texts of textsOf(input)) {
     for (const text of texts) {
-      using(input, text, add);
+      withRecord(input, text, add);
       if ((filled += text.raw.length + schema.columns.length * 8) < size) continue;
-      [filled, first] = [0, false];
+      filled = 0;
+      first = false;
       yield flush();
     }
   }
@@ -113,7 +115,8 @@ function fromJson(batch: unknown) {
       'BAD_FILE',
       'this is neither Parquet nor the output of mw dremel shred --format json',
     );
-  const [schema, given] = [dremel.parseSchema(paths.map(String)), new Map(Object.entries(columns))];
+  const schema = dremel.parseSchema(paths.map(String));
+  const given = new Map(Object.entries(columns));
   const read = schema.columns.flatMap((field) => {
     const entries: unknown = given.get(field.path);
     return Array.isArray(entries)
@@ -137,5 +140,5 @@ export async function* readColumns(input: Input, selection: dremel.Selection) {
     return;
   }
   for await (const texts of textsOf(input))
-    for (const text of texts) yield using(input, text, fromJson);
+    for (const text of texts) yield withRecord(input, text, fromJson);
 }

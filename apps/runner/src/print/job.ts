@@ -24,11 +24,11 @@ export function jobSummary({ stages, counters, workers, retries, ms }: RunResult
       `${name('shuffle')} ${counted(shuffle.records, 'record')}, ${sizeText(shuffle.bytes)} in ${counted(shuffle.runs, 'sorted run')}; ` +
         `the largest of ${counted(partitions.length, 'partition')} has ${countText(largest)}`,
       ...heavyKeys.map(({ key, records, share, parts }) => {
-        const fate =
+        const outcome =
           parts > 1
             ? `was split over ${parts} tasks`
             : 'could not be split; a job allows that with `split` or `aggregate`';
-        return `${name('skew')} the key ${visible(inspect(key, { breakLength: Infinity }))} has ${counted(records, 'record')} (${percentText(share)}), and ${fate}`;
+        return `${name('skew')} the key ${visible(inspect(key, { breakLength: Infinity }))} has ${counted(records, 'record')} (${percentText(share)}), and ${outcome}`;
       }),
       `${name('reduce')} ${counted(reduce.keys, 'key')} to ${counted(reduce.pairs, 'pair')}, ${durationText(reduce.ms)}`,
     ];

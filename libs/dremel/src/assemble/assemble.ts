@@ -4,7 +4,7 @@ import { DremelError } from '../errors.js';
 import type { Field, Schema } from '../schema.js';
 import { setField, type NestedRecord, type Value } from '../values.js';
 import { buildFsm, type Selection } from './fsm.js';
-import { damage, readersOf, type Reader } from './reader.js';
+import { damagedColumnError, readersOf, type Reader } from './reader.js';
 
 /** The records that columns hold, in order, with only the selected fields. Other columns aren't read. */
 export function assemble(schema: Schema, columns: Columns, selection?: Selection): NestedRecord[] {
@@ -48,11 +48,13 @@ export function recordReader(readers: readonly Reader[], explicit: boolean) {
 
   return (record: number, limit: number): NestedRecord => {
     const root: NestedRecord = (open[0] = {});
-    let [depth, shared, expected] = [0, 0, 0];
+    let depth = 0;
+    let shared = 0;
+    let expected = 0;
     for (let reader = readers[0]; reader !== undefined && limit-- > 0;) {
       const { entry, path } = reader;
       const ahead = limit === Infinity ? reader : undefined;
-      if (entry >= reader.r.length) throw damage(reader, record);
+      if (entry >= reader.r.length) throw damagedColumnError(reader, record);
       const r = reader.r[entry] ?? 0;
       const d = reader.d[entry] ?? 0;
       const nextR = entry + 1 < reader.r.length ? (reader.r[entry + 1] ?? 0) : 0;
@@ -60,14 +62,14 @@ export function recordReader(readers: readonly Reader[], explicit: boolean) {
       const present = reader.present[d] ?? -1;
       const agrees = r === expected && (depth < shared ? present === depth : present >= depth);
       if (!agrees || d < (reader.leastD[r > nextR ? r : nextR] ?? Infinity))
-        throw damage(reader, record);
+        throw damagedColumnError(reader, record);
 
       // Open the groups that the entry says are there, and add its value.
       for (; depth < present; depth++) {
         const field = path[depth] as Field;
         if (field.kind === 'repeated') began[field.maxR] = r;
         if (depth === path.length - 1) {
-          if (reader.value >= reader.values.length) throw damage(reader, record);
+          if (reader.value >= reader.values.length) throw damagedColumnError(reader, record);
           put(field, depth, r, reader.values[reader.value++] as Value, ahead);
         } else if (field.role === 'wrapper') {
           open[depth + 1] = open[depth] as Value;

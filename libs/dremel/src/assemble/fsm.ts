@@ -1,5 +1,5 @@
 /** The automaton that says which column to read next. */
-import { lineage, selectColumns, type Field, type Schema } from '../schema.js';
+import { fieldsOnPath, selectColumns, type Field, type Schema } from '../schema.js';
 
 /** A selected column, and where to go from it. */
 export interface State {
@@ -27,7 +27,7 @@ export interface Selection {
 }
 
 export function buildFsm(schema: Schema, { select }: Selection = {}): Fsm {
-  const paths = selectColumns(schema, select).map(lineage);
+  const paths = selectColumns(schema, select).map(fieldsOnPath);
   const firstBeneath = new Map<Field, number>();
   return paths.map((path, index) => {
     for (const field of path) if (!firstBeneath.has(field)) firstBeneath.set(field, index);

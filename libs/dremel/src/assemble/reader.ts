@@ -1,7 +1,7 @@
 /** A state of the automaton with its column, and with all that depends only on levels worked out. */
 import type { Column, Columns } from '../column.js';
 import { DremelError } from '../errors.js';
-import { lineage, type Field } from '../schema.js';
+import { fieldsOnPath, type Field } from '../schema.js';
 import type { Fsm } from './fsm.js';
 
 export interface Reader extends Omit<Column, 'entries'> {
@@ -30,7 +30,7 @@ export function readersOf(fsm: Fsm, columns: Columns): Reader[] {
       throw new DremelError('BAD_COLUMN', 'it has more of one level than of the other', {
         path: field.path,
       });
-    const path = lineage(field);
+    const path = fieldsOnPath(field);
     const repeats = path.filter(({ kind }) => kind === 'repeated');
     return {
       field,
@@ -55,7 +55,7 @@ export function readersOf(fsm: Fsm, columns: Columns): Reader[] {
 }
 
 /** Says what is wrong with the entry that a reader is at. */
-export function damage(
+export function damagedColumnError(
   { field, r, d, values, entry, value }: Reader,
   record?: number,
 ): DremelError {

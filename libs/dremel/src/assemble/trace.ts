@@ -34,16 +34,26 @@ export function* trace(schema: Schema, columns: Columns, selection?: Selection):
   const paths = (fields: readonly Field[]) => fields.map(({ path }) => path);
   for (let record = 1; record <= length; record++) {
     const atStart = readers.map((reader) => ({ ...reader }));
-    let [depth, steps] = [0, 0];
+    let depth = 0;
+    let steps = 0;
     for (let reader = readers[0]; reader;) {
-      const [index, count, { path, field }] = [reader.entry++, ++steps, reader];
-      const [r = 0, d = 0, nextR = 0] = [reader.r[index], reader.d[index], reader.r[index + 1]];
+      const index = reader.entry++;
+      const count = ++steps;
+      const { path, field } = reader;
+      const r = reader.r[index] ?? 0;
+      const d = reader.d[index] ?? 0;
+      const nextR = reader.r[index + 1] ?? 0;
       const value = d === field.maxD ? (reader.values[reader.value++] ?? null) : null;
       const opened = Math.min(reader.present[d] ?? 0, path.length - 1);
       const kept = Math.min(opened, reader.shared[nextR] ?? 0);
       reader = readers[reader.next[nextR] ?? 0];
       yield {
-        ...{ record, column: field.path, index, entry: [value, r, d], nextR, depth },
+        record,
+        column: field.path,
+        index,
+        entry: [value, r, d],
+        nextR,
+        depth,
         nextColumn: reader?.field.path ?? null,
         begun: paths(path.slice(depth, opened)),
         ended: paths(path.slice(kept, opened)).reverse(),
@@ -66,7 +76,8 @@ export function* trace(schema: Schema, columns: Columns, selection?: Selection):
 export function* traceLines(steps: Iterable<Step>, before = 0): Generator<string> {
   let current = 0;
   for (const { record, column, entry, nextR, nextColumn, depth, begun, ended } of steps) {
-    const [[value, r, d], inner] = [entry, depth + begun.length];
+    const [value, r, d] = entry;
+    const inner = depth + begun.length;
     const line = (level: number, text: string) => '  '.repeat(level + 1) + text;
     if (record !== current) yield `record ${before + (current = record)}`;
     yield* begun.map((path, n) => line(depth + n, `begin ${path}`));

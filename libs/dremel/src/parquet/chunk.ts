@@ -17,7 +17,8 @@ export async function readChunk(
   [root, ...path]: readonly SchemaTree[],
   field: Field,
 ): Promise<Column> {
-  const [facts, leaf] = [chunk?.meta_data, path.at(-1)];
+  const facts = chunk?.meta_data;
+  const leaf = path.at(-1);
   if (!facts || !root || !leaf) throw new Error('a row group lacks it');
   const { type, codec, path_in_schema: pathInSchema } = facts;
   // Some writers put 0 where there is no dictionary.
@@ -30,7 +31,8 @@ export async function readChunk(
   const { finish, ...reading } = leafReading(leaf.element);
   // hyparquet keeps the levels only of a nested column. A required group around it adds none.
   const around = { ...root, element: { name: '', repetition_type: 'REQUIRED' } } as const;
-  const [schemaPath, compressors] = [[root, around, ...path], await compressorsFor(codec)];
+  const schemaPath = [root, around, ...path];
+  const compressors = await compressorsFor(codec);
   const decoder: Decoder = {
     ...reading,
     type,
@@ -42,12 +44,11 @@ export async function readChunk(
   };
 
   const entries = Number(facts.num_values);
-  const [r, d, values] = [
-    new Uint8Array(entries),
-    new Uint8Array(entries),
-    new Array<Scalar>(entries),
-  ];
-  let [filled, count] = [0, 0];
+  const r = new Uint8Array(entries);
+  const d = new Uint8Array(entries);
+  const values = new Array<Scalar>(entries);
+  let filled = 0;
+  let count = 0;
   let dictionary: DecodedArray | undefined;
   while (filled < entries) {
     const header = parquetHeader(reader);

@@ -64,7 +64,8 @@ export function narrowed(value: bigint): Scalar {
 export function copyIntegers(page: BigInt64Array, values: Scalar[], start: number): number {
   const halves = new Int32Array(page.buffer, page.byteOffset, page.length * 2);
   for (let n = 0; n < page.length; n++) {
-    const [low = 0, high = 0] = [halves[n * 2], halves[n * 2 + 1]];
+    const low = halves[n * 2] ?? 0;
+    const high = halves[n * 2 + 1] ?? 0;
     const number = high === low >> 31 ? low : high * 2 ** 32 + (low >>> 0);
     values[start + n] = Number.isSafeInteger(number) ? number : (page[n] ?? 0);
   }

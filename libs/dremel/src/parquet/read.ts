@@ -8,7 +8,7 @@ import { DremelError } from '../errors.js';
 import { buildSchema, LIMITS, selectColumns, tooDeep, type Schema } from '../schema.js';
 import type { NestedRecord } from '../values.js';
 import { readChunk } from './chunk.js';
-import { outlineOf, SPARSE_KEY } from './schema.js';
+import { declarationOf, SPARSE_KEY } from './schema.js';
 
 /** A file's bytes, a Blob or File, or anything that gives ranges of bytes, as hyparquet takes it. */
 export type ParquetInput = Uint8Array | Blob | AsyncBuffer;
@@ -37,7 +37,7 @@ export async function openParquet(input: ParquetInput): Promise<ParquetFile> {
   const root = parquetSchema(metadata);
   const sparse = metadata.key_value_metadata?.some(({ key }) => key === SPARSE_KEY) ?? false;
   const schema = buildSchema(
-    root.children.map((child) => outlineOf(child)),
+    root.children.map((child) => declarationOf(child)),
     !sparse,
   );
   const pathsTo = (node: SchemaTree): SchemaTree[][] =>

@@ -2,7 +2,7 @@
 import type { SchemaTree } from 'hyparquet';
 import type { ParquetWriter } from 'hyparquet-writer';
 import type { LeafType } from '../leaf-type.js';
-import type { Field, Outline } from '../schema.js';
+import type { Field, FieldDeclaration } from '../schema.js';
 
 export type Element = ParquetWriter['schema'][number];
 
@@ -36,14 +36,14 @@ export function elementsOf(field: Field, leaf: Partial<Element>): Element[] {
 }
 
 /** A map is read as a list of `{ key, value }`. */
-export function outlineOf(node: SchemaTree, inList = false): Outline {
+export function declarationOf(node: SchemaTree, inList = false): FieldDeclaration {
   const { name, repetition_type: repetition = 'REQUIRED' } = node.element;
   const own = { name, kind: KINDS[repetition] };
   const annotation = node.element.logical_type?.type ?? node.element.converted_type;
   const [only] = node.children;
   const holdsRepeats = node.children.length === 1 && only?.element.repetition_type === 'REPEATED';
   if (!holdsRepeats || !['LIST', 'MAP', 'MAP_KEY_VALUE'].includes(annotation ?? ''))
-    return { ...own, children: node.children.map((child) => outlineOf(child)) };
+    return { ...own, children: node.children.map((child) => declarationOf(child)) };
 
   // In the older forms of a list, the repeated field is itself the element.
   const [wrapped] = only.children;
@@ -52,8 +52,9 @@ export function outlineOf(node: SchemaTree, inList = false): Outline {
     only.children.length === 1 &&
     wrapped?.element.repetition_type !== 'REPEATED' &&
     !['array', `${name}_tuple`].includes(only.element.name);
-  if (!isWrapper || !wrapped) return { ...own, role: 'list', children: [outlineOf(only, true)] };
-  const element = outlineOf(wrapped, true);
+  if (!isWrapper || !wrapped)
+    return { ...own, role: 'list', children: [declarationOf(only, true)] };
+  const element = declarationOf(wrapped, true);
   if (!inList && own.kind === 'required' && element.kind === 'required' && !element.role)
     return { ...element, name, kind: 'repeated' };
   const wrapper = { name: only.element.name, kind: 'repeated', role: 'wrapper' } as const;

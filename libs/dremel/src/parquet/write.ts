@@ -4,7 +4,7 @@ import { writeColumn } from 'hyparquet-writer/src/column.js';
 import { recordsIn, type Column, type Columns } from '../column.js';
 import { DremelError } from '../errors.js';
 import { widerType, type LeafType } from '../leaf-type.js';
-import { lineage, type Field, type Schema } from '../schema.js';
+import { fieldsOnPath, type Field, type Schema } from '../schema.js';
 import type { Scalar } from '../values.js';
 import { elementsOf, PHYSICAL, SPARSE_KEY, type Element } from './schema.js';
 
@@ -74,23 +74,23 @@ function startFile(
       throw new DremelError('BAD_COLUMN', 'this column is missing', { path: field.path });
     const type = types.get(field.path) ?? column.values.reduce(widerType, undefined);
     if (type) types.set(field.path, type);
-    const schemaPath = [root, ...lineage(field).flatMap(own)];
+    const schemaPath = [root, ...fieldsOnPath(field).flatMap(own)];
     // The writer's dictionary would take -0 for 0. A column with no type yet must suit any.
     const encoding = type === 'double' || !type ? 'PLAIN' : undefined;
     const { codec, compressors } = file;
     const { chunk } = writeColumn({
       writer,
       column: {
-        ...{ columnName: field.path, element: schemaPath.at(-1) as Element, schemaPath },
-        ...{
-          codec,
-          compressors,
-          encoding,
-          pageSize,
-          stats: true,
-          columnIndex: false,
-          offsetIndex: false,
-        },
+        columnName: field.path,
+        element: schemaPath.at(-1) as Element,
+        schemaPath,
+        codec,
+        compressors,
+        encoding,
+        pageSize,
+        stats: true,
+        columnIndex: false,
+        offsetIndex: false,
       },
       pageData: {
         values: padded(column, type, Number(file.num_rows)),
@@ -161,7 +161,8 @@ const STORED: Record<LeafType, (value: Scalar) => Scalar | undefined> = {
 
 /** hyparquet-writer wants a value or a null for every entry. */
 function padded({ field, r, d, values }: Column, type: LeafType = 'string', before: number) {
-  const [all, store] = [new Array<Scalar | null>(d.length), STORED[type]];
+  const all = new Array<Scalar | null>(d.length);
+  const store = STORED[type];
   for (let at = 0, next = 0; at < d.length; at++) {
     const stored = d[at] === field.maxD ? store(values[next++] as Scalar) : null;
     if (stored === undefined) {

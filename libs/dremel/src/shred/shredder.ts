@@ -41,7 +41,9 @@ export function createShredder(schema: Schema, { strict, eager }: ShredOptions =
       "records can't be shredded by a schema with Parquet's lists",
     );
   const leaves = writers.filter(({ children }) => children.length === 0);
-  let [offered, records, unknown] = [0, 0, new Map<string, number>()];
+  let attempted = 0;
+  let records = 0;
+  let unknown = new Map<string, number>();
   const outside: string[] = [];
   const walk: Walk = {
     visits: 0,
@@ -51,7 +53,7 @@ export function createShredder(schema: Schema, { strict, eager }: ShredOptions =
       outside.push(path);
     },
   };
-  const takeBack = () => {
+  const undoRecord = () => {
     outside.length = 0;
     if (root.version > records) dropFailedRecord(root);
     for (const leaf of leaves.filter((each) => each.records > records)) {
@@ -63,13 +65,13 @@ export function createShredder(schema: Schema, { strict, eager }: ShredOptions =
 
   return {
     add: (record) => {
-      offered++;
+      attempted++;
       try {
         write(root, record, 0, walk);
       } catch (error) {
-        takeBack();
+        undoRecord();
         if (!(error instanceof DremelError)) throw error;
-        throw new DremelError(error.code, error.problem, { ...error.place, record: offered });
+        throw new DremelError(error.code, error.problem, { ...error.place, record: attempted });
       }
       records++;
       if (outside.length === 0) return;
@@ -84,7 +86,9 @@ export function createShredder(schema: Schema, { strict, eager }: ShredOptions =
         ),
       );
       const shredded = Object.assign(byPath, { records, unknown, visits: walk.visits });
-      [records, unknown, walk.visits] = [0, new Map<string, number>(), 0];
+      records = 0;
+      unknown = new Map<string, number>();
+      walk.visits = 0;
       return shredded;
     },
   };

@@ -10,14 +10,14 @@ export interface Walk {
   readonly unknown: (parent: Field, name: string) => void;
 }
 
-const misfit = ({ path }: Field, problem: string) =>
+const recordError = ({ path }: Field, problem: string) =>
   new DremelError('BAD_RECORD', problem, { path });
 
 function unexpected(field: Field, wanted: string, value: unknown): DremelError {
   const found = `expected ${wanted}, found ${describe(value)}`;
-  if (field.kind === 'repeated') return misfit(field, `in this list, ${found}`);
+  if (field.kind === 'repeated') return recordError(field, `in this list, ${found}`);
   const hint = Array.isArray(value) && field.parent ? '. The field is not repeated' : '';
-  return misfit(field, found + hint);
+  return recordError(field, found + hint);
 }
 
 export function asGroup(field: Field, value: unknown): Readonly<Record<string, unknown>> {
@@ -32,9 +32,9 @@ export function asScalar(field: Field, value: unknown): Scalar {
 
 export function asList(field: Field, value: unknown): readonly unknown[] {
   if (Array.isArray(value)) return value;
-  throw misfit(field, `expected a list, found ${describe(value)}`);
+  throw recordError(field, `expected a list, found ${describe(value)}`);
 }
 
 export function missing(field: Field): DremelError {
-  return misfit(field, 'this required field is missing');
+  return recordError(field, 'this required field is missing');
 }

@@ -33,7 +33,8 @@ export class Writer {
 
   /** Copies the parent's entries from `seen` up to `end`. In each, this field was absent. */
   catchUp(parent: Writer, end: number): void {
-    const [from, at] = [this.seen, this.version];
+    const from = this.seen;
+    const at = this.version;
     const version = at + end - from;
     if (version > this.d.length) this.#grow(version);
     if (end - from <= 16) {
@@ -72,7 +73,8 @@ export class Writer {
     const both = new Uint8Array(size * 2);
     both.set(this.r);
     both.set(this.d, size);
-    [this.r, this.d] = [both.subarray(0, size), both.subarray(size)];
+    this.r = both.subarray(0, size);
+    this.d = both.subarray(size);
   }
 }
 

@@ -37,7 +37,7 @@ const same = (value: unknown) => value;
 const isAggregator = (value: unknown): value is Aggregator<unknown, unknown, unknown> =>
   typeof (value as { merge?: unknown } | undefined)?.merge === 'function';
 
-export function foldOf(aggregation: unknown): Fold {
+export function toFold(aggregation: unknown): Fold {
   if (isAggregator(aggregation)) {
     const { pick, add, pack = same, unpack = same, anyOrder = false } = aggregation;
     return {
@@ -52,7 +52,7 @@ export function foldOf(aggregation: unknown): Fold {
     throw new TypeError('`aggregate` must be an aggregator, such as count(), or an object of them');
   }
   const entries = Object.entries(aggregation as Record<string, unknown>);
-  const parts = entries.map(([, part]) => foldOf(part));
+  const parts = entries.map(([, part]) => toFold(part));
   const each = (step: (part: Fold, state: unknown, n: number) => unknown) => (states: unknown) =>
     parts.map((part, n) => step(part, (states as unknown[])[n], n));
   const results = each((part, state) => part.finish(state));

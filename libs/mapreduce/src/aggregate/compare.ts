@@ -18,7 +18,7 @@ function isNumeric(value: Key): value is number | bigint | Decimal | string {
 }
 
 /** Puts a number of any type where doubles are in the order of keys. */
-const standIn = (value: Key) => (isNumeric(value) ? 0 : value);
+const placeholderKey = (value: Key) => (isNumeric(value) ? 0 : value);
 
 /** The order of keys, except that numbers of all types compare by their size. */
 export function compare(a: Key, b: Key): number {
@@ -28,7 +28,7 @@ export function compare(a: Key, b: Key): number {
     if (a < (b as typeof a)) return -1;
     if (a > (b as typeof a)) return 1;
   }
-  if (!isNumeric(a) || !isNumeric(b)) return compareKeys(standIn(a), standIn(b));
+  if (!isNumeric(a) || !isNumeric(b)) return compareKeys(placeholderKey(a), placeholderKey(b));
   // Rounding never turns an order round, so only a tie needs every digit.
   return Number(a) - Number(b) || Decimal.from(a).compare(Decimal.from(b)) || compareKeys(a, b);
 }

@@ -7,15 +7,15 @@ import { compareBytes, hashBytes, Writer } from '../codec/bytes.js';
 import { writeKey, type Key } from '../codec/key.js';
 import { over, type Aggregator, type Open } from './aggregator.js';
 
-const FIRST_WEEDING = 16_384;
+const MIN_DEDUPLICATION_BYTES = 16_384;
 /** An entry starts with its length: one byte, or this byte and four more. */
 const LONG = 255;
 
-class Bag extends Writer {
+class ValueBuffer extends Writer {
   entries = 0;
-  limit = FIRST_WEEDING;
+  limit = MIN_DEDUPLICATION_BYTES;
   /** No entry is repeated. */
-  weeded = true;
+  deduplicated = true;
   /** Texts that were added lately. */
   recent: Set<string> | undefined = undefined;
 }
@@ -24,37 +24,40 @@ class Bag extends Writer {
  * Repeats tend to come close together, and a small `Set` drops them before they are encoded. All
  * bags share one allowance, and where it catches little the filter rests for a while.
  */
-const filter = { bags: [] as Bag[], size: 0, hits: 0, resting: 0 };
+const recentCache = { buffers: [] as ValueBuffer[], size: 0, hits: 0, skipCount: 0 };
 const RECENT_TEXTS = 1 << 16;
 
-function isRecent(bag: Bag, text: string): boolean {
-  if (filter.resting > 0) {
-    filter.resting--;
+function isRecent(buffer: ValueBuffer, text: string): boolean {
+  if (recentCache.skipCount > 0) {
+    recentCache.skipCount--;
     return false;
   }
-  if (bag.recent?.has(text)) {
-    filter.hits++;
+  if (buffer.recent?.has(text)) {
+    recentCache.hits++;
     return true;
   }
-  if (!bag.recent) filter.bags.push(bag);
-  (bag.recent ??= new Set()).add(text);
+  if (!buffer.recent) recentCache.buffers.push(buffer);
+  (buffer.recent ??= new Set()).add(text);
   // Long texts use the allowance up sooner, which bounds its memory.
-  if ((filter.size += 1 + (text.length >> 6)) < RECENT_TEXTS) return false;
-  for (const each of filter.bags.splice(0)) each.recent = undefined;
-  if (filter.hits < filter.size) filter.resting = RECENT_TEXTS * 32;
-  filter.size = filter.hits = 0;
+  if ((recentCache.size += 1 + (text.length >> 6)) < RECENT_TEXTS) return false;
+  for (const each of recentCache.buffers.splice(0)) each.recent = undefined;
+  if (recentCache.hits < recentCache.size) recentCache.skipCount = RECENT_TEXTS * 32;
+  recentCache.size = recentCache.hits = 0;
   return false;
 }
 
 /** For each slot, a hash and where its entry starts. Every bag shares it. */
 let slots = new Int32Array(0);
 
-function weed(bag: Bag): Bag {
-  if (bag.weeded) return bag;
-  const size = 2 ** Math.ceil(Math.log2(bag.entries * 1.5 + 2));
+function deduplicate(buffer: ValueBuffer): ValueBuffer {
+  if (buffer.deduplicated) return buffer;
+  const size = 2 ** Math.ceil(Math.log2(buffer.entries * 1.5 + 2));
   if (slots.length < size * 2) slots = new Int32Array(size * 2);
-  const [table, bytes, before] = [slots.fill(0, 0, size * 2), bag.bytes, bag.length];
-  let [kept, entries] = [0, 0];
+  const table = slots.fill(0, 0, size * 2);
+  const bytes = buffer.bytes;
+  const before = buffer.length;
+  let kept = 0;
+  let entries = 0;
   for (let end = 0; end < before;) {
     const start = end;
     const short = bytes[start] ?? 0;
@@ -78,50 +81,50 @@ function weed(bag: Bag): Bag {
     else for (let from = start; from < end;) bytes[kept++] = bytes[from++] ?? 0;
   }
   // Weeding that found little is put off for longer.
-  bag.limit = Math.max(FIRST_WEEDING, kept * (kept > before * 0.5 ? 16 : 4));
-  [bag.length, bag.entries, bag.weeded] = [kept, entries, true];
-  return bag;
+  buffer.limit = Math.max(MIN_DEDUPLICATION_BYTES, kept * (kept > before * 0.5 ? 16 : 4));
+  buffer.length = kept;
+  buffer.entries = entries;
+  buffer.deduplicated = true;
+  return buffer;
 }
 
-function add(bag: Bag, value: Key | undefined): Bag {
-  if (value === null || value === undefined) return bag;
-  if (typeof value === 'string' && bag.entries > 16 && isRecent(bag, value)) return bag;
-  const start = bag.length;
-  bag.byte(0);
-  writeKey(bag, value);
-  const size = bag.length - start;
-  if (size < LONG) bag.bytes[start] = size;
+function add(buffer: ValueBuffer, value: Key | undefined): ValueBuffer {
+  if (value === null || value === undefined) return buffer;
+  if (typeof value === 'string' && buffer.entries > 16 && isRecent(buffer, value)) return buffer;
+  const start = buffer.length;
+  buffer.byte(0);
+  writeKey(buffer, value);
+  const size = buffer.length - start;
+  if (size < LONG) buffer.bytes[start] = size;
   else {
-    bag.room(4).copyWithin(start + 5, start + 1, bag.length);
-    bag.bytes[start] = LONG;
-    bag.bytes.writeUInt32LE(size + 4, start + 1);
-    bag.length += 4;
+    buffer.room(4).copyWithin(start + 5, start + 1, buffer.length);
+    buffer.bytes[start] = LONG;
+    buffer.bytes.writeUInt32LE(size + 4, start + 1);
+    buffer.length += 4;
   }
-  bag.weeded = ++bag.entries === 1;
-  return bag.length > bag.limit ? weed(bag) : bag;
+  buffer.deduplicated = ++buffer.entries === 1;
+  return buffer.length > buffer.limit ? deduplicate(buffer) : buffer;
 }
 
-const DISTINCT: Aggregator<unknown, number, Bag> = {
+const DISTINCT: Aggregator<unknown, number, ValueBuffer> = {
   anyOrder: true,
-  create: () => new Bag(),
+  create: () => new ValueBuffer(),
   add,
-  merge: (bag, other) => {
-    bag.copy(other.bytes, 0, other.length);
-    bag.entries += other.entries;
-    bag.weeded = false;
-    return bag.length > bag.limit ? weed(bag) : bag;
+  merge: (buffer, other) => {
+    buffer.copy(other.bytes, 0, other.length);
+    buffer.entries += other.entries;
+    buffer.deduplicated = false;
+    return buffer.length > buffer.limit ? deduplicate(buffer) : buffer;
   },
-  finish: (bag) => weed(bag).entries,
-  pack: (bag) => [weed(bag).entries, bag.bytes.subarray(0, bag.length)],
+  finish: (buffer) => deduplicate(buffer).entries,
+  pack: (buffer) => [deduplicate(buffer).entries, buffer.bytes.subarray(0, buffer.length)],
   unpack: ([entries, bytes]: [number, Uint8Array]) => {
-    const bag = new Bag(0);
-    bag.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    [bag.length, bag.entries, bag.limit] = [
-      bytes.length,
-      entries,
-      Math.max(FIRST_WEEDING, bytes.length * 16),
-    ];
-    return bag;
+    const buffer = new ValueBuffer(0);
+    buffer.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    buffer.length = bytes.length;
+    buffer.entries = entries;
+    buffer.limit = Math.max(MIN_DEDUPLICATION_BYTES, bytes.length * 16);
+    return buffer;
   },
 };
 

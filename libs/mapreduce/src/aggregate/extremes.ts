@@ -59,16 +59,17 @@ export function top<V = Open>(
   const order = (a: Entry, b: Entry) => compare(b[0], a[0]) || breakTie(a[1], b[1]);
   // Sorting only when the list has doubled keeps the cost for each value logarithmic in k.
   const trim = (entries: Entry[]) => entries.sort(order).slice(0, k);
-  const settle = (entries: Entry[]) => (entries.length >= 2 * k + 16 ? trim(entries) : entries);
+  const trimIfLarge = (entries: Entry[]) =>
+    entries.length >= 2 * k + 16 ? trim(entries) : entries;
   const aggregator: Aggregator<V, V[], Entry[]> = {
     anyOrder: true,
     create: () => [],
     add: (entries, value: V) => {
       const rank = score(value);
       if (rank !== null && rank !== undefined) entries.push([rank, value]);
-      return settle(entries);
+      return trimIfLarge(entries);
     },
-    merge: (entries, others) => settle(entries.concat(others)),
+    merge: (entries, others) => trimIfLarge(entries.concat(others)),
     finish: (entries) => trim(entries).map(([, value]) => value),
     pack: trim,
   };

@@ -14,7 +14,9 @@ export type SumOf<T> = T extends string | Decimal
       ? bigint
       : never;
 
-const [NUMBER, BIGINT, DECIMAL] = [0, 1, 2];
+const NUMBER = 0;
+const BIGINT = 1;
+const DECIMAL = 2;
 const SAFE = 2 ** 52;
 
 interface Total {
@@ -42,11 +44,14 @@ const exactPart = ({ small, big, scale }: Total) => new Decimal(big + BigInt(sma
 
 function addExact(total: Total, value: Decimal): void {
   const { units, scale } = exactPart(total).plus(value);
-  [total.small, total.big, total.scale] = [0, units, scale];
+  total.small = 0;
+  total.big = units;
+  total.scale = scale;
 }
 
 function addDouble(partials: number[], value: number): void {
-  let [carry, kept] = [value, 0];
+  let carry = value;
+  let kept = 0;
   for (const partial of partials) {
     const high = carry + partial;
     const low =
@@ -96,15 +101,17 @@ function rounded(total: Total): number {
   const partials = [...(total.partials ?? [])];
   for (let left = exactPart(total).units; left !== 0n; left -= BigInt(Number(left)))
     addDouble(partials, Number(left));
-  let [high, low] = [partials.pop() ?? 0, 0];
+  let high = partials.pop() ?? 0;
+  let low = 0;
   while (partials.length > 0 && low === 0 && Number.isFinite(high)) {
-    const [before, next] = [high, partials.pop() ?? 0];
+    const before = high;
+    const next = partials.pop() ?? 0;
     high = before + next;
     low = next - (high - before);
   }
   // A remainder of exactly half a step is a tie only if nothing smaller leans the same way.
-  const leans = Math.sign(low) * Math.sign(partials.at(-1) ?? 0) > 0;
-  return leans && high + low * 2 - high === low * 2 ? high + low * 2 : high;
+  const sameSign = Math.sign(low) * Math.sign(partials.at(-1) ?? 0) > 0;
+  return sameSign && high + low * 2 - high === low * 2 ? high + low * 2 : high;
 }
 
 function finish(total: Total): number | bigint | Decimal | null {

@@ -9,7 +9,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { MwError, removeTemporary } from '@mw/partitioned-store';
 import type { Message } from 'esbuild';
 import { builtFile } from '../built-file.js';
-import { keepPackages, liveProcess, ownPlaces, preamble } from './plugins.js';
+import { externalPackages, liveProcess, originalFilePaths, preamble } from './plugins.js';
 import { isKnownBuiltin } from '../environment/builtins.js';
 import { storedPath } from '../environment/usage.js';
 import { failureOf, JobError } from '../job/job-error.js';
@@ -132,7 +132,7 @@ async function bundle(
     // Without this, esbuild would read whatever tsconfig.json lies above the project.
     ...(existsSync(resolve(root, 'tsconfig.json')) ? {} : { tsconfigRaw: {} }),
     banner: { js: banner },
-    plugins: [liveProcess, keepPackages(packageFiles), ownPlaces(realRoot)],
+    plugins: [liveProcess, externalPackages(packageFiles), originalFilePaths(realRoot)],
   }).catch((cause: unknown) => {
     const [first] = (cause as { errors?: Message[] }).errors ?? [];
     const file = first?.location ? storedPath(realRoot, resolve(dir, first.location.file)) : name;

@@ -11,7 +11,7 @@ import { storedPath } from '../environment/usage.js';
  * Packages stay where they are installed. Ours is always this copy, so a job needs no install.
  * @param kept Collects the files of other packages that are imported.
  */
-export function keepPackages(kept: Set<string>): Plugin {
+export function externalPackages(kept: Set<string>): Plugin {
   return {
     name: 'keep-packages',
     setup(build) {
@@ -46,7 +46,7 @@ export const liveProcess: Plugin = {
 };
 
 /** Has `import.meta.url`, `__dirname` and the like name each file's own place, and not the bundle's. */
-export function ownPlaces(root: string): Plugin {
+export function originalFilePaths(root: string): Plugin {
   return {
     name: 'own-places',
     setup(build) {

@@ -80,7 +80,8 @@ export function compareBytes(
   bStart: number,
   bEnd: number,
 ): number {
-  let [i, j] = [aStart, bStart];
+  let i = aStart;
+  let j = bStart;
   for (; i < aEnd && j < bEnd; i++, j++) {
     const gap = (a[i] ?? 0) - (b[j] ?? 0);
     if (gap !== 0) return gap;

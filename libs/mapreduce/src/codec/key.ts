@@ -12,9 +12,16 @@ import { compareBytes, hashBytes, Reader, Writer } from './bytes.js';
  */
 export type Key = null | boolean | number | bigint | Decimal | Date | string | readonly Key[];
 
-const [END, NULL, FALSE, TRUE, NUMBER, BIGINT, DECIMAL, DATE, STRING, TUPLE] = [
-  0, 1, 2, 3, 4, 5, 6, 7, 8, 9,
-];
+const END = 0;
+const NULL = 1;
+const FALSE = 2;
+const TRUE = 3;
+const NUMBER = 4;
+const BIGINT = 5;
+const DECIMAL = 6;
+const DATE = 7;
+const STRING = 8;
+const TUPLE = 9;
 
 export function writeKey(out: Writer, key: unknown): void {
   if (typeof key === 'string') writeText(out, key);
@@ -100,8 +107,10 @@ function writeDigits(out: Writer, tag: number, units: bigint, scale: number): vo
   out.byte(units < 0n ? 1 : units === 0n ? 2 : 3);
   if (units === 0n) return;
   const digits = String(units < 0n ? -units : units);
-  const [start, bytes] = [out.length, out.room(digits.length + 3)];
-  let [at, count] = [bytes.writeUInt16BE(digits.length - scale + 0x8000, start), digits.length];
+  const start = out.length;
+  const bytes = out.room(digits.length + 3);
+  let at = bytes.writeUInt16BE(digits.length - scale + 0x8000, start);
+  let count = digits.length;
   while (digits.charCodeAt(count - 1) === 48) count--;
   for (let n = 0; n < count; n++) bytes[at++] = digits.charCodeAt(n);
   bytes[at++] = END;

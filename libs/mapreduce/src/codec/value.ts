@@ -3,8 +3,22 @@ import { inspect } from 'node:util';
 import { Decimal } from '../decimal.js';
 import type { Reader, Writer } from './bytes.js';
 
-const [NULL, UNDEFINED, FALSE, TRUE, COUNT, DOUBLE, BIGINT, DECIMAL] = [0, 1, 2, 3, 4, 5, 6, 7];
-const [DATE, LATIN1, UTF16, ARRAY, OBJECT, BYTES, MAP, SET] = [8, 9, 10, 11, 12, 13, 14, 15];
+const NULL = 0;
+const UNDEFINED = 1;
+const FALSE = 2;
+const TRUE = 3;
+const COUNT = 4;
+const DOUBLE = 5;
+const BIGINT = 6;
+const DECIMAL = 7;
+const DATE = 8;
+const LATIN1 = 9;
+const UTF16 = 10;
+const ARRAY = 11;
+const OBJECT = 12;
+const BYTES = 13;
+const MAP = 14;
+const SET = 15;
 
 /** Past this, a value is more likely to hold itself than to be meant. */
 const MAX_DEPTH = 200;
@@ -124,7 +138,8 @@ function readList(from: Reader): unknown[] {
 function readObject(from: Reader): object {
   let object: Record<string, unknown> = {};
   for (let left = from.size(); left > 0; left--) {
-    const [name, value] = [readValue(from) as string, readValue(from)];
+    const name = readValue(from) as string;
+    const value = readValue(from);
     // Assigning this one name would set the prototype.
     if (name === '__proto__') object = { ...object, [name]: value };
     else object[name] = value;

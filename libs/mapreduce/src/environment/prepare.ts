@@ -18,7 +18,10 @@ export interface Environment {
 let recorder: Recorder | undefined;
 
 /** Loads the job's module. A thread does this once. */
-export async function enterJob(module: string, environment: Environment): Promise<unknown> {
+export async function prepareAndLoadJob(
+  module: string,
+  environment: Environment,
+): Promise<unknown> {
   const { clock, timezone, root } = environment;
   // This changes the zone of a Spark task's process. A worker thread already runs in it.
   process.env.TZ = timezone;

@@ -23,7 +23,7 @@ export interface Recorder {
 }
 
 /** `promisify` and `path.resolve` only pass on a call of the job's. */
-const PASSES_ON = ['node:internal/util', 'node:path'];
+const FORWARDING_MODULES = ['node:internal/util', 'node:path'];
 
 /** @param module The URL of the bundled job. */
 export function openRecorder(root: string, module: string): Recorder {
@@ -39,7 +39,7 @@ export function openRecorder(root: string, module: string): Recorder {
 
   const callerOf = (self: Callable): Caller => {
     if (busy) return 'other';
-    const files = callersOf(self).filter((file) => !PASSES_ON.includes(file));
+    const files = callersOf(self).filter((file) => !FORWARDING_MODULES.includes(file));
     const owner = files.find((file) => file.endsWith(bundle) || file.startsWith(engine));
     if (owner === undefined ? !loading : !owner.endsWith(bundle)) return 'other';
     const [nearest = 'node:'] = files;

@@ -18,12 +18,12 @@ export interface JobUse {
 export type ReadKind = 'file' | 'stat' | 'env' | 'process';
 
 /** In place of a digest, for something that two tasks saw differently. It equals no digest. */
-const UNSETTLED = 'changed during the run';
+const NO_STABLE_VALUE = 'changed during the run';
 
 export function mergeUse(a: JobUse, b: JobUse): JobUse {
   const reads = { ...a.reads };
   for (const [name, digest] of Object.entries(b.reads ?? {}))
-    reads[name] = (reads[name] ?? digest) === digest ? digest : UNSETTLED;
+    reads[name] = (reads[name] ?? digest) === digest ? digest : NO_STABLE_VALUE;
   return {
     volatile: a.volatile ?? b.volatile,
     clock: a.clock ?? b.clock,
@@ -46,7 +46,7 @@ function contentOf(path: string): string {
   const stats = statSync(path);
   if (stats.isDirectory()) return JSON.stringify(readdirSync(path).sort());
   // Reading a pipe or a device would take what the job is about to read.
-  if (!stats.isFile()) return UNSETTLED;
+  if (!stats.isFile()) return NO_STABLE_VALUE;
   const hash = createHash('sha256');
   const block = Buffer.allocUnsafe(1 << 18);
   const file = openSync(path, 'r');
@@ -74,7 +74,7 @@ function valueOf(kind: ReadKind, name: string, root: string): unknown {
 /** The digest that something has now. Undefined for a device or a pipe, which has none. */
 export function digestOf(kind: ReadKind, name: string, root: string): string | undefined {
   const value = valueOf(kind, name, root);
-  if (value === UNSETTLED) return undefined;
+  if (value === NO_STABLE_VALUE) return undefined;
   // A variable may hold a password, so its digest is one that is slow to guess.
   if (kind === 'env' && typeof value === 'string')
     return scryptSync(value, name, 16).toString('hex');

@@ -14,7 +14,7 @@ const PURE_CRYPTO =
 const HARMLESS_PROCESS =
   /^(_.*|env|cwd|std(out|err)|exit\w*|nextTick|emit\w*|getBuiltinModule|domain|\w*[sS]ourceMaps\w*|\w+Deprecation)$/;
 /** These stay the same on one host, so a job that reads them is stale only when they change. */
-const STEADY_PROCESS = /^(platform|arch|versions?|release|features|config|execPath)$/;
+const CONSTANT_PROCESS = /^(platform|arch|versions?|release|features|config|execPath)$/;
 
 export function watchHost(recorder: Recorder): void {
   const { noteVolatile, noteRead } = recorder;
@@ -24,8 +24,8 @@ export function watchHost(recorder: Recorder): void {
 
   // The engine never draws a number, so every call is the job's.
   intercept(Math, 'random', () => noteVolatile('Math.random'));
-  const drawing = functionsOf(crypto).filter((name) => !PURE_CRYPTO.test(name));
-  watch('crypto.', crypto, drawing);
+  const nondeterministic = functionsOf(crypto).filter((name) => !PURE_CRYPTO.test(name));
+  watch('crypto.', crypto, nondeterministic);
   watch('crypto.', crypto.webcrypto, ['getRandomValues', 'randomUUID']);
   watch('crypto.subtle.', crypto.subtle, ['generateKey']);
   watch('os.', os);
@@ -49,7 +49,7 @@ export function watchHost(recorder: Recorder): void {
       // Some have functions of their own, such as `hrtime.bigint`.
       watch(`process.${name}.`, value);
       watch('process.', process, [name]);
-    } else if (STEADY_PROCESS.test(name))
+    } else if (CONSTANT_PROCESS.test(name))
       interceptValue(process, name, (self) => noteRead('process', name, self));
     else interceptValue(process, name, (self) => noteVolatile(`process.${name}`, self));
   }

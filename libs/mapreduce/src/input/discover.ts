@@ -83,7 +83,7 @@ function real(path: string): string {
 }
 
 /** Refuses to write over an input, or where the next run would read it. */
-export function checkApart(
+export function checkOutputOutsideInputs(
   output: string,
   inputs: readonly Input[],
   files: readonly string[],

@@ -7,7 +7,8 @@ import { preview } from '../job/job-error.js';
 import type { Split } from './split.js';
 import { MAX_LINE, readLines, readText, tooLong } from './text.js';
 
-const LOAD_IT = 'A job reads tidy files. Load others with mw add, and run it on the table.';
+const USE_A_SOURCE_HINT =
+  'A job reads tidy files. Load others with mw add, and run it on the table.';
 
 export interface Dialect {
   readonly delimiter: string;
@@ -71,7 +72,7 @@ export async function* readCsv(
           index === broken?.row
             ? 'a quote is out of place'
             : `${cells.length} fields, where the header has ${header.length}`;
-        throw new MwError('BAD_ROW', `${problem}: ${preview(cells)}`, { hint: LOAD_IT });
+        throw new MwError('BAD_ROW', `${problem}: ${preview(cells)}`, { hint: USE_A_SOURCE_HINT });
       }
       const row: Record<string, string | null> = { ...blankRow };
       for (const [name, field] of fields) if (cells[field]) row[name] = cells[field];
@@ -81,7 +82,8 @@ export async function* readCsv(
     return text.slice(result.meta.cursor);
   }
 
-  let [rest, parseAt] = ['', 0];
+  let rest = '';
+  let parseAt = 0;
   for await (const chunk of readText(split)) {
     // A row that spans many chunks is tried again only once it has doubled.
     if ((rest += chunk).length < parseAt) continue;
@@ -96,10 +98,10 @@ function fieldOf(name: string, header: readonly string[]): number {
   const field = header.indexOf(name);
   if (field < 0)
     throw new MwError('UNKNOWN_COLUMN', `the file has no column ${name}`, {
-      hint: didYouMean(name, header) ?? LOAD_IT,
+      hint: didYouMean(name, header) ?? USE_A_SOURCE_HINT,
     });
   if (header.lastIndexOf(name) !== field)
-    throw new MwError('BAD_HEADER', `two columns are named ${name}`, { hint: LOAD_IT });
+    throw new MwError('BAD_HEADER', `two columns are named ${name}`, { hint: USE_A_SOURCE_HINT });
   return field;
 }
 

@@ -8,7 +8,8 @@ import { countText } from '@mw/partitioned-store/text';
 import type { Split } from './split.js';
 
 const CHUNK = 1 << 18;
-const [LINE_FEED, QUOTE] = [10, 34];
+const LINE_FEED = 10;
+const QUOTE = 34;
 
 /** Characters in one line or CSV row. */
 export const MAX_LINE = 64_000_000;
@@ -60,7 +61,8 @@ export async function* readText({
 }
 
 export async function* readLines(split: Split): AsyncGenerator<string[]> {
-  let [rest, afterReturn] = ['', false];
+  let rest = '';
+  let afterReturn = false;
   for await (const chunk of readText(split)) {
     if (chunk === '') continue;
     const text = afterReturn && chunk.startsWith('\n') ? chunk.slice(1) : chunk;
@@ -83,7 +85,10 @@ export function findCuts({ path, end }: Split, size: number, delimiter?: string)
   if (isGzip(start) || (getBOMEncoding(start) ?? 'utf-8') !== 'utf-8') return [];
   const cuts: number[] = [];
   const opensAfter = [LINE_FEED, 13, delimiter?.charCodeAt(0), 0xbf];
-  let [target, quoted, closedAt, previous] = [size, false, -2, LINE_FEED];
+  let target = size;
+  let quoted = false;
+  let closedAt = -2;
+  let previous = LINE_FEED;
 
   // Lines can be looked for near each target. Quotes must be followed from the start.
   for (let position = 0; target < end;) {
@@ -104,8 +109,10 @@ export function findCuts({ path, end }: Split, size: number, delimiter?: string)
       if (found < 0) break;
       const before = quote > 0 ? bytes[quote - 1] : previous;
       const atMark = before === 0xbf && position + quote !== 3;
-      if (quoted) [quoted, closedAt] = [false, position + quote];
-      else quoted = closedAt === position + quote - 1 || (opensAfter.includes(before) && !atMark);
+      if (quoted) {
+        quoted = false;
+        closedAt = position + quote;
+      } else quoted = closedAt === position + quote - 1 || (opensAfter.includes(before) && !atMark);
       at = quote + 1;
     }
     previous = bytes.at(-1) ?? 0;

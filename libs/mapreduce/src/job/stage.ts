@@ -1,7 +1,7 @@
 /** A job as the engine runs it: a checked list of stages. */
 import { inspect } from 'node:util';
 import { didYouMean } from '@mw/partitioned-store';
-import { foldOf, type Fold } from '../aggregate/aggregator.js';
+import { toFold, type Fold } from '../aggregate/aggregator.js';
 import type { Key } from '../codec/key.js';
 import type { Context, Emit, Pair, PlainStage } from './job.js';
 
@@ -56,7 +56,7 @@ export function stagesOf(job: unknown): Stage[] {
   if (!Number.isInteger(partitions) || partitions < 1 || partitions > MAX_PARTITIONS) {
     throw new TypeError(`\`partitions\` must be a whole number from 1 to ${MAX_PARTITIONS}`);
   }
-  const fold = aggregate === undefined ? combine && combining(combine) : foldOf(aggregate);
+  const fold = aggregate === undefined ? combine && combining(combine) : toFold(aggregate);
   return [
     { map, reduce, sortBy, partitioner, split, partitions, fold },
     ...(next === undefined ? [] : stagesOf(next)),
@@ -86,7 +86,7 @@ const EMPTY = Symbol('no value yet');
 
 function combining(combine: (a: unknown, b: unknown) => unknown): Fold {
   const add = (state: unknown, value: unknown) => (state === EMPTY ? value : combine(state, value));
-  return foldOf({ create: () => EMPTY, add, merge: add, finish: (state: unknown) => state });
+  return toFold({ create: () => EMPTY, add, merge: add, finish: (state: unknown) => state });
 }
 
 const isPair = (value: unknown): value is Pair => Array.isArray(value) && value.length === 2;

@@ -11,19 +11,19 @@ import type { Segment } from '../shuffle/run-file.js';
 import { SAMPLE_SIZE } from '../tasks/protocol.js';
 
 /** A file to write, and how to fill its draft. */
-export type Product = readonly [path: string, fill: (draft: string) => Promise<unknown>];
+export type OutputFile = readonly [path: string, fill: (temporary: string) => Promise<unknown>];
 
 export function sortedFile(
   { job, pool, setting }: Execution,
   path: string,
   segments: readonly Segment[],
   csvHeader?: string[],
-): Product {
+): OutputFile {
   const place = () => ({ phase: 'output' as const, at: `in ${path}` });
   return [
     path,
-    (draft) =>
-      pool.run(job.name, setting, 'write', { segments, path: draft, csvHeader }, { place }),
+    (temporary) =>
+      pool.run(job.name, setting, 'write', { segments, path: temporary, csvHeader }, { place }),
   ];
 }
 
@@ -32,9 +32,9 @@ export function phaseFiles(
   execution: Execution,
   dir: string,
   stages: readonly StageOutcome[],
-): Product[] {
+): OutputFile[] {
   const job = basename(execution.job.name).replace(/\.[cm]?[jt]s$/, '');
-  return stages.flatMap(({ mapped, reduced }, index): Product[] => {
+  return stages.flatMap(({ mapped, reduced }, index): OutputFile[] => {
     const path = (phase: string) =>
       join(dir, `${job}${index > 0 ? `_stage${index + 1}` : ''}_${phase}_output.csv`);
     const traced = (phase: 'shuffle' | 'reduce') =>
@@ -43,9 +43,9 @@ export function phaseFiles(
       ['key', 'value'],
       ...mapped.flatMap((each) => each.sample).slice(0, SAMPLE_SIZE),
     ];
-    const writeSample = async (draft: string) => {
+    const writeSample = async (temporary: string) => {
       const { default: Papa } = await import('papaparse');
-      await writeFile(draft, `${Papa.unparse(sample, { newline: '\n' })}\n`);
+      await writeFile(temporary, `${Papa.unparse(sample, { newline: '\n' })}\n`);
     };
     return [
       [path('map'), writeSample],
@@ -56,25 +56,25 @@ export function phaseFiles(
 }
 
 /** @param drafts Collects what was begun, for the caller to remove once no worker can write. */
-export async function deliver(
-  products: readonly Product[],
+export async function writeOutputs(
+  outputs: readonly OutputFile[],
   scratch: string,
-  drafts: string[],
+  temporaries: string[],
 ): Promise<void> {
   const finishes = [];
-  for (const [path, fill] of products) {
+  for (const [path, fill] of outputs) {
     const existing = statSync(path, { throwIfNoEntry: false });
     // A pipe or a device is written to, never replaced.
     const device = existing !== undefined && !existing.isFile();
     const target = existing && !device ? await realpath(path) : path;
     if (!existing) await makeFolder(dirname(target));
-    const draft = join(device ? scratch : dirname(target), `.${randomUUID()}.tmp`);
-    drafts.push(draft);
-    await fill(draft);
+    const temporary = join(device ? scratch : dirname(target), `.${randomUUID()}.tmp`);
+    temporaries.push(temporary);
+    await fill(temporary);
     finishes.push(() =>
       device
-        ? pipeline(createReadStream(draft), createWriteStream(target))
-        : movePath(draft, target),
+        ? pipeline(createReadStream(temporary), createWriteStream(target))
+        : movePath(temporary, target),
     );
   }
   for (const finish of finishes) await finish();

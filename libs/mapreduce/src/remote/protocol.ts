@@ -6,14 +6,14 @@
 import type { JobUse } from '../environment/usage.js';
 import type { Failure } from '../job/job-error.js';
 import type { Segment } from '../shuffle/run-file.js';
-import type { Setting, Tasks } from '../tasks/protocol.js';
+import type { RunSettings, Tasks } from '../tasks/protocol.js';
 
 /** What a cluster is asked to run. */
 export interface RemoteJob {
   /** The bundled job. */
   readonly code: string;
   /** Plain data for every step. */
-  readonly settings: Pick<Setting, 'environment' | 'typed'> & {
+  readonly settings: Pick<RunSettings, 'environment' | 'typed'> & {
     readonly params: string;
     readonly budget: number;
     readonly partitions?: number;

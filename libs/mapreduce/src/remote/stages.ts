@@ -46,7 +46,8 @@ export async function runRemoteStages(
   if (ofStep(0).length !== tasks.length) throw lost('a map task');
 
   const stages = job.partitions.map((own, stage) => {
-    const [mapped, reduced] = [ofStep(stage), ofStep(stage + 1)];
+    const mapped = ofStep(stage);
+    const reduced = ofStep(stage + 1);
     const records = totalOf(mapped, ({ onward }) => onward.records);
     if (records !== totalOf(reduced, ({ received }) => received.records))
       throw lost(`records of stage ${stage + 1}`);

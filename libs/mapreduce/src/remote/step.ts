@@ -14,7 +14,7 @@ export interface StepContext {
   /** A folder of this process's own. */
   readonly scratch: string;
   /** Changes while a task gets on, and is all zeros between tasks. */
-  readonly pulse: Int32Array;
+  readonly progress: Int32Array;
   readonly worker: string;
   readonly lines: AsyncIterable<string>;
   readonly write: (line: string) => void;
@@ -32,7 +32,7 @@ export async function runRemoteStep(
   context: StepContext,
 ): Promise<Failure | undefined> {
   const { default: runTask } = await import('../worker.js');
-  const { module, pulse, worker, lines, write } = context;
+  const { module, progress, worker, lines, write } = context;
   const { budget, partitions, stages, table, environment, typed } = settings;
   const isLast = step === stages;
   const local = join(context.scratch, 'task');
@@ -54,8 +54,8 @@ export async function runRemoteStep(
     const began = performance.now();
     const target = table && isLast ? { ...table, dir: await makeWorkFolder(table.dir) } : undefined;
     const own = { ...input, table: target };
-    const reply = await runTask({ kind, setting, input: own, pulse });
-    pulse.fill(0);
+    const reply = await runTask({ kind, setting, input: own, progress });
+    progress.fill(0);
     if ('failure' in reply) throw new TaskFailed(reply.failure);
     return { ...reply.output, used: reply.used, ms: performance.now() - began };
   };
@@ -121,10 +121,8 @@ function send(
   write: StepContext['write'],
 ): void {
   if (records === 0) return;
-  const [file, block] = [
-    openSync(path, 'r'),
-    Buffer.allocUnsafe(Math.min(BLOCK_BYTES, end - start)),
-  ];
+  const file = openSync(path, 'r');
+  const block = Buffer.allocUnsafe(Math.min(BLOCK_BYTES, end - start));
   try {
     for (let at = start, n = 0; at < end; at += block.length, n++) {
       const text = block.toString(
@@ -143,7 +141,9 @@ function send(
 
 /** Writes each partition's blocks into `path`, and yields it when it is whole. */
 async function* receive(lines: AsyncIterable<string>, path: string, passOn: StepContext['write']) {
-  let [partition, segments, size] = [REPORTS, [] as Segment[], 0];
+  let partition = REPORTS;
+  let segments = [] as Segment[];
+  let size = 0;
   const whole = () => {
     if (bytesIn(segments) !== size)
       throw new Error(`partition ${partition} lost blocks in the shuffle`);
@@ -156,12 +156,14 @@ async function* receive(lines: AsyncIterable<string>, path: string, passOn: Step
       continue;
     }
     if (Number(to) !== partition && size > 0) yield whole();
-    if (Number(to) !== partition) [partition, segments, size] = [Number(to), [], 0];
+    if (Number(to) !== partition) {
+      partition = Number(to);
+      segments = [];
+      size = 0;
+    }
     const [head = '', body = ''] = text.split(' ');
-    const [[records = 0, length = 0], block] = [
-      head.split(',').map(Number),
-      Buffer.from(body, 'base64'),
-    ];
+    const [records = 0, length = 0] = head.split(',').map(Number);
+    const block = Buffer.from(body, 'base64');
     if (head) segments.push({ path, start: size, end: size + length, records });
     appendFileSync(path, block);
     size += block.length;

@@ -1,5 +1,5 @@
 import type { LoadedJob } from '../bundle/bundle.js';
-import type { Setting, Tasks } from '../tasks/protocol.js';
+import type { RunSettings, Tasks } from '../tasks/protocol.js';
 import type { Pool } from '../workers/pool.js';
 import type { JobProgress } from './statistics.js';
 
@@ -7,7 +7,7 @@ import type { JobProgress } from './statistics.js';
 export interface Execution {
   readonly job: LoadedJob;
   readonly pool: Pool;
-  readonly setting: Setting;
+  readonly setting: RunSettings;
   readonly workers: number;
   readonly splitSize: number | undefined;
   readonly table: Tasks['reduce']['input']['table'];

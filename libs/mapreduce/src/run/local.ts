@@ -121,7 +121,8 @@ function runStage(
   const pairs: Pair[] = [];
   const emit: Emit = (key, value) => void pairs.push([keyFromId(keyId(key)), copyOf(value)]);
   for (const id of [...groups.keys()].sort()) {
-    const [key, parts] = [keyFromId(id), shuffled(Object.values(groups.get(id) ?? []))];
+    const key = keyFromId(id);
+    const parts = shuffled(Object.values(groups.get(id) ?? []));
     guard(
       'reduce',
       () => `at the key ${preview(key)}`,

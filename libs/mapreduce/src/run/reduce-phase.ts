@@ -53,7 +53,8 @@ export async function reducePhase(
   await Promise.all(merging);
 
   const partitions = finished.map(({ records, bytes, ran }): PartitionStatistics => ({
-    ...{ records, bytes },
+    records,
+    bytes,
     keys: totalOf(ran, ({ output }) => output.keys),
     pairs: totalOf(ran, ({ output }) => output.pairs),
     ms: totalOf(ran, ({ ms }) => ms),

@@ -7,10 +7,10 @@ import { Writer } from '../codec/bytes.js';
 import type { Key } from '../codec/key.js';
 import { writeValue } from '../codec/value.js';
 import { mergeUse, type JobUse } from '../environment/usage.js';
-import { checkApart, findInputs, type Input } from '../input/discover.js';
+import { checkOutputOutsideInputs, findInputs, type Input } from '../input/discover.js';
 import type { Pair } from '../job/job.js';
 import { readLimits, type Limits } from './limits.js';
-import { deliver, phaseFiles, removeAll, sortedFile } from '../output/files.js';
+import { writeOutputs, phaseFiles, removeAll, sortedFile } from '../output/files.js';
 import type { Execution } from './execution.js';
 import { runStages } from './stages.js';
 import { openPool } from '../workers/pool.js';
@@ -87,7 +87,7 @@ export async function runJob<K extends Key = Key, V = unknown>(
     throw new MwError('BAD_OPTION', 'phases can be written only by a local run');
   let used: JobUse = {};
   const onUse = (more: JobUse) => void (used = mergeUse(used, more));
-  const leftovers: string[] = [];
+  const temporaries: string[] = [];
   // The threads start while the job is bundled and its input is listed.
   const pool = await openPool({
     ...limits,
@@ -98,7 +98,7 @@ export async function runJob<K extends Key = Key, V = unknown>(
   });
   try {
     const scratch = await makeWorkFolder(options.scratch ?? (cluster && dirname(output ?? '.')));
-    leftovers.push(scratch);
+    temporaries.push(scratch);
     const job = typeof module === 'string' ? await loadJob(module) : module;
     onUse({ volatile: job.volatile });
     const params = new Writer();
@@ -126,8 +126,8 @@ export async function runJob<K extends Key = Key, V = unknown>(
         : kept;
     });
     if (output !== undefined)
-      checkApart(output, inputs, [...files.map(({ path }) => path), ...job.files]);
-    if (phases !== undefined) checkApart(phases, inputs, []);
+      checkOutputOutsideInputs(output, inputs, [...files.map(({ path }) => path), ...job.files]);
+    if (phases !== undefined) checkOutputOutsideInputs(phases, inputs, []);
     if (output !== undefined && statSync(output, { throwIfNoEntry: false })?.isDirectory())
       throw new MwError('BAD_OPTION', 'the output must be a file, and is a folder');
     if (table) await mkdir(table.dir, { recursive: true });
@@ -149,12 +149,12 @@ export async function runJob<K extends Key = Key, V = unknown>(
     } = await (cluster
       ? runRemoteStages(cluster, execution, files, { timeoutMs: limits.timeoutMs, signal, onUse })
       : runStages(execution, files));
-    const products = [
+    const outputs = [
       ...(output === undefined ? [] : [sortedFile(execution, output, sorted)]),
       ...(phases === undefined ? [] : phaseFiles(execution, phases, stages)),
     ];
     signal?.throwIfAborted();
-    await deliver(products, scratch, leftovers);
+    await writeOutputs(outputs, scratch, temporaries);
     return {
       pairs: output === undefined ? (gather(sorted, scratch) as Pair<K, V>[]) : [],
       files: written,
@@ -166,7 +166,7 @@ export async function runJob<K extends Key = Key, V = unknown>(
     };
   } finally {
     await pool.close();
-    await removeAll(leftovers);
+    await removeAll(temporaries);
     record?.onUse(used);
   }
 }

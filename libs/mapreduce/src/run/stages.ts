@@ -23,7 +23,8 @@ export interface Outcome {
 
 /** A few tasks for each worker even out their ends. More would combine less. */
 const TASKS_PER_WORKER = 3;
-const [MIN_TASK, MAX_TASK] = [2 ** 18, 2 ** 28];
+const MIN_TASK = 2 ** 18;
+const MAX_TASK = 2 ** 28;
 
 /** One partition's part of each run, in the order of the input. */
 export function segmentsOf(runs: readonly Run[], partition = 0): Segment[] {
@@ -118,7 +119,7 @@ async function mapPhase(execution: Execution, files: readonly Split[]) {
               .map(describeSplit)
               .join('')}`,
           }),
-          onPulse: (n) => advance(task, n),
+          onSplit: (n) => advance(task, n),
         },
       );
       advance(task, group.length);

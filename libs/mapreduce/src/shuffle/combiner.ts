@@ -43,7 +43,8 @@ export class Combiner {
   }
 
   flush(): void {
-    const [{ pack }, states] = [this.fold, this.#states];
+    const { pack } = this.fold;
+    const states = this.#states;
     for (const [key, slot] of this.#primitives) this.sorter.add(key, pack(states[slot]));
     for (const [id, slot] of this.#objects) this.sorter.add(keyFromId(id), pack(states[slot]));
     this.#primitives = new Map();

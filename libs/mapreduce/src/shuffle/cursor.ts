@@ -62,7 +62,9 @@ export class Cursor extends Reader {
     const length = Math.min(target.length - kept, this.segment.end - this.#position);
     const read = readSync(this.#descriptor, target, kept, length, this.#position);
     if (kept + read < size) throw new Error(`the spill file ${this.segment.path} is cut short`);
-    [this.bytes, this.start, this.#filled] = [target, 0, kept + read];
+    this.bytes = target;
+    this.start = 0;
+    this.#filled = kept + read;
     this.#position += read;
   }
 }

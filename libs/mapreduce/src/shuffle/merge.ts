@@ -101,7 +101,10 @@ export class Merge {
     for (let child = 1; child < heap.length; at = child, child = at * 2 + 1) {
       let first = heap[child] as Cursor;
       const second = child + 1 < heap.length ? heap[child + 1] : undefined;
-      if (second?.precedes(first)) [first, child] = [second, child + 1];
+      if (second?.precedes(first)) {
+        first = second;
+        child = child + 1;
+      }
       if (!first.precedes(moving)) break;
       heap[at] = first;
     }

@@ -4,7 +4,9 @@
  */
 
 export const HEADER = 12;
-export const [KEY_END, SORT_END, RECORD_END] = [0, 4, 8];
+export const KEY_END = 0;
+export const SORT_END = 4;
+export const RECORD_END = 8;
 
 export function field(bytes: Uint8Array, record: number, which: number): number {
   const at = record + which;
@@ -18,17 +20,17 @@ export function field(bytes: Uint8Array, record: number, which: number): number 
 }
 
 /** Records' offsets, and beside each the four bytes of it that are being sorted by. */
-export interface Lane {
+export interface SortArrays {
   readonly order: Int32Array;
   readonly words: Uint32Array;
 }
 
-export const laneOf = (count: number): Lane => ({
+export const createSortArrays = (count: number): SortArrays => ({
   order: new Int32Array(count),
   words: new Uint32Array(count),
 });
 
-const FEW = 40;
+const INSERTION_SORT_MAX = 40;
 const counts = new Int32Array(256);
 
 /**
@@ -40,12 +42,12 @@ const counts = new Int32Array(256);
  */
 export function sortRecords(
   view: DataView,
-  lane: Lane,
-  spare: Lane,
+  arrays: SortArrays,
+  spare: SortArrays,
   first: number,
   last: number,
 ): void {
-  const { order, words } = lane;
+  const { order, words } = arrays;
   const work = [first, last, HEADER];
   while (work.length > 0) {
     let depth = work.pop() ?? 0;
@@ -64,8 +66,8 @@ export function sortRecords(
       const word = view.getUint32(record + depth);
       words[n] = left >= 4 ? word : word & ~(-1 >>> (left * 8));
     }
-    if (end - start <= FEW) insertionSort(lane, start, end);
-    else radixSort(lane, spare, start, end);
+    if (end - start <= INSERTION_SORT_MAX) insertionSort(arrays, start, end);
+    else radixSort(arrays, spare, start, end);
     for (let from = start, to = start + 1; to <= end; to++) {
       if (to < end && words[to] === words[from]) continue;
       if (to - from > 1) work.push(from, to, depth + 4);
@@ -95,7 +97,7 @@ function commonEnd(
   return common;
 }
 
-function insertionSort({ order, words }: Lane, start: number, end: number): void {
+function insertionSort({ order, words }: SortArrays, start: number, end: number): void {
   for (let n = start + 1; n < end; n++) {
     const record = order[n] ?? 0;
     const word = words[n] ?? 0;
@@ -110,8 +112,9 @@ function insertionSort({ order, words }: Lane, start: number, end: number): void
 }
 
 /** A byte at a time from the last, passing over any byte that all words share. */
-function radixSort(lane: Lane, spare: Lane, start: number, end: number): void {
-  let [from, to] = [lane, spare];
+function radixSort(arrays: SortArrays, spare: SortArrays, start: number, end: number): void {
+  let from = arrays;
+  let to = spare;
   for (let shift = 0; shift < 32; shift += 8) {
     const { order, words } = from;
     counts.fill(0);
@@ -130,7 +133,7 @@ function radixSort(lane: Lane, spare: Lane, start: number, end: number): void {
     }
     [from, to] = [to, from];
   }
-  if (from === lane) return;
-  lane.order.set(from.order.subarray(start, end), start);
-  lane.words.set(from.words.subarray(start, end), start);
+  if (from === arrays) return;
+  arrays.order.set(from.order.subarray(start, end), start);
+  arrays.words.set(from.words.subarray(start, end), start);
 }

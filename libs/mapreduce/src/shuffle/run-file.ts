@@ -72,7 +72,8 @@ export class RunFile {
       bytes.copy(this.#block, this.#filled, start, end);
     else {
       if (this.#source.bytes !== bytes) this.#source = { bytes, view: viewOf(bytes) };
-      const [{ view }, into] = [this.#source, this.#into];
+      const { view } = this.#source;
+      const into = this.#into;
       for (let from = start, to = this.#filled; from < end; from += 4, to += 4)
         into.setInt32(to, view.getInt32(from, true), true);
     }
@@ -87,7 +88,10 @@ export class RunFile {
       records: this.#records,
       marks: this.stride === undefined ? undefined : this.#marks,
     };
-    [this.#start, this.#nextMark, this.#records, this.#marks] = [this.#end, 0, 0, []];
+    this.#start = this.#end;
+    this.#nextMark = 0;
+    this.#records = 0;
+    this.#marks = [];
     return segment;
   }
 
@@ -100,12 +104,11 @@ export class RunFile {
   }
 
   #mark(bytes: Buffer, record: number, stride: number): void {
-    const [from, to] = [record + HEADER, field(bytes, record, SORT_END)];
+    const from = record + HEADER;
+    const to = field(bytes, record, SORT_END);
     if (to - from > MAX_MARK_BYTES) return;
-    const [id, keyLength] = [
-      bytes.toString('latin1', from, to),
-      field(bytes, record, KEY_END) - from,
-    ];
+    const id = bytes.toString('latin1', from, to);
+    const keyLength = field(bytes, record, KEY_END) - from;
     this.#marks.push({ id, keyLength, offset: this.#end, index: this.#records });
     this.#nextMark = this.#end + stride;
   }

@@ -3,7 +3,15 @@ import { viewOf, Writer } from '../codec/bytes.js';
 import { hashPartition, writeKey, type Key } from '../codec/key.js';
 import { writeValue } from '../codec/value.js';
 import { checkPartition, type Stage } from '../job/stage.js';
-import { field, HEADER, KEY_END, laneOf, RECORD_END, SORT_END, sortRecords } from './radix.js';
+import {
+  field,
+  HEADER,
+  KEY_END,
+  createSortArrays,
+  RECORD_END,
+  SORT_END,
+  sortRecords,
+} from './radix.js';
 import { RunFile, type Segment } from './run-file.js';
 
 /** One spill: a segment for each partition. */
@@ -19,7 +27,9 @@ const MAX_BUDGET = 2 ** 28;
 /** A record's partition, and its two places in the sort. */
 const INDEX_BYTES = 18;
 /** For each run, and the least and most bytes between two. */
-const [SAMPLES, MIN_STRIDE, MAX_STRIDE] = [512, 256, 1 << 17];
+const SAMPLES = 512;
+const MIN_STRIDE = 256;
+const MAX_STRIDE = 1 << 17;
 
 /** Pages are touched only when written, and reusing them keeps dead buffers from piling up. */
 const spareBuffers: Writer[] = [];
@@ -82,7 +92,9 @@ export class Sorter {
 
   #spill(): void {
     // The sort reads whole words, so a little past the last record.
-    const [bytes, count, partitionOf] = [this.#buffer.room(4), this.#count, this.#partitionOf];
+    const bytes = this.#buffer.room(4);
+    const count = this.#count;
+    const partitionOf = this.#partitionOf;
     const starts = new Int32Array(this.routing.partitions + 1);
     for (let n = 0; n < count; n++) {
       const slot = (partitionOf[n] ?? 0) + 1;
@@ -90,8 +102,11 @@ export class Sorter {
     }
     for (let slot = 1; slot < starts.length; slot++)
       starts[slot] = (starts[slot] ?? 0) + (starts[slot - 1] ?? 0);
-    const [lane, spare, next, view] = [laneOf(count), laneOf(count), starts.slice(), viewOf(bytes)];
-    const { order } = lane;
+    const arrays = createSortArrays(count);
+    const spare = createSortArrays(count);
+    const next = starts.slice();
+    const view = viewOf(bytes);
+    const { order } = arrays;
     for (let n = 0, record = 0; n < count; n++, record = field(bytes, record, RECORD_END)) {
       const partition = partitionOf[n] ?? 0;
       const to = next[partition] ?? 0;
@@ -104,8 +119,9 @@ export class Sorter {
     const run: Segment[] = [];
     try {
       for (let partition = 0; partition < this.routing.partitions; partition++) {
-        const [first, last] = [starts[partition] ?? 0, starts[partition + 1] ?? 0];
-        sortRecords(view, lane, spare, first, last);
+        const first = starts[partition] ?? 0;
+        const last = starts[partition + 1] ?? 0;
+        sortRecords(view, arrays, spare, first, last);
         for (let n = first; n < last; n++) {
           const record = order[n] ?? 0;
           file.add(bytes, record, field(bytes, record, RECORD_END));

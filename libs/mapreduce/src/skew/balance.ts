@@ -18,7 +18,7 @@ const HEAVY = 1.5;
 const FEW_RECORDS = 1000;
 
 /** Records that stay together: from a sampled key up to the next, or a stretch of a heavy key. */
-interface Atom {
+interface Chunk {
   readonly partition: number;
   readonly key: string;
   bytes: number;
@@ -35,7 +35,8 @@ export interface Balance {
 /** @param shuffle Each hash partition's segments, in the order of the input. */
 export function balance(shuffle: readonly (readonly Segment[])[], splitting: Splitting): Balance {
   const sizes = shuffle.map(bytesIn);
-  const [largest, mean] = [Math.max(...sizes), totalOf(sizes, (size) => size) / sizes.length];
+  const largest = Math.max(...sizes);
+  const mean = totalOf(sizes, (size) => size) / sizes.length;
   const plain = shuffle.map((segments) => [
     { segments: between(segments, startOf(segments), endOf(segments)) },
   ]);
@@ -49,16 +50,19 @@ export function balance(shuffle: readonly (readonly Segment[])[], splitting: Spl
     .filter(({ bytes }) => bytes > mean)
     .map(({ partition, key }) => {
       const segments = shuffle[partition] ?? [];
-      const [from, to] = [beforeKey(segments, key), afterKey(segments, key)];
+      const from = beforeKey(segments, key);
+      const to = afterKey(segments, key);
       return { key, from, to, segments: between(segments, from, to), parts: 0 };
     })
     .filter(({ segments }) => recordsIn(segments) >= FEW_RECORDS);
   const byKey = new Map(heavy.map((each) => [each.key, each]));
   const splits = splitting === 'concatenate' || splitting === 'merge';
   const bins = pack(splits ? joined(samples, (key) => byKey.has(key)) : keys, shuffle.length);
-  const pays = Math.max(...bins.map((bin) => totalOf(bin, ({ bytes }) => bytes))) < largest * 0.95;
+  const isWorthwhile =
+    Math.max(...bins.map((bin) => totalOf(bin, ({ bytes }) => bytes))) < largest * 0.95;
 
-  const tasks = splitting === 'pinned' || !pays ? plain : cutUp(shuffle, bins, byKey);
+  const tasks =
+    splitting === 'pinned' || !isWorthwhile ? plain : assignToTasks(shuffle, bins, byKey);
   const heavyKeys = heavy
     .filter(({ segments, parts }) => parts > 1 || bytesIn(segments) > mean * HEAVY)
     .map(({ key, segments, parts }) => {
@@ -69,7 +73,7 @@ export function balance(shuffle: readonly (readonly Segment[])[], splitting: Spl
 }
 
 /** A partition's samples in merged order. Each stands for the bytes up to its segment's next. */
-function samplesOf(segments: readonly Segment[], partition: number): Required<Atom>[] {
+function samplesOf(segments: readonly Segment[], partition: number): Required<Chunk>[] {
   const samples = segments.flatMap(({ marks = [], end }, rank) =>
     marks.map((mark, n) => ({
       partition,
@@ -84,31 +88,32 @@ function samplesOf(segments: readonly Segment[], partition: number): Required<At
 }
 
 /** Joins the samples of each key into one atom, unless the key may be split. */
-function joined(samples: readonly Atom[], maySplit: (key: string) => boolean): Atom[] {
-  const atoms: Atom[] = [];
+function joined(samples: readonly Chunk[], maySplit: (key: string) => boolean): Chunk[] {
+  const chunks: Chunk[] = [];
   for (const sample of samples) {
-    const last = atoms.at(-1);
-    if (last?.key !== sample.key) atoms.push({ ...sample, inside: undefined });
-    else if (maySplit(sample.key)) atoms.push({ ...sample });
+    const last = chunks.at(-1);
+    if (last?.key !== sample.key) chunks.push({ ...sample, inside: undefined });
+    else if (maySplit(sample.key)) chunks.push({ ...sample });
     else last.bytes += sample.bytes;
   }
-  return atoms;
+  return chunks;
 }
 
 /** Fills bins in order, to the lowest level that needs no more than `count`. An atom above it stays alone. */
-function pack(atoms: readonly Atom[], count: number): Atom[][] {
+function pack(chunks: readonly Chunk[], count: number): Chunk[][] {
   const fill = (level: number) => {
-    const bins: Atom[][] = [];
+    const bins: Chunk[][] = [];
     let held = Infinity;
-    for (const atom of atoms) {
-      if (held + atom.bytes > level) held = 0;
+    for (const chunk of chunks) {
+      if (held + chunk.bytes > level) held = 0;
       if (held === 0) bins.push([]);
-      bins.at(-1)?.push(atom);
-      held += atom.bytes;
+      bins.at(-1)?.push(chunk);
+      held += chunk.bytes;
     }
     return bins;
   };
-  let [low, high] = [0, totalOf(atoms, ({ bytes }) => bytes)];
+  let low = 0;
+  let high = totalOf(chunks, ({ bytes }) => bytes);
   while (high - low > 1) {
     const middle = Math.floor((low + high) / 2);
     if (fill(middle).length <= count) high = middle;
@@ -125,13 +130,15 @@ interface Located {
 }
 
 /** Walks the whole order once, and hands each stretch to its task. */
-function cutUp(
+function assignToTasks(
   shuffle: readonly (readonly Segment[])[],
-  bins: readonly Atom[][],
+  bins: readonly Chunk[][],
   heavy: ReadonlyMap<string, Located>,
 ) {
   const tasks = shuffle.map((): Piece[] => []);
-  let [task, partition, at] = [0, 0, startOf(shuffle[0] ?? [])];
+  let task = 0;
+  let partition = 0;
+  let at = startOf(shuffle[0] ?? []);
   /** The key that the walk is inside of. */
   let open: Located | undefined;
   const walkTo = (to: Cut) => {

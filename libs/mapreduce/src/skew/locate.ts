@@ -18,10 +18,8 @@ export const endOf = (segments: readonly Segment[]): Cut =>
 function seek(segment: Segment, id: string): Position {
   const mark = segment.marks?.findLast((each) => each.id < id);
   let { offset, index } = mark ?? { offset: segment.start, index: 0 };
-  const [cursor, wanted] = [
-    new Cursor({ ...segment, start: offset }, 0),
-    Buffer.from(id, 'latin1'),
-  ];
+  const cursor = new Cursor({ ...segment, start: offset }, 0);
+  const wanted = Buffer.from(id, 'latin1');
   try {
     for (; cursor.advance() && cursor.isBefore(wanted); index++)
       offset += cursor.end - cursor.start;

@@ -3,40 +3,40 @@ import { readWithFolders } from '../input/folder-columns.js';
 import { describeSplit } from '../input/split.js';
 import { failureOf, preview } from '../job/job-error.js';
 import { emitReturned, type Stage } from '../job/stage.js';
-import { PULSE, TaskFailed, type Tasks } from './protocol.js';
-import { openCollector, stageNumber, type Workbench } from './task-context.js';
+import { PROGRESS, TaskFailed, type Tasks } from './protocol.js';
+import { openCollector, stageNumber, type TaskContext } from './task-context.js';
 
 export async function runMap(
-  bench: Workbench,
+  task: TaskContext,
   { splits }: Tasks['map']['input'],
 ): Promise<Tasks['map']['output']> {
-  const { context, counters, pulse, job } = bench;
-  const [stage] = bench.stages as [Stage];
+  const { context, counters, progress, job } = task;
+  const [stage] = task.stages as [Stage];
   const { map } = stage;
-  const { emit, finish } = openCollector(bench, stage);
+  const { emit, finish } = openCollector(task, stage);
   const visit = (row: unknown) => {
     const returned = map(row, emit, context);
     if (returned !== undefined) emitReturned(returned, emit);
   };
   const fail = (error: unknown, at: string) =>
-    new TaskFailed(failureOf(error, { phase: 'map', stage: stageNumber(bench, 0), at }));
+    new TaskFailed(failureOf(error, { phase: 'map', stage: stageNumber(task, 0), at }));
 
   let total = 0;
   for (const [index, split] of splits.entries()) {
-    pulse[PULSE.split] = index;
+    progress[PROGRESS.split] = index;
     let rows = 0;
-    let inHand: RowBatch | undefined;
+    let current: RowBatch | undefined;
     try {
       for await (const batch of readWithFolders(split, job.columns)) {
-        inHand = batch;
-        batch.forEach(visit, pulse);
-        inHand = undefined;
+        current = batch;
+        batch.forEach(visit, progress);
+        current = undefined;
         rows += batch.count;
-        bench.beat();
+        task.heartbeat();
       }
     } catch (error) {
-      const offset = inHand ? (pulse[PULSE.row] ?? 0) : 0;
-      const shown = inHand ? `, ${preview(inHand.rowAt(offset))}` : '';
+      const offset = current ? (progress[PROGRESS.row] ?? 0) : 0;
+      const shown = current ? `, ${preview(current.rowAt(offset))}` : '';
       throw fail(error, `at row ${rows + offset + 1} of ${describeSplit(split)}${shown}`);
     }
     total += rows;

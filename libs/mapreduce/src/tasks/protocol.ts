@@ -9,7 +9,7 @@ import type { Run } from '../shuffle/sorter.js';
 import type { OutputColumn } from '../output/table-row.js';
 
 /** What every task of a run shares. */
-export interface Setting {
+export interface RunSettings {
   /** The bundled job, as a URL. */
   readonly module: string;
   /** Encoded as a value, so that a decimal survives the trip. */
@@ -92,18 +92,18 @@ export type Kind = keyof Tasks;
 
 export interface Request<K extends Kind = Kind> {
   readonly kind: K;
-  readonly setting: Setting;
+  readonly setting: RunSettings;
   readonly input: Tasks[K]['input'];
-  /** Shared memory, which the coordinator can read while the worker is busy: see {@link PULSE}. */
-  readonly pulse: Int32Array;
+  /** Shared memory, which the coordinator can read while the worker is busy: see {@link PROGRESS}. */
+  readonly progress: Int32Array;
 }
 
 export type Reply<K extends Kind = Kind> = { readonly used: JobUse } & (
   { readonly output: Tasks[K]['output'] } | { readonly failure: Failure }
 );
 
-/** `row` and `beat` change while a task gets on. `exited` is set if the job ends its thread. */
-export const PULSE = { row: 0, beat: 1, split: 2, started: 3, exited: 4, size: 5 } as const;
+/** `row` and `heartbeat` change while a task gets on. `exited` is set if the job ends its thread. */
+export const PROGRESS = { row: 0, heartbeat: 1, split: 2, started: 3, exited: 4, size: 5 } as const;
 
 /** Thrown inside a worker, to carry a failure with its place. */
 export class TaskFailed extends Error {

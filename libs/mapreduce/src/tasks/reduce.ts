@@ -11,18 +11,19 @@ import { cellsOf } from '../output/table-row.js';
 import { TaskFailed, type Piece, type Tasks } from './protocol.js';
 import { mergeParts, reduceKey, reducePart } from './reducer.js';
 import { TextFile } from './text-file.js';
-import { openCollector, stageNumber, type Collector, type Workbench } from './task-context.js';
+import { openCollector, stageNumber, type Collector, type TaskContext } from './task-context.js';
 
 type Input = Tasks['reduce']['input'];
 
-export function runReduce(bench: Workbench, input: Input): Tasks['reduce']['output'] {
-  const { scratch, budget, counters, tracing } = bench;
-  const stage = bench.stages[input.stage] as Stage;
-  const onward = openOnward(bench, input);
+export function runReduce(task: TaskContext, input: Input): Tasks['reduce']['output'] {
+  const { scratch, budget, counters, tracing } = task;
+  const stage = task.stages[input.stage] as Stage;
+  const onward = openNextOutput(task, input);
   const [counts, results] = tracing
     ? [new Sorter(scratch, budget * 0.2), new Sorter(scratch, budget * 0.2)]
     : [];
-  let [keys, pairs] = [0, 0];
+  let keys = 0;
+  let pairs = 0;
   const emit: Emit = (key, value) => {
     pairs++;
     results?.add(key, value);
@@ -31,13 +32,13 @@ export function runReduce(bench: Workbench, input: Input): Tasks['reduce']['outp
 
   let key: Key | undefined;
   const reducePiece = ({ segments, part, partials }: Piece): Segment[] => {
-    const merge = new Merge(segments, scratch, bench.beat);
+    const merge = new Merge(segments, scratch, task.heartbeat);
     try {
       while (merge.nextKey()) {
         key = merge.key();
         if (!partials && !part?.before) keys++;
-        if (part) return saved(scratch, key, reducePart(bench, stage, key, merge, part, emit));
-        (partials ? mergeParts : reduceKey)(bench, stage, key, merge, emit);
+        if (part) return saved(scratch, key, reducePart(task, stage, key, merge, part, emit));
+        (partials ? mergeParts : reduceKey)(task, stage, key, merge, emit);
         counts?.add(key, merge.skipValues());
       }
       return [];
@@ -54,7 +55,7 @@ export function runReduce(bench: Workbench, input: Input): Tasks['reduce']['outp
     if (error instanceof TaskFailed) throw error;
     const at = `${key === undefined ? '' : `at the key ${preview(key)} `}in partition ${input.partition}`;
     throw new TaskFailed(
-      failureOf(error, { phase: 'reduce', stage: stageNumber(bench, input.stage), at }),
+      failureOf(error, { phase: 'reduce', stage: stageNumber(task, input.stage), at }),
     );
   }
 }
@@ -70,16 +71,16 @@ function saved(
   return sorter.finish().flat();
 }
 
-function openOnward(
-  bench: Workbench,
+function openNextOutput(
+  task: TaskContext,
   { stage, partition, pieces, table }: Input,
 ): Collector & { readonly file?: string } {
-  const next = bench.stages[stage + 1];
+  const next = task.stages[stage + 1];
   if (next) {
-    const { emit, finish } = openCollector(bench, next);
+    const { emit, finish } = openCollector(task, next);
     const mapPair: Emit<Key, unknown> = (key, value) => {
       try {
-        const returned = next.map({ key, value }, emit, bench.context);
+        const returned = next.map({ key, value }, emit, task.context);
         if (returned !== undefined) emitReturned(returned, emit);
       } catch (error) {
         const at = `at the pair ${preview([key, value])} from partition ${partition}`;
@@ -88,7 +89,7 @@ function openOnward(
     };
     return { emit: mapPair, finish };
   }
-  if (!table) return openCollector(bench);
+  if (!table) return openCollector(task);
 
   // A second attempt writes over what the first left.
   const file = new TextFile(

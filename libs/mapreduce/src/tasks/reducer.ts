@@ -7,27 +7,27 @@ import { Merge } from '../shuffle/merge.js';
 import { recordsIn } from '../shuffle/run-file.js';
 import { callReduce, readOnce, type Stage } from '../job/stage.js';
 import type { Piece } from './protocol.js';
-import { combinesEarly, type Workbench } from './task-context.js';
+import { combinesEarly, type TaskContext } from './task-context.js';
 
 /** The values of the key in hand. */
 export type Values = Pick<Merge, 'hasValue' | 'takeValue'>;
 
 export function reduceKey(
-  bench: Workbench,
+  task: TaskContext,
   stage: Stage,
   key: Key,
   values: Values,
   emit: Emit,
 ): void {
   const { fold } = stage;
-  if (!fold) return reduceStream(bench, stage, key, values, emit);
-  const state = combinesEarly(bench, stage) ? mergeStates(fold, values) : addValues(fold, values);
-  finishState(bench, stage, key, fold.finish(state), emit);
+  if (!fold) return reduceStream(task, stage, key, values, emit);
+  const state = combinesEarly(task, stage) ? mergeStates(fold, values) : addValues(fold, values);
+  finishState(task, stage, key, fold.finish(state), emit);
 }
 
 /** Reduces one part of a key. If the stage merges parts, this gives what {@link mergeParts} needs. */
 export function reducePart(
-  bench: Workbench,
+  task: TaskContext,
   stage: Stage,
   key: Key,
   values: Values,
@@ -36,21 +36,21 @@ export function reducePart(
 ): { readonly partial: unknown } | undefined {
   if (stage.fold) return { partial: stage.fold.pack(addValues(stage.fold, values)) };
   const { merge, shared } = stage.split ?? {};
-  const own = shared ? withShared(bench, shared, values, part) : values;
+  const own = shared ? withShared(task, shared, values, part) : values;
   const pairs: Pair[] = [];
-  if (own) reduceStream(bench, stage, key, own, merge ? (...pair) => void pairs.push(pair) : emit);
+  if (own) reduceStream(task, stage, key, own, merge ? (...pair) => void pairs.push(pair) : emit);
   return merge && { partial: pairs };
 }
 
 export function mergeParts(
-  bench: Workbench,
+  task: TaskContext,
   stage: Stage,
   key: Key,
   partials: Values,
   emit: Emit,
 ): void {
   const { fold, split } = stage;
-  if (fold) return finishState(bench, stage, key, fold.finish(mergeStates(fold, partials)), emit);
+  if (fold) return finishState(task, stage, key, fold.finish(mergeStates(fold, partials)), emit);
   const merged = new Map<string, Pair>();
   while (partials.hasValue()) {
     for (const [outKey, value] of partials.takeValue() as Pair[]) {
@@ -61,7 +61,13 @@ export function mergeParts(
   for (const pair of merged.values()) emit(...pair);
 }
 
-function reduceStream({ context }: Workbench, stage: Stage, key: Key, values: Values, emit: Emit) {
+function reduceStream(
+  { context }: TaskContext,
+  stage: Stage,
+  key: Key,
+  values: Values,
+  emit: Emit,
+) {
   // A reducer that kept its iterable must not see the next key's values through it.
   let current = true;
   const next = () =>
@@ -84,7 +90,13 @@ function onceForEachKey(emit: Emit): Emit {
   };
 }
 
-function finishState({ context }: Workbench, stage: Stage, key: Key, result: unknown, emit: Emit) {
+function finishState(
+  { context }: TaskContext,
+  stage: Stage,
+  key: Key,
+  result: unknown,
+  emit: Emit,
+) {
   if (stage.reduce) callReduce(stage, key, [result], emit, context);
   else emit(key, result);
 }
@@ -103,13 +115,13 @@ function mergeStates(fold: Fold, states: Values): unknown {
 
 /** The key's leading shared values, and then the part's own. Undefined if it has none to reduce. */
 function withShared(
-  { scratch, beat }: Workbench,
+  { scratch, heartbeat }: TaskContext,
   isShared: (value: unknown) => boolean,
   values: Values,
   { before, whole }: NonNullable<Piece['part']>,
 ): Values | undefined {
   const waiting: unknown[] = [];
-  const start = new Merge(whole, scratch, beat);
+  const start = new Merge(whole, scratch, heartbeat);
   try {
     for (start.nextKey(); start.hasValue();) {
       const value = start.takeValue();

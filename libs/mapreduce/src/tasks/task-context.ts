@@ -2,41 +2,47 @@
 import { setTextIsTyped } from '../aggregate/compare.js';
 import { Reader } from '../codec/bytes.js';
 import { readValue } from '../codec/value.js';
-import { enterJob } from '../environment/prepare.js';
+import { prepareAndLoadJob } from '../environment/prepare.js';
 import { plainText } from '../output/format.js';
 import { failureOf } from '../job/job-error.js';
 import type { Context, Emit, JobSettings } from '../job/job.js';
 import { Combiner } from '../shuffle/combiner.js';
 import { Sorter } from '../shuffle/sorter.js';
 import { openContext, stagesOf, type Stage } from '../job/stage.js';
-import { PULSE, SAMPLE_SIZE, TaskFailed, type Setting, type Shuffled } from './protocol.js';
+import { PROGRESS, SAMPLE_SIZE, TaskFailed, type RunSettings, type Shuffled } from './protocol.js';
 
-export interface Workbench extends Setting {
+export interface TaskContext extends RunSettings {
   readonly job: JobSettings;
   readonly stages: readonly Stage[];
   readonly context: Context;
   readonly counters: ReadonlyMap<string, number>;
-  readonly pulse: Int32Array;
-  readonly beat: () => void;
+  readonly progress: Int32Array;
+  readonly heartbeat: () => void;
 }
 
 /** A worker serves one run. It loads the job once, so that its compiled aggregators stay warm. */
-let loaded: Promise<Pick<Workbench, 'job' | 'stages'>> | undefined;
+let loaded: Promise<Pick<TaskContext, 'job' | 'stages'>> | undefined;
 
-async function load({ module, environment }: Setting) {
+async function load({ module, environment }: RunSettings) {
   try {
-    const { default: job } = (await enterJob(module, environment)) as { default: JobSettings };
+    const { default: job } = (await prepareAndLoadJob(module, environment)) as {
+      default: JobSettings;
+    };
     return { job, stages: stagesOf(job) };
   } catch (error) {
     throw new TaskFailed(failureOf(error, { phase: 'load' }));
   }
 }
 
-export async function openWorkbench(setting: Setting, pulse: Int32Array): Promise<Workbench> {
+export async function openTaskContext(
+  setting: RunSettings,
+  progress: Int32Array,
+): Promise<TaskContext> {
   const code = await (loaded ??= load(setting));
   setTextIsTyped(setting.typed ?? false);
   const given = readValue(new Reader(Buffer.from(setting.params))) as object;
-  const beat = () => void (pulse[PULSE.beat] = (pulse[PULSE.beat] ?? 0) + 1);
+  const heartbeat = () =>
+    void (progress[PROGRESS.heartbeat] = (progress[PROGRESS.heartbeat] ?? 0) + 1);
   const stages = code.stages.map((stage) => ({
     ...stage,
     partitions: setting.partitions ?? stage.partitions,
@@ -46,13 +52,13 @@ export async function openWorkbench(setting: Setting, pulse: Int32Array): Promis
     job: code.job,
     stages,
     ...openContext({ ...code.job.params, ...given }),
-    pulse,
-    beat,
+    progress,
+    heartbeat,
   };
 }
 
 /** A stage's number in messages. A job of one stage has no need of it. */
-export const stageNumber = ({ stages }: Workbench, index: number): number | undefined =>
+export const stageNumber = ({ stages }: TaskContext, index: number): number | undefined =>
   stages.length > 1 ? index + 1 : undefined;
 
 /** A spreadsheet would run text that starts like a formula. */
@@ -68,14 +74,14 @@ export interface Collector {
 }
 
 /** Tracing counts each key's values, and a sort needs them all, so both leave the folding to the reduce side. */
-export const combinesEarly = ({ tracing }: Setting, { fold, sortBy }: Stage): boolean =>
+export const combinesEarly = ({ tracing }: RunSettings, { fold, sortBy }: Stage): boolean =>
   fold !== undefined && !sortBy && !tracing;
 
 /** Takes pairs into the shuffle of `stage`, or without one into a single sorted partition. */
-export function openCollector(bench: Workbench, stage?: Stage): Collector {
-  const { scratch, budget, tracing, adaptive } = bench;
+export function openCollector(task: TaskContext, stage?: Stage): Collector {
+  const { scratch, budget, tracing, adaptive } = task;
   const routing = stage && { ...stage, sampled: adaptive };
-  if (stage?.fold && combinesEarly(bench, stage)) {
+  if (stage?.fold && combinesEarly(task, stage)) {
     const sorter = new Sorter(scratch, budget * 0.3, routing);
     const combiner = new Combiner(stage.fold, sorter, budget * 0.5);
     return {

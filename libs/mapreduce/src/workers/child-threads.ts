@@ -15,7 +15,7 @@ type Message = { readonly id: number } & ({ readonly split: number } | { readonl
 interface Waiting {
   readonly resolve: (end: TaskEnd) => void;
   readonly reject: (reason: unknown) => void;
-  readonly onPulse: (split: number) => void;
+  readonly onSplit: (split: number) => void;
 }
 
 export function openChildThreads(
@@ -44,17 +44,17 @@ export function openChildThreads(
   signal?.addEventListener('abort', onAbort);
   child.on('message', (message: Message) => {
     const task = waiting.get(message.id);
-    if ('split' in message) return task?.onPulse(message.split);
+    if ('split' in message) return task?.onSplit(message.split);
     waiting.delete(message.id);
     task?.resolve(message.end);
   });
 
   return {
-    run: (task, onPulse) =>
+    run: (task, onSplit) =>
       new Promise((resolve, reject) => {
         signal?.throwIfAborted();
         const id = nextId++;
-        waiting.set(id, { resolve, reject, onPulse });
+        waiting.set(id, { resolve, reject, onSplit });
         void lost.then(resolve);
         // A message that can't be sent means that the process has ended, which `lost` reports.
         child.send({ id, task }, () => undefined);

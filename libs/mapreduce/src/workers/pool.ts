@@ -3,7 +3,7 @@ import { MwError } from '@mw/partitioned-store';
 import { openChildThreads } from './child-threads.js';
 import type { JobUse } from '../environment/usage.js';
 import { JobError, type Failure } from '../job/job-error.js';
-import type { Kind, Setting, Tasks } from '../tasks/protocol.js';
+import type { Kind, RunSettings, Tasks } from '../tasks/protocol.js';
 import { openThreads, type ThreadOptions } from './threads.js';
 
 export interface PoolOptions extends ThreadOptions {
@@ -16,13 +16,13 @@ export interface PoolOptions extends ThreadOptions {
 interface Watch {
   /** Where the task is, given the index of the split that it is reading. */
   readonly place: (split: number) => Omit<Failure, 'problem'>;
-  readonly onPulse?: (split: number) => void;
+  readonly onSplit?: (split: number) => void;
 }
 
 export interface Pool {
   readonly run: <K extends Kind>(
     job: string,
-    setting: Setting,
+    setting: RunSettings,
     kind: K,
     input: Tasks[K]['input'],
     watch: Watch,
@@ -56,8 +56,8 @@ export async function openPool({ timezone, signal, onUse, ...limits }: PoolOptio
       : openChildThreads(limits, zone, signal);
   let retried = 0;
 
-  const run: Pool['run'] = async (job, setting, kind, input, { place, onPulse }) => {
-    const end = await threads.run({ kind, setting, input }, (split) => onPulse?.(split));
+  const run: Pool['run'] = async (job, setting, kind, input, { place, onSplit }) => {
+    const end = await threads.run({ kind, setting, input }, (split) => onSplit?.(split));
     retried += end.retried;
     if ('lost' in end) {
       const { split, problem, code } = end.lost;

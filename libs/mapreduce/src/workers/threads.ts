@@ -1,7 +1,7 @@
 /** Runs tasks on worker threads of this process, and watches over them. */
 import pLimit from 'p-limit';
 import { builtFile } from '../built-file.js';
-import { PULSE, type Reply, type Request } from '../tasks/protocol.js';
+import { PROGRESS, type Reply, type Request } from '../tasks/protocol.js';
 
 const POLL_MS = 50;
 
@@ -11,7 +11,7 @@ export interface ThreadOptions {
   readonly timeoutMs: number;
 }
 
-export type Task = Omit<Request, 'pulse'>;
+export type Task = Omit<Request, 'progress'>;
 
 /** How a task ended, as plain data. `lost` means that no attempt gave a reply. */
 export type TaskEnd = { readonly retried: number } & (
@@ -21,7 +21,7 @@ export type TaskEnd = { readonly retried: number } & (
 
 export interface Threads {
   /** @param onPulse Told the index of the split that the task is reading. */
-  readonly run: (task: Task, onPulse: (split: number) => void) => Promise<TaskEnd>;
+  readonly run: (task: Task, onSplit: (split: number) => void) => Promise<TaskEnd>;
   /** Ends every thread. Tasks that wait or run are rejected. */
   readonly close: () => Promise<void>;
 }
@@ -45,28 +45,28 @@ export async function openThreads(
   const closing = new AbortController();
   const stopped = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
 
-  const run: Threads['run'] = (task, onPulse) =>
+  const run: Threads['run'] = (task, onSplit) =>
     limit(async () => {
       for (let retried = 0; ; retried++) {
         stopped.throwIfAborted();
-        const pulse = new Int32Array(new SharedArrayBuffer(PULSE.size * 4));
+        const progress = new Int32Array(new SharedArrayBuffer(PROGRESS.size * 4));
         const watchdog = new AbortController();
         const began = performance.now();
         let seen = '';
         let since = began;
         const timer = setInterval(() => {
-          if (pulse.join() !== seen || !pulse[PULSE.started]) {
-            seen = pulse.join();
+          if (progress.join() !== seen || !progress[PROGRESS.started]) {
+            seen = progress.join();
             since = performance.now();
           }
-          if (stopped.aborted || pulse[PULSE.exited]) watchdog.abort();
+          if (stopped.aborted || progress[PROGRESS.exited]) watchdog.abort();
           if (performance.now() - since > timeoutMs) watchdog.abort('timeout');
-          onPulse(pulse[PULSE.split] ?? 0);
+          onSplit(progress[PROGRESS.split] ?? 0);
         }, POLL_MS);
 
         try {
           const reply = (await threads.run(
-            { ...task, pulse },
+            { ...task, progress },
             { signal: watchdog.signal },
           )) as Reply;
           return { reply, retried, ms: performance.now() - began };
@@ -74,7 +74,7 @@ export async function openThreads(
           stopped.throwIfAborted();
           const lost = (problem: string, code: string) => ({
             retried,
-            lost: { problem, code, split: pulse[PULSE.split] ?? 0 },
+            lost: { problem, code, split: progress[PROGRESS.split] ?? 0 },
           });
           if (watchdog.signal.reason === 'timeout')
             return lost(`it made no progress for ${timeoutMs / 1000} s`, 'JOB_TIMEOUT');

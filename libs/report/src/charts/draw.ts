@@ -16,20 +16,16 @@ const config: Config = {
   title: { anchor: 'start', fontSize: 15, color: INK, offset: 14 },
   legend: { orient: 'top', labelFontSize: 12, labelColor: MUTED },
   axis: {
-    ...{
-      labelFontSize: 12,
-      labelColor: MUTED,
-      labelPadding: 6,
-      titleFontSize: 12,
-      titleFontWeight: 'normal',
-    },
-    ...{
-      titleColor: MUTED,
-      titlePadding: 8,
-      gridColor: '#e9ecf1',
-      domainColor: '#c5cbd6',
-      tickColor: '#c5cbd6',
-    },
+    labelFontSize: 12,
+    labelColor: MUTED,
+    labelPadding: 6,
+    titleFontSize: 12,
+    titleFontWeight: 'normal',
+    titleColor: MUTED,
+    titlePadding: 8,
+    gridColor: '#e9ecf1',
+    domainColor: '#c5cbd6',
+    tickColor: '#c5cbd6',
   },
 };
 

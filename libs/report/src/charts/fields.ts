@@ -1,6 +1,6 @@
 /** A result's columns as a chart names, labels and formats them. */
 import type { Cells, Chart } from '../data.js';
-import { humane, isNumeric, numberText, printable } from '../text.js';
+import { toLabel, isNumeric, numberText, printable } from '../text.js';
 
 export interface Field {
   readonly index: number;
@@ -32,7 +32,8 @@ export function fieldsOf(
   const shares = new Set(chart.percent?.map(indexOf));
 
   const all = columns.map(({ name, type }, index): Field => {
-    const [numeric, percent] = [isNumeric(type), shares.has(index)];
+    const numeric = isNumeric(type);
+    const percent = shares.has(index);
     if (percent && !numeric)
       throw new Error(`its chart shows ${name} as a percentage, but that is a ${type}`);
     const sizes = numeric ? rows.map((row) => Math.abs(Number(row[index] ?? 0))) : [];
@@ -54,7 +55,7 @@ export function fieldsOf(
       index,
       name,
       type,
-      label: printable(labels.get(index) ?? humane(name)),
+      label: printable(labels.get(index) ?? toLabel(name)),
       numeric,
       percent,
       show,

@@ -17,7 +17,8 @@ export const PALETTE = [
   '#3aa6d9',
 ];
 
-const [WIDTH, HEIGHT] = [520, 280];
+const WIDTH = 520;
+const HEIGHT = 280;
 const DAY_MS = 86_400_000;
 
 function measure({ y: [first, ...others], points }: Plot) {
@@ -84,7 +85,9 @@ export function lineSpec(plot: Plot): TopLevelSpec {
         } as const)
       : ({ type: 'ordinal', sort: null, axis } as const);
   return {
-    ...{ width: WIDTH, height: HEIGHT, data: { values } },
+    width: WIDTH,
+    height: HEIGHT,
+    data: { values },
     mark: { type: 'line', strokeWidth: 2, point: places.length <= 31 },
     encoding: {
       x: { field: 'x', title: temporal ? null : x.label, ...along },
@@ -118,11 +121,9 @@ export function barSpec(plot: Plot, { horizontal = false }: Chart): TopLevelSpec
     : ({ baseline: 'bottom', dy: -4 } as const);
   const labelled = values.length <= (horizontal ? 60 : 10);
   return {
-    ...{
-      width: WIDTH,
-      height: horizontal ? Math.min(1500, Math.max(HEIGHT, 22 * values.length + 50)) : HEIGHT,
-      data: { values },
-    },
+    width: WIDTH,
+    height: horizontal ? Math.min(1500, Math.max(HEIGHT, 22 * values.length + 50)) : HEIGHT,
+    data: { values },
     encoding: {
       ...(horizontal ? { y: category, x: measure(plot) } : { x: category, y: measure(plot) }),
       ...offset,
@@ -201,11 +202,9 @@ export function headlineSpec({ fields, rows: [row = []] }: Grid): TopLevelSpec {
   const placed = (texts: readonly string[], y: number) =>
     texts.map((text, n) => ({ text, x: step * (n % 4), y: y + 70 * Math.floor(n / 4) }));
   return {
-    ...{
-      autosize: 'pad',
-      width: step * Math.min(4, fields.length),
-      height: 70 * Math.ceil(fields.length / 4),
-    },
+    autosize: 'pad',
+    width: step * Math.min(4, fields.length),
+    height: 70 * Math.ceil(fields.length / 4),
     layer: [
       words(
         placed(

@@ -2,7 +2,7 @@
 import { drawChart } from '../charts/draw.js';
 import { fieldsOf, gridOf, type Grid } from '../charts/fields.js';
 import type { Cells, Chart, Panel } from '../data.js';
-import { humane } from '../text.js';
+import { toLabel } from '../text.js';
 import { figures, grid, html, type Html } from './html.js';
 
 export interface Card {
@@ -33,7 +33,7 @@ async function drawCard({
   result,
   error,
 }: Panel): Promise<Card> {
-  const title = chart?.title ?? humane(name);
+  const title = chart?.title ?? toLabel(name);
   const caption = chart?.description ?? description;
   const frame = (body: Html, wide = false) =>
     html`<figure class="card ${wide && 'wide'}" data-chart="${name}">

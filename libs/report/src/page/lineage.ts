@@ -4,7 +4,11 @@ import type { ReportTable } from '../data.js';
 import { healthOf } from './health.js';
 import { html, type Html } from './html.js';
 
-const [NODE_HEIGHT, ROW, GAP, TOP, MARGIN] = [40, 52, 76, 44, 12];
+const NODE_HEIGHT = 40;
+const ROW = 52;
+const GAP = 76;
+const TOP = 44;
+const MARGIN = 12;
 
 const layerOf = (name: string) => name.replace(/\..*/s, '');
 const shortName = (name: string) => name.slice(name.indexOf('.') + 1);
@@ -38,10 +42,11 @@ export function lineage(tables: readonly ReportTable[]): Html {
   >();
   let right = GAP / 2;
   const bands = layers.map(([layer, members]) => {
-    const [x, width] = [
-      right,
-      Math.max(180, 34 + 7.4 * Math.max(...members.map(({ name }) => shortName(name).length))),
-    ];
+    const x = right;
+    const width = Math.max(
+      180,
+      34 + 7.4 * Math.max(...members.map(({ name }) => shortName(name).length)),
+    );
     const top = TOP + ((longest - members.length) * ROW) / 2;
     members.forEach((table, row) =>
       nodes.set(table.name, { table, id: nodes.size, x, y: top + row * ROW, width }),
@@ -61,7 +66,8 @@ export function lineage(tables: readonly ReportTable[]): Html {
     to.table.inputs.flatMap((input) => nodes.get(input) ?? []).map((from) => ({ from, to })),
   );
   const edges = links.map(({ from, to }) => {
-    const [y1, y2] = [from.y + NODE_HEIGHT / 2, to.y + NODE_HEIGHT / 2];
+    const y1 = from.y + NODE_HEIGHT / 2;
+    const y2 = to.y + NODE_HEIGHT / 2;
     // Within a layer, an edge bows out to the left.
     const bow = Math.min(GAP - 16, 18 + Math.abs(y2 - y1) / 9);
     const [x1, pull] = from.x === to.x ? [from.x, -bow] : [from.x + from.width, GAP / 2];
@@ -95,7 +101,8 @@ export function lineage(tables: readonly ReportTable[]): Html {
   const focus = [...nodes.values()]
     .map(({ id }) => `.graph:has(.node-${id}:is(:hover,:focus-visible)) .near-${id}`)
     .join(',');
-  const [width, height] = [right - GAP + MARGIN, TOP + longest * ROW];
+  const width = right - GAP + MARGIN;
+  const height = TOP + longest * ROW;
   return html`<div class="card">
     <h2>Lineage</h2>
     <p>

@@ -14,11 +14,12 @@ const POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
 /** Whether the figures can be trusted, at a glance. */
-function verdict({ tables }: ReportData): Html[] {
+function statusBadges({ tables }: ReportData): Html[] {
   const checks = tables.flatMap((table) => table.checks);
   const found = (severity: string) =>
     checks.filter((check) => check.violations > 0 && check.severity === severity).length;
-  const [failed, warned] = [found('error'), found('warn')];
+  const failed = found('error');
+  const warned = found('warn');
   const behind = tables.filter(
     (table) =>
       table.kind !== 'orphan' && (!table.stored || (table.plan?.status ?? 'fresh') !== 'fresh'),
@@ -61,7 +62,7 @@ export function page(data: ReportData, cards: readonly Card[]): string {
           <div>
             <div class="top">
               <h1>${name}</h1>
-              <div>${verdict(data)}</div>
+              <div>${statusBadges(data)}</div>
             </div>
             <p>
               ${release === undefined ? 'Nothing is published yet' : `Release ${release}`}, as of

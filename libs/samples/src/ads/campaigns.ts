@@ -21,13 +21,13 @@ export interface Market {
   /** The hot one comes first. */
   readonly campaigns: readonly Campaign[];
   /** The advertiser that stops after the first day, when there is dirt. */
-  readonly leaver: string;
+  readonly stoppedAdvertiser: string;
 }
 
 export const id = (prefix: string, number: number, digits: number): string =>
   `${prefix}_${String(number).padStart(digits, '0')}`;
 
-export function openMarket(random: Random): Market {
+export function createMarket(random: Random): Market {
   const campaigns = Array.from({ length: 201 }, (_, index) => ({
     index,
     id: index === 0 ? 'cmp_hot_0001' : id('cmp', index, 4),
@@ -39,12 +39,12 @@ export function openMarket(random: Random): Market {
     pricePerClick: random.between(0.2, 2),
   }));
   const others = campaigns.filter(({ advertiser }) => advertiser !== at(campaigns, 0).advertiser);
-  return { campaigns, leaver: random.pick(others).advertiser };
+  return { campaigns, stoppedAdvertiser: random.pick(others).advertiser };
 }
 
 /** One day's draw of campaigns. With dirt, `idle` is billed that day and shows nothing. */
 export function campaignsOn(
-  { campaigns, leaver }: Market,
+  { campaigns, stoppedAdvertiser }: Market,
   day: number,
   dirt: boolean,
   random: Random,
@@ -52,7 +52,7 @@ export function campaignsOn(
   const hot = at(campaigns, 0);
   const running = campaigns
     .slice(1)
-    .filter(({ advertiser }) => !dirt || day === 0 || advertiser !== leaver);
+    .filter(({ advertiser }) => !dirt || day === 0 || advertiser !== stoppedAdvertiser);
   const idle = dirt ? random.pick(running) : undefined;
   const other = weighted(
     running.filter((each) => each !== idle).map((each) => [each, each.weight] as const),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { writeCsv } from '../csv-file.js';
 import { weighted, type Random } from '../random.js';
 import { ADS, id, SLOTS, USERS, type Market } from './campaigns.js';
-import type { Seen } from './traffic.js';
+import type { TrafficSummary } from './traffic.js';
 
 const REGIONS = ['Beijing', 'Shanghai', 'Guangdong', 'Zhejiang', 'Jiangsu', 'Sichuan', 'Hubei'];
 const DEVICE_TYPES = ['ios', 'android', 'web'];
@@ -29,7 +29,7 @@ interface Setting {
 export function writeDimensions(
   { output, days, dirt, dayAt }: Setting,
   market: Market,
-  seen: Seen,
+  seen: TrafficSummary,
   random: Random,
 ) {
   const write = (
@@ -53,10 +53,8 @@ export function writeDimensions(
   };
 
   const earlier = Array.from({ length: 365 }, (_, n) => dayAt(-n));
-  const [starts, ends] = [
-    earlier.slice(0, 8),
-    Array.from({ length: 8 }, (_, n) => dayAt(days - 1 + n)),
-  ];
+  const starts = earlier.slice(0, 8);
+  const ends = Array.from({ length: 8 }, (_, n) => dayAt(days - 1 + n));
   const product = () => {
     if (random.chance(0.2)) return '';
     return id('prod', random.chance(0.6) ? random.int(1, 250) : random.int(251, 5000), 6);

@@ -19,7 +19,7 @@ export interface FactCounts {
   unknownSlot: number;
 }
 
-export function noCounts(): FactCounts {
+export function zeroCounts(): FactCounts {
   const outcomes = { rows: 0, kept: 0, rejected: 0, duplicate: 0, invalid: 0 };
   return { ...outcomes, repeatedNextDay: 0, otherTimestamps: 0, unknownAd: 0, unknownSlot: 0 };
 }
@@ -43,11 +43,15 @@ const iso = (second: number) => new Date(second * 1000).toISOString().slice(0, 1
 
 /** Writes one kind of fact day after day, carrying repeats over to the next. */
 export function factLog(dirt: boolean) {
-  const counts = noCounts();
+  const counts = zeroCounts();
   let carried: ((dt: string) => string)[] = [];
-  let [lastSecond, lastText] = [NaN, ''];
+  let lastSecond = NaN;
+  let lastText = '';
   const local = (second: number) => {
-    if (second !== lastSecond) [lastSecond, lastText] = [second, iso(second).replace('T', ' ')];
+    if (second !== lastSecond) {
+      lastSecond = second;
+      lastText = iso(second).replace('T', ' ');
+    }
     return lastText;
   };
 

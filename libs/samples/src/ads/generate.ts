@@ -1,12 +1,12 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { writeCsv } from '../csv-file.js';
 import { randomFrom, type Random } from '../random.js';
 import { writeDimensions, type DimensionCounts } from './dimensions.js';
-import { factLog, noCounts, type FactCounts } from './dirty-data.js';
-import { ADS, campaignsOn, openMarket, USERS, type Campaign } from './campaigns.js';
-import { playDay, type Volume } from './traffic.js';
+import { factLog, zeroCounts, type FactCounts } from './dirty-data.js';
+import { ADS, campaignsOn, createMarket, USERS, type Campaign } from './campaigns.js';
+import { simulateDay, type Volume } from './traffic.js';
 
 /** What to generate. Equal options give equal bytes. */
 export interface AdsOptions {
@@ -54,17 +54,21 @@ export async function generateAds({ output, ...given }: AdsOptions): Promise<Ads
   checkRange('seed', seed, 0, Number.MAX_SAFE_INTEGER);
   await mkdir(output, { recursive: true });
 
-  const market = openMarket(randomFrom(seed));
+  const market = createMarket(randomFrom(seed));
   const seen = {
     devices: new Uint32Array((USERS + 1) * 3),
     pairs: new Uint8Array(market.campaigns.length * ADS),
   };
-  const [events, conversions, costs] = [factLog(dirt), factLog(dirt), noCounts()];
+  const events = factLog(dirt);
+  const conversions = factLog(dirt);
+  const costs = zeroCounts();
   const traffic = { impressions: 0, clicks: 0, conversions: 0, hotImpressions: 0 };
   const idleCampaigns: Record<string, string> = {};
 
   for (let day = 0; day < days; day++) {
-    const [dt, isLast, random] = [dayAt(day), day === days - 1, randomFrom(seed, day)];
+    const dt = dayAt(day);
+    const isLast = day === days - 1;
+    const random = randomFrom(seed, day);
     const file = (table: string) => join(output, `ods_${table}_${dt}.csv`);
     const { idle, draw } = campaignsOn(market, day, dirt, random);
     let volumes = new Map<Campaign, Volume>();
@@ -72,7 +76,7 @@ export async function generateAds({ output, ...given }: AdsOptions): Promise<Ads
       writeCsv(file('conversion_log'), CONVERSION_HEADER, (addConversion) => {
         const onEvent = events.openDay(dt, isLast, random, addEvent);
         const onConversion = conversions.openDay(dt, isLast, random, addConversion);
-        volumes = playDay({
+        volumes = simulateDay({
           dt,
           impressions,
           dirt,
@@ -98,7 +102,7 @@ export async function generateAds({ output, ...given }: AdsOptions): Promise<Ads
         traffic[key] += volume[key];
       if (index === 0) traffic.hotImpressions += volume.impressions;
     }
-    await breathe();
+    await yieldToEventLoop();
   }
 
   const manifest = {
@@ -107,7 +111,7 @@ export async function generateAds({ output, ...given }: AdsOptions): Promise<Ads
     facts: { events: events.counts, conversions: conversions.counts, costs },
     dimensions: writeDimensions({ output, days, dirt, dayAt }, market, seen, randomFrom(seed, -1)),
     idleCampaigns,
-    stoppedAdvertiser: dirt ? market.leaver : null,
+    stoppedAdvertiser: dirt ? market.stoppedAdvertiser : null,
   };
   await writeFile(join(output, 'manifest.json'), `${JSON.stringify(manifest, null, 2)}\n`);
   return manifest;

@@ -15,7 +15,7 @@ const DAY = 86_400;
 const SESSION_GAP = 30 * 60;
 
 /** What the dimensions need to know of all the days. */
-export interface Seen {
+export interface TrafficSummary {
   /** For each user, impressions on each of the three device types. */
   readonly devices: Uint32Array;
   /** For each campaign and ad, whether they met. */
@@ -28,7 +28,7 @@ export interface Traffic {
   readonly dirt: boolean;
   readonly random: Random;
   readonly drawCampaign: () => Campaign;
-  readonly seen: Seen;
+  readonly seen: TrafficSummary;
   readonly onEvent: (fact: Fact) => void;
   readonly onConversion: (fact: Fact) => void;
 }
@@ -40,19 +40,22 @@ export interface Volume {
 }
 
 /** Returns each campaign's volume, invalid events included. */
-export function playDay(traffic: Traffic): Map<Campaign, Volume> {
+export function simulateDay(traffic: Traffic): Map<Campaign, Volume> {
   const { dt, dirt, random, seen, onEvent, onConversion } = traffic;
-  const [midnight, stamp] = [Date.parse(dt) / 1000, dt.replaceAll('-', '')];
+  const midnight = Date.parse(dt) / 1000;
+  const stamp = dt.replaceAll('-', '');
   const volumes = new Map<Campaign, Volume>();
   const sessions = new Map<number, { id: string; last: number }>();
-  let [serial, sessionCount] = [0, 0];
+  let serial = 0;
+  let sessionCount = 0;
 
   const impression = (second: number) => {
     const campaign = traffic.drawCampaign();
     const heavy = random.chance(0.2);
     const user = heavy ? random.int(1, HEAVY_USERS) : random.int(HEAVY_USERS + 1, USERS);
     const stray = dirt ? random.next() : 1;
-    const [unknownAd, unknownSlot] = [stray < 0.001, stray >= 0.001 && stray < 0.002];
+    const unknownAd = stray < 0.001;
+    const unknownSlot = stray >= 0.001 && stray < 0.002;
     const ad = random.int(1, ADS) + (unknownAd ? 900_000 : 0);
     const slot = random.int(1, SLOTS) + (unknownSlot ? 900 : 0);
     const [device, agent, deviceType] = random.pick(DEVICES);

@@ -49,7 +49,9 @@ export async function drawCharts(measurements: readonly Measurement[]) {
         : await draw({
             title: { text: 'Rows in each partition', subtitle },
             data: { values: balance },
-            ...{ width: 135, height: 150, mark: 'bar' },
+            width: 135,
+            height: 150,
+            mark: 'bar',
             encoding: {
               facet: {
                 field: 'run',
@@ -78,7 +80,8 @@ export async function drawCharts(measurements: readonly Measurement[]) {
         subtitle: `${subtitle}; the median of ${repeats}, and a line from the least to the greatest`,
       },
       data: { values: times },
-      ...{ width: 520, height: { step: 24 } },
+      width: 520,
+      height: { step: 24 },
       encoding: { y: { field: 'run', type: 'nominal', sort: null, title: null } },
       layer: [
         {

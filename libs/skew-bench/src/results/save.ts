@@ -10,7 +10,8 @@ export async function saveResults(
   measurements: readonly Measurement[],
 ): Promise<string[]> {
   const records = measurements.map(({ record }) => record);
-  const [csv, jsonl] = [join(dir, 'benchmark_results.csv'), join(dir, 'benchmark_results.jsonl')];
+  const csv = join(dir, 'benchmark_results.csv');
+  const jsonl = join(dir, 'benchmark_results.jsonl');
   await appendFile(
     csv,
     `${Papa.unparse(records, { header: !existsSync(csv), newline: '\n', escapeFormulae: true })}\n`,

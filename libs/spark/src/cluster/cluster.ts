@@ -10,9 +10,9 @@ import { probe } from './probe.js';
 import {
   FAILURE_FILE,
   fromLine,
-  ORDER_FILE,
+  SPEC_FILE,
   VERSION,
-  type Order,
+  type JobSpec,
   type SentError,
   type TaskReply,
 } from '../protocol.js';
@@ -42,14 +42,14 @@ export async function connectCluster(url: string, options: ClusterOptions): Prom
   const tasksRun = new Map<string, number>();
   const count = (executor: string) => tasksRun.set(executor, (tasksRun.get(executor) ?? 0) + 1);
 
-  async function withOrder<T>(
-    order: Order,
+  async function withJobFolder<T>(
+    spec: JobSpec,
     tasks: readonly unknown[],
     work: (folder: string) => Promise<T>,
   ) {
     const folder = await makeWorkFolder(folders[0] ?? '');
     try {
-      await writeFile(join(folder, ORDER_FILE), JSON.stringify(order));
+      await writeFile(join(folder, SPEC_FILE), JSON.stringify(spec));
       for (const [n, task] of tasks.entries())
         await writeFile(join(folder, `${n}.json`), JSON.stringify(task));
       return await work(folder);
@@ -69,29 +69,33 @@ export async function connectCluster(url: string, options: ClusterOptions): Prom
       tasksRun,
       close: () => session.close(),
       runTasks: (kind, tasks, { signal: stop, ...engine }) =>
-        withOrder({ ...common, kind, engine: { ...engine, threads } }, tasks, async (folder) => {
-          const rows = await session.rows<{ line: string }>(
-            eachTask(tasks.length, command(node, 'task', folder)),
-            stop,
-          );
-          const replies = new Map(
-            rows
-              .map(({ line }) => fromLine(line) as TaskReply)
-              .map((reply) => [reply.index, reply]),
-          );
-          return tasks.map((_, n) => {
-            const reply = replies.get(n);
-            if (!reply)
-              return { error: new MwError('SPARK_FAILED', `task ${n} ended without a result`) };
-            count(reply.executor);
-            return 'error' in reply
-              ? { error: revived(reply.error) }
-              : { result: reply.result as never };
-          });
-        }),
+        withJobFolder(
+          { ...common, kind, engine: { ...engine, threads } },
+          tasks,
+          async (folder) => {
+            const rows = await session.rows<{ line: string }>(
+              eachTask(tasks.length, command(node, 'task', folder)),
+              stop,
+            );
+            const replies = new Map(
+              rows
+                .map(({ line }) => fromLine(line) as TaskReply)
+                .map((reply) => [reply.index, reply]),
+            );
+            return tasks.map((_, n) => {
+              const reply = replies.get(n);
+              if (!reply)
+                return { error: new MwError('SPARK_FAILED', `task ${n} ended without a result`) };
+              count(reply.executor);
+              return 'error' in reply
+                ? { error: restoreError(reply.error) }
+                : { result: reply.result as never };
+            });
+          },
+        ),
       runSteps: async ({ code, settings, tasks, timeoutMs, signal: stop }) => {
         const artifact = await session.addArtifact(Buffer.from(code), '.mjs', stop);
-        return withOrder(
+        return withJobFolder(
           { ...common, kind: 'job', artifact, job: settings, timeoutMs },
           tasks,
           async (folder) => {
@@ -113,7 +117,7 @@ export async function connectCluster(url: string, options: ClusterOptions): Prom
   }
 }
 
-function revived({ code, problem, place, hint, facts }: SentError): MwError {
+function restoreError({ code, problem, place, hint, facts }: SentError): MwError {
   return facts ? new SqlError(facts) : new MwError(code, problem, { ...place, hint });
 }
 

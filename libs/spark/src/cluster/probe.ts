@@ -3,10 +3,11 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeWorkFolder, MwError } from '@mw/partitioned-store';
 import type { SparkSession } from '../client/session.js';
-import { fromLine, VERSION, type Finding } from '../protocol.js';
+import { fromLine, VERSION, type ProbeResult } from '../protocol.js';
 import { command, eachTask, EXECUTOR, shellWord } from './transform.js';
 
-const [NODE_MAJOR, NODE_MINOR] = [20, 19];
+const NODE_MAJOR = 20;
+const NODE_MINOR = 19;
 const WAIT_MS = 120_000;
 
 export interface Probe {
@@ -72,7 +73,7 @@ function check(line: string, node: string): void {
     );
   }
   if (lacks === 'mw') throw refuse(host, `has no ${EXECUTOR}`, install);
-  const { executor, version, unshared, broken } = fromLine(line) as Finding;
+  const { executor, version, unshared, broken } = fromLine(line) as ProbeResult;
   if (version !== VERSION) throw refuse(executor, `has mw ${version}`, install);
   if (unshared) {
     throw refuse(
