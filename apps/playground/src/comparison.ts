@@ -1,4 +1,4 @@
-/** Each record beside what came back of it, and why they differ. */
+/** Shows each input record beside its assembled record, and explains any difference. */
 import { stringifyJson, type Field, type NestedRecord } from '@mw/dremel';
 import { html } from './dom.js';
 import type { Shredding } from './evaluate.js';

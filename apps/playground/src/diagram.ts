@@ -24,7 +24,7 @@ export function diagram(fsm: Fsm): SVGElement {
     right += width + (onward ? label(onward).length * CHAR_WIDTH + 26 : 4);
   }
 
-  // The shorter an arrow back, the nearer its lane, so that none crosses one inside it.
+  // Shorter backward arrows are drawn nearer to the states, so that nested arrows don't cross.
   const back = arrows
     .filter(({ from, to }) => to < from)
     .sort((a, b) => a.from - a.to - (b.from - b.to));

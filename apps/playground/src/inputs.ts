@@ -1,4 +1,4 @@
-/** What the page is made from: the presets, and the same in a link. */
+/** The page's inputs: the presets, and how inputs are stored in a link. */
 
 export interface Inputs {
   readonly schema: string;
@@ -53,7 +53,7 @@ export const PRESETS = new Map<string, Inputs>([
   ],
 ]);
 
-/** A fragment is never sent to a server. */
+/** Stores the inputs in a URL's fragment, which browsers never send to a server. */
 export function toFragment({ schema, records, select }: Inputs): string {
   return `#${new URLSearchParams({ schema, records, ...(select && { select: select.join('\n') }) }).toString()}`;
 }

@@ -16,7 +16,7 @@ const preset = byId('preset', HTMLSelectElement);
 
 /** From the last input that had no error. */
 let shredding: Shredding | undefined;
-/** Columns that are switched off, so that one which an edit adds starts on. */
+/** The deselected columns. Storing these means that a newly added column starts selected. */
 let off = new Set<string>();
 
 const paths = () => [...(shredding?.columns.keys() ?? [])];

@@ -40,7 +40,7 @@ function goTo(position: number): void {
     `[data-arrow="${from}-${fsm[from]?.next[step.nextR] ?? ''}"]`,
   );
   for (const element of [row, state, arrow]) element?.setAttribute('aria-current', 'step');
-  // Only their own boxes scroll, so that the buttons stay under the pointer.
+  // Scroll the two boxes and not the page, so that the buttons stay under the pointer.
   table?.parentElement?.scrollTo({ top: (row?.offsetTop ?? 0) - 100 });
   const frame = byId('fsm', HTMLElement);
   frame.scrollBy({
@@ -64,7 +64,7 @@ function explain({
     begun.length > 0 ? `Begin ${begun.join(', then ')}.` : '',
     value === null ? 'There is no value to add.' : `Add ${text}.`,
     ended.length > 0 ? `End ${ended.join(', then ')}.` : '',
-    `The next r is ${nextR}, so go to ${nextColumn ?? 'END. The record is whole'}.`,
+    `The next r is ${nextR}, so go to ${nextColumn ?? 'END. The record is complete'}.`,
   ].filter(Boolean);
 }
 

@@ -18,7 +18,9 @@ export function projectCommand(program: Command, name: string, description: stri
     .option('--warehouse <dir>', "its tables (default: the project's warehouse/)");
 }
 
-/** From here on, one Ctrl-C stops the work cleanly, and a second at once. */
+/**
+ * After this call, the first Ctrl-C stops the work cleanly, and a second ends the process at once.
+ */
 export function interruptible(): AbortSignal {
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
   return interruption.signal;
@@ -33,7 +35,7 @@ export async function open(
   return { project, signal };
 }
 
-/** A path from the command line, as the project names it. */
+/** Converts a path from the command line to the form that mw.yaml uses. */
 export function projectPath({ dir }: Project, path: string): string {
   if (path.startsWith('s3://')) return path;
   const inside = relative(dir, resolve(path)).replaceAll(sep, '/');

@@ -18,7 +18,7 @@ import * as upkeep from './commands/upkeep.js';
 import { interruption } from './context.js';
 import { printError, tell } from './print/terminal.js';
 
-/** Errors that the arguments alone explain. */
+/** Errors caused by the command's arguments. They exit with status 2. */
 const WRONG_USAGE = ['BAD_OPTION', 'BAD_RANGE', 'BAD_SELECTION', 'UNKNOWN_TEMPLATE'];
 
 const DEBUG_FLAG = ['--debug', 'show the stack of an error'] as const;
@@ -33,7 +33,7 @@ const program = new Command('mw')
   .option(...DEBUG_FLAG)
   // After a command's name, --version is that command's own flag.
   .enablePositionalOptions()
-  .showHelpAfterError('Add --help to see what it takes.')
+  .showHelpAfterError('Add --help to see the options.')
   .exitOverride()
   .addHelpText(
     'after',
@@ -75,7 +75,8 @@ const withSubcommands = (command: Command): Command[] =>
   command.commands.flatMap((each) => [each, ...withSubcommands(each)]);
 for (const command of withSubcommands(program)) command.option(...DEBUG_FLAG);
 
-// A reader such as `head` may leave early. That is no failure, and no reason to stop a build.
+// A reader such as `head` may close the pipe early. That is not a failure, and must not stop a
+// build.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
     // On Windows, a closed pipe is EOF.

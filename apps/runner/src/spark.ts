@@ -7,7 +7,7 @@ import { tell } from './print/terminal.js';
 
 export const SPARK_FLAG = ['--spark <url>', 'run on the Spark cluster at sc://host:port'] as const;
 
-/** What a project's executors must share. */
+/** The folders of a project that Spark's executors must be able to read and write. */
 export const foldersOf = ({ dir, warehouse }: Project): [string, string] => [
   join(warehouse, '_tmp'),
   dir,

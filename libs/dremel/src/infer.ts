@@ -1,4 +1,4 @@
-/** The schema that some records have. */
+/** Infers a schema from records. */
 import { DremelError } from './errors.js';
 import { childPath } from './path.js';
 import { buildSchema, LIMITS, tooDeep, type FieldDeclaration, type Schema } from './schema.js';
@@ -16,7 +16,7 @@ export interface Inference {
   readonly schema: () => InferredSchema;
 }
 
-/** What has been seen of a field, and in which record first. */
+/** What the records have shown about a field, and the first record that showed it. */
 interface FieldEvidence {
   readonly path: string;
   readonly children: Map<string, FieldEvidence>;
@@ -25,7 +25,7 @@ interface FieldEvidence {
   type?: LeafType;
 }
 
-/** A group with no field of its own gets this leaf, or no column would tell that it was there. */
+/** The leaf that a group with no fields gets. Without it, no column would record the group. */
 const PLACEHOLDER = '_empty';
 
 export function createInference(): Inference {

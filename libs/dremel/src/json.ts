@@ -1,15 +1,15 @@
-/** JSON in which an integer keeps all its digits. A fraction is the nearest double, as ever. */
+/** JSON in which an integer keeps all its digits. Other numbers become the nearest double. */
 import { DremelError } from './errors.js';
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 
-/** Marks a text that stands for a number. No input can know it. */
+/** The prefix of a string that stands for a number. It is random, so no input contains it. */
 const MARK = `number-${Math.random().toString(36).slice(2)}:`;
 
 /** Like `JSON.parse`, but an integer that a number can't hold is a bigint. */
 export function parseJson(text: string): unknown {
   try {
-    // This also makes sure that a message gives a position in the text as it was written.
+    // Parse the original first, so that a syntax error gives a position in the original text.
     const plain: unknown = JSON.parse(text);
     if (!/\d{16}|\d[eE]\+?\d{3}/.test(text)) return plain;
     const marked = text.replace(TOKEN, (token) => {

@@ -1,7 +1,7 @@
 import type { Columns } from './column.js';
 import type { Scalar } from './values.js';
 
-/** What all of a column's values are. Columns may be `mixed`, but Parquet's may not. */
+/** The type of a column's values. A `mixed` column can't be written to Parquet. */
 export type LeafType = 'string' | 'boolean' | 'integer' | 'double' | 'mixed';
 
 /** The type of a column that holds `value` as well as values of `type`. */

@@ -27,7 +27,7 @@ export function parsePath(text: string, line?: number): Segment[] {
     if (!more && pattern.lastIndex < text.length) {
       const stray = text.charAt(pattern.lastIndex);
       throw fail(
-        `stray ${stray}: a name may end in [*] or !, and an odd name goes in double quotes`,
+        `stray ${stray}: a name may end in [*] or !, and a name with special characters needs double quotes`,
       );
     }
     let name = written.trim();

@@ -1,7 +1,9 @@
 import { DremelError } from './errors.js';
 import { childPath, MARKS, parsePath, type Kind } from './path.js';
 
-/** Past these, a schema is refused. Levels then fit in a byte, and recursion on any stack. */
+/**
+ * A larger schema is refused. Within these limits a level fits in a byte, and recursion is safe.
+ */
 export const LIMITS = { depth: 128, columns: 100_000 } as const;
 
 /** A group or a leaf. */

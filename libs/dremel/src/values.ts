@@ -16,7 +16,9 @@ export function isScalar(value: unknown): value is Scalar {
   return type === 'string' || type === 'number' || type === 'boolean' || type === 'bigint';
 }
 
-/** A Date or a Map is no group: it has no keys, and would silently come back empty. */
+/**
+ * Whether a value is a plain object. A Date or a Map has no keys, and would be assembled as empty.
+ */
 export function isGroup(value: unknown): value is Readonly<Record<string, unknown>> {
   if (typeof value !== 'object' || value === null) return false;
   return (

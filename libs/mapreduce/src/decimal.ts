@@ -3,7 +3,7 @@ import { decimalText } from '@mw/partitioned-store/text';
 /** A number as text: its sign, whole digits, fraction and exponent. */
 export const NUMBER_TEXT = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 
-/** An exact decimal: `units` over ten to the `scale`. In arithmetic it acts as the nearest number. */
+/** An exact decimal: `units / 10 ** scale`. JavaScript's operators see the nearest number. */
 export class Decimal {
   /** `units` as a number where that is exact, and otherwise NaN. Sums use it to avoid bigints. */
   readonly small: number;
@@ -29,7 +29,7 @@ export class Decimal {
     );
   }
 
-  /** The units that it has at a scale no smaller than its own. */
+  /** Its `units` at another scale, which must not be smaller than its own. */
   unitsAt(scale: number): bigint {
     return scale === this.scale ? this.units : this.units * 10n ** BigInt(scale - this.scale);
   }

@@ -48,7 +48,7 @@ const PHASES = {
 let current: Int32Array | undefined;
 
 process.setSourceMapsEnabled(true);
-// The pool never hears of a thread that ends itself, so the coordinator is told this way.
+// The pool is not notified when a thread calls `process.exit`, so signal it through shared memory.
 process.on('exit', () => current?.fill(1, PROGRESS.exited));
 
 if (isMainThread && process.argv[2] === SERVE_THREADS)

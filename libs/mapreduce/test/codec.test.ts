@@ -84,7 +84,7 @@ test('a value comes back as it was', () => {
 test('what would not come back is refused', () => {
   const loop = [];
   loop.push(loop);
-  expect(() => writeValue(new Writer(), loop)).toThrow('holds itself');
+  expect(() => writeValue(new Writer(), loop)).toThrow('contains itself');
   expect(() => writeValue(new Writer(), new URL('a:b'))).toThrow('plain data');
   expect(() => keyId({ a: 1 })).toThrow('a key must be');
 });

@@ -10,7 +10,7 @@ export interface Cells {
 export interface Chart {
   readonly type: 'line' | 'bar' | 'table' | 'headline';
   readonly title?: string;
-  /** In place of the query's. */
+  /** Replaces the query's description. */
   readonly description?: string;
   /** Lower comes first on the dashboard. */
   readonly order?: number;
@@ -20,21 +20,21 @@ export interface Chart {
   readonly y?: readonly string[];
   /** A line or bar for each value of this column. */
   readonly series?: string;
-  /** Of a table or headline. The default is all of them. */
+  /** The columns that a table or headline shows. The default is all of them. */
   readonly columns?: readonly string[];
   readonly labels?: Readonly<Record<string, string>>;
-  /** Columns that hold a share of 1. */
+  /** Columns to show as percentages, where 1 is 100%. */
   readonly percent?: readonly string[];
   readonly horizontal?: boolean;
   /** Put the greatest `y` first. */
   readonly sort?: boolean;
   /** Show only the first rows. */
   readonly limit?: number;
-  /** Add up the bars whose `x` is above this into one. */
+  /** Bars whose `x` is above this are added up into one bar. */
   readonly cap?: number;
 }
 
-/** A failure, in words that are fit to show. */
+/** A failure, with a message for the user. */
 export interface Problem {
   readonly message: string;
 }
@@ -52,7 +52,7 @@ export interface Panel {
 /** A partition's value. `*` stands for a whole table. */
 export type Partition = string | null;
 
-/** How one check came out. */
+/** The result of one check. */
 export interface ReportCheck {
   readonly name: string;
   readonly severity: 'error' | 'warn';
@@ -117,7 +117,7 @@ export interface ReportData {
   readonly time: string;
   readonly timezone: string;
   readonly release?: number;
-  /** Each after its inputs. */
+  /** In dependency order: each table comes after its inputs. */
   readonly tables: readonly ReportTable[];
   readonly panels: readonly Panel[];
   readonly lastBuild?: Timeline;

@@ -18,7 +18,7 @@ export interface Rendered {
 /** A report on disk. */
 export interface Written extends Pick<Rendered, 'problems'> {
   readonly page: string;
-  /** The path of each, less `.svg` and `.png`. */
+  /** The path of each chart, without the ending `.svg` or `.png`. */
   readonly charts: readonly string[];
 }
 
@@ -32,7 +32,7 @@ export async function renderReport(data: ReportData): Promise<Rendered> {
   };
 }
 
-/** Ends a page that we wrote, and so may replace. */
+/** The last line of every report. Only a page that ends with it may be replaced. */
 const SIGNATURE = '<!-- mw report -->';
 
 /** Writes `index.html` into `dir`, with an SVG and a PNG of each chart. It replaces no other program's page. */
@@ -61,7 +61,7 @@ export async function writeReport(
 
   // Windows refuses to make the root of a drive, even with `recursive`.
   if (!existsSync(dir)) await mkdir(dir, { recursive: true });
-  // An old picture of a chart that now fails would pass for a new one.
+  // Remove the old images of a chart that now fails, or they would look current.
   for (const { name } of data.panels)
     for (const file of [`${stemOf(name)}.svg`, `${stemOf(name)}.png`])
       if (!files.has(file)) await rm(file, { force: true });

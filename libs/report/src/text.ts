@@ -1,4 +1,4 @@
-/** Values as people read them. */
+/** Formats values for display. */
 
 const NUMERIC =
   /^(U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\))$/i;

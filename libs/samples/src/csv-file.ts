@@ -2,7 +2,9 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 
 const LINES_PER_WRITE = 10_000;
 
-/** Writes lines as `fill` makes them, in flat memory, and returns how many followed the header. */
+/**
+ * Writes the lines that `fill` adds, in constant memory. Returns their number, without the header.
+ */
 export function writeCsv(
   path: string,
   header: string,

@@ -1,4 +1,7 @@
-/** Seeded draws. Only integer arithmetic makes the stream, so it is the same on every machine. */
+/**
+ * Seeded random numbers. The generator uses only integer arithmetic, so every machine gives the
+ * same.
+ */
 export interface Random {
   /** From 0 up to, but not including, 1. */
   readonly next: () => number;
@@ -52,7 +55,7 @@ export function weighted<T>(entries: readonly (readonly [T, number])[]): (random
   };
 }
 
-/** An item that is known to be there. */
+/** The item at an index. It throws if there is none. */
 export function at<T>(items: readonly T[], index: number): T {
   const item = items[index];
   if (item === undefined) throw new RangeError(`no item ${index} of ${items.length}`);

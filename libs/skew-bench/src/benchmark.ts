@@ -35,11 +35,11 @@ export interface SkewOptions extends DataOptions {
   readonly partitions?: number;
   /** The default is 8. */
   readonly saltBuckets?: number;
-  /** Timed runs of each mode, after one that is not. The default is 3. */
+  /** Timed runs of each mode, after one warm-up run. The default is 3. */
   readonly repeats?: number;
   /** The default is one for each core. */
   readonly workers?: number;
-  /** To run beside ours and DuckDB. */
+  /** More engines to measure, in addition to `@mw/mapreduce` and DuckDB. */
   readonly engines?: readonly SkewEngine[];
   readonly signal?: AbortSignal;
   readonly onProgress?: (doing: string) => void;
@@ -49,7 +49,10 @@ export interface SkewOptions extends DataOptions {
 export interface SkewReport {
   readonly measurements: readonly Measurement[];
   readonly comparisons: readonly Comparison[];
-  /** The most that evening out the skewed partitions could gain on these cores, were all the time spent in them. */
+  /**
+   * The greatest speed-up that balanced partitions could give on these cores, if reducing took all
+   * the time.
+   */
   readonly greatestGain: number | undefined;
   readonly cores: number;
   /** The result files and the charts. */
@@ -66,7 +69,7 @@ interface Entry {
 const cureOf = (mode: Mode) =>
   mode.endsWith('salted') ? 'salt' : mode.endsWith('adaptive') ? 'adaptive' : 'none';
 
-/** Runs each mode in turn, round after round, and fails if any run's rows are not DuckDB's. */
+/** Runs every mode once in each round. It fails if any run's rows differ from DuckDB's. */
 export async function runSkew(options: SkewOptions): Promise<SkewReport> {
   const {
     output,

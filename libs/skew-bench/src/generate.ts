@@ -92,10 +92,14 @@ export async function generateEvents(
   await mkdir(dir, { recursive: true });
   const present = await readdir(dir);
   if (found === undefined ? present.length > 0 : present.some((name) => !GENERATED_NAME.test(name)))
-    throw new MwError('BAD_OUTPUT', 'this folder has other files than a generated data set', {
-      file: dir,
-    });
-  // Until the files are whole, the metadata only says whose folder this is.
+    throw new MwError(
+      'BAD_OUTPUT',
+      'this folder holds files that are not part of a generated data set',
+      {
+        file: dir,
+      },
+    );
+  // Empty metadata marks the folder as ours and as incomplete.
   await writeFile(join(dir, METADATA), '{}\n');
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder);

@@ -1,6 +1,6 @@
 import { MwError } from '@mw/partitioned-store';
 
-/** DuckDB and the shuffle take turns in one process, which these keep under 2 GB. */
+/** DuckDB and the shuffle run in one process. These limits keep it under 2 GB. */
 export const ENGINE_OPTIONS = { memory: '700MB' };
 export const SHUFFLE_MEMORY = '400MB';
 

@@ -1,4 +1,4 @@
-/** How a table's rows would fall on partitions, were it shuffled by one column. */
+/** Shows how a table's rows would be spread over partitions if it were shuffled by one column. */
 import { Decimal, partitionOf, type Key } from '@mw/mapreduce';
 import { didYouMean, MwError, typeName, type FileSet } from '@mw/partitioned-store';
 import { identifier, scanSql, withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
@@ -19,15 +19,18 @@ export interface KeyProfile {
   /** The ten most frequent. One is `heavy` if it alone fills over half of a mean partition. */
   readonly topKeys: readonly { key: string | null; rows: number; share: number; heavy: boolean }[];
   readonly heavyKeys: number;
-  /** By the hash of `@mw/mapreduce`. */
+  /** The rows in each partition, using the hash function of `@mw/mapreduce`. */
   readonly partitionRows: readonly number[];
   readonly skewRatio: number;
-  /** The fewest buckets for the heavy keys that bring the ratio near its best, and that ratio. 1 means no salt. */
+  /**
+   * The fewest salt buckets for the heavy keys that bring the skew ratio near its best. 1 means no
+   * salting.
+   */
   readonly saltBuckets: number;
   readonly saltedSkewRatio: number;
 }
 
-/** A ratio that is not worth curing. */
+/** Up to this skew ratio, salting is not suggested. */
 const EVEN_ENOUGH = 1.2;
 
 /** Counts every value of a column exactly. */
@@ -57,7 +60,7 @@ export async function profileKey(
   let rows = 0;
   await withEngine({ memory, scratch }, (engine) =>
     engine.session(async (session) => {
-      // A timestamp is spelt as a job sees it, so that it has the same hash.
+      // Format a timestamp as a job sees it, so that it has the same hash.
       const key = type === 'timestamp' ? `strftime(${name}, '%Y-%m-%dT%H:%M:%S.%fZ')` : name;
       const sql = `select ${key}, count(*)::double from (${scanSql(table)}) group by ${name} order by 2 desc, 1`;
       for await (const batch of (await session.stream(sql)).batches) {
@@ -70,7 +73,8 @@ export async function profileKey(
           const home = partitionOf(hashed, partitions);
           partitionRows[home] = (partitionRows[home] ?? 0) + count;
           rows += count;
-          // No more than this many can be heavy.
+          // Keys come in order of frequency. These first ones include the top ten and every heavy
+          // key.
           if (keys++ < partitions * 2 + 10)
             counted.push({ key: value === null ? null : String(value), rows: count, home });
         }

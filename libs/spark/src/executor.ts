@@ -1,6 +1,6 @@
 /**
- * What a Spark task runs, through `TRANSFORM`: `executor.js <step> <argument>`. It answers on
- * descriptor 3, so that whatever a job prints goes to the executor's log.
+ * The program that a Spark task starts with `TRANSFORM`: `executor.js <step> <argument>`. It writes
+ * its results to file descriptor 3, so that whatever a job prints goes to the executor's log.
  */
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
@@ -22,7 +22,7 @@ import type { ProbeResult, JobSpec, TaskReply } from './protocol.js';
 
 const [step = '', argument = ''] = process.argv.slice(2);
 const answer = (line: string) => writeFileSync(3, `${line}\n`);
-// The iterator is taken at once, or lines that come while modules load would be lost.
+// Create the iterator now, or lines that arrive while modules load would be lost.
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 
 async function probe(marks: readonly string[]): Promise<ProbeResult> {

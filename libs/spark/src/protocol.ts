@@ -1,4 +1,4 @@
-/** What the driver and our process on an executor say to each other. */
+/** The messages between the driver and our process on an executor. */
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
@@ -15,8 +15,9 @@ export const VERSION = (
 export const builtFile = (name: string): URL => new URL(`../dist/${name}.js`, import.meta.url);
 
 /**
- * One Spark job has a folder on shared storage, with this as `spec.json` and each task as
- * `<n>.json`. A process ends when the folder goes, which is how a cancelled job's tasks stop.
+ * Describes one Spark job. The job has a folder on shared storage, with this as `spec.json` and
+ * each task as `<n>.json`. To cancel the job, the driver removes the folder, and each process then
+ * ends.
  */
 export type JobSpec = { readonly version: string; readonly writer: string } & (
   | { readonly kind: 'model' | 'load'; readonly engine: EngineOptions }
@@ -30,10 +31,10 @@ export type JobSpec = { readonly version: string; readonly writer: string } & (
 
 export const SPEC_FILE = 'spec.json';
 
-/** A job that would only fail again writes this. The driver then cancels the rest. */
+/** A task writes this file when a retry would not help. The driver then cancels the other tasks. */
 export const FAILURE_FILE = 'failure.json';
 
-/** An error as plain data. With `facts`, it is DuckDB's. */
+/** An error as plain data. `facts` is set for an error from DuckDB. */
 export interface SentError {
   readonly code: string;
   readonly problem: string;
@@ -47,7 +48,7 @@ export type TaskReply = { readonly index: number; readonly executor: string } & 
   { readonly result: unknown } | { readonly error: SentError }
 );
 
-/** What the check on connecting finds on one executor. */
+/** What the probe found on one executor. */
 export interface ProbeResult {
   readonly executor: string;
   readonly node: string;
@@ -60,7 +61,10 @@ export interface ProbeResult {
 /** A task's working folder is named for its executor. */
 export const thisExecutor = (): string => `${hostname()}/${basename(process.cwd())}`;
 
-/** `TRANSFORM` escapes nothing, and takes a tab or `\N` for its own. */
+/**
+ * Encodes a value as base64, because `TRANSFORM` gives tabs and `\N` a meaning and can't escape
+ * them.
+ */
 export const toLine = (value: unknown): string =>
   Buffer.from(JSON.stringify(value)).toString('base64');
 export const fromLine = (line: string): unknown =>

@@ -28,11 +28,12 @@ export async function skewEngine(session: SparkSession) {
     await session.configure({
       'spark.sql.adaptive.enabled': String(cure === 'adaptive'),
       'spark.sql.shuffle.partitions': String(partitions),
-      // The sort and the join's shuffle are the work to be measured, so Spark must not plan them away.
+      // The benchmark measures the sort and the join's shuffle, so Spark must not optimise them
+      // away.
       'spark.sql.optimizer.excludedRules': 'org.apache.spark.sql.catalyst.optimizer.EliminateSorts',
       'spark.sql.autoBroadcastJoinThreshold': '-1',
       'spark.sql.requireAllClusterKeysForCoPartition': 'false',
-      // By default it splits only partitions of over 256 MB, and not where a later step needs a shuffle for it.
+      // By default Spark splits only partitions over 256 MB, and only if that adds no shuffle.
       'spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes': '1KB',
       'spark.sql.adaptive.forceOptimizeSkewedJoin': 'true',
       'spark.sql.adaptive.advisoryPartitionSizeInBytes': '4MB',
@@ -59,7 +60,10 @@ export async function skewEngine(session: SparkSession) {
   };
 }
 
-/** Spark hashes whatever it distributes by, so this finds a number that lands in each partition. */
+/**
+ * For each partition, finds a number that Spark hashes to it. Distributing by it chooses the
+ * partition.
+ */
 async function routes(session: SparkSession, partitions: number): Promise<bigint[]> {
   const sql = `select pmod(hash(id), ${partitions}) as part, min(id) as route from range(${partitions * 64}) group by 1 order by 1`;
   return (await session.rows<{ route: bigint }>(sql)).map(({ route }) => route);

@@ -1,4 +1,7 @@
-/** A thread that ends the process when its work is no longer wanted, whatever the main thread is stuck in. */
+/**
+ * A thread that kills the process after a cancellation or a time-out, even if the main thread is
+ * stuck.
+ */
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { workerData } from 'node:worker_threads';
@@ -32,7 +35,7 @@ function end(): void {
 
 setInterval(() => {
   if (!existsSync(join(folder, SPEC_FILE)) || !isRunning(executor)) end();
-  // With no pulse at all, the process is waiting for Spark and not running the job.
+  // If all counters are zero, the process is waiting for Spark and not running the job.
   if (progress.join() !== seen || progress.every((count) => count === 0)) {
     seen = progress.join();
     since = performance.now();

@@ -83,7 +83,7 @@ A file may be -, for standard input. Examples:
     .command('fsm')
     .description('show the automaton that assembles records')
     .argument('[file]', 'a schema, a Parquet file, or records in a .json or .jsonl file')
-    .option(SCHEMA, 'a schema, whatever its name')
+    .option(SCHEMA, 'read this file as a schema, whatever its extension')
     .option(...SELECT)
     .addOption(new Option('-f, --format <format>').choices(['table', 'mermaid']).default('table'))
     .action((file: string | undefined, flags: actions.Flags, command: Command) => {

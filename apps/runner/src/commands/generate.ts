@@ -11,7 +11,9 @@ const percent = (part: number, whole: number) =>
 export function generateCommand(program: Command): void {
   program
     .command('generate')
-    .description('write made-up ad logs for the ads template, with a manifest of their dirt')
+    .description(
+      'write made-up ad logs for the ads template, with a manifest that counts their bad rows',
+    )
     .addArgument(new Argument('<kind>', 'what to generate').choices(['ads']))
     .requiredOption('-o, --output <dir>', 'the folder to write into')
     .option('--start <day>', 'the first day (default: 2026-03-01)')

@@ -52,10 +52,10 @@ export function mrCommand(program: Command): void {
     .option('--no-adaptive', 'leave each key in the partition of its hash')
     .option(
       '--memory <size>',
-      'for the shuffle, across all workers (default: 1GB, less on a small machine)',
+      'memory for the shuffle, across all workers (default: 1GB, less on a small machine)',
     )
     .option('--phases <dir>', "also write each stage's map, shuffle and reduce as CSV files")
-    .option('--param <name=value>', 'a text for context.params; may be repeated', pairs)
+    .option('--param <name=value>', 'a string to put in context.params; may be repeated', pairs)
     .option(
       '--timeout <seconds>',
       'fail a task that is stuck on one row for this long (default: 300)',
@@ -117,7 +117,8 @@ async function run(job: string, flags: Flags): Promise<void> {
     onProgress: (latest: JobProgress) => (progress = latest),
   };
   const start = async () => {
-    // A module on plain files needs a project only for its time zone. Without one, no DuckDB loads.
+    // A job on plain files needs a project only for its time zone. Skipping the project avoids
+    // loading DuckDB.
     const isModule = /\.[cm]?[jt]s$/.test(job);
     const hasProject = flags.project !== undefined || isInProject(resolve());
     if (input && (job === 'wordcount' || (isModule && !hasProject)) && !input.some(mayBeTable)) {

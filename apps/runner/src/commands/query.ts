@@ -26,7 +26,7 @@ interface Flags extends ProjectFlags {
 
 const FILE_FORMATS = ['csv', 'json', 'parquet'] as const;
 
-/** A table is for reading, and must be held whole to be aligned. */
+/** The default row limit for a printed table, which must be held in memory to align its columns. */
 const TABLE_ROWS = 1000;
 
 export function queryCommand(program: Command): void {

@@ -23,7 +23,7 @@ export function skewCommand(program: Command): void {
   projectCommand(
     program,
     'skew',
-    'measure what a hot key costs and what cures it, or profile a table',
+    'measure how much a hot key slows a job and what helps, or profile a table',
   )
     .option('--rows <count>', 'of each data set (default: 3000000)', wholeNumber)
     .option(

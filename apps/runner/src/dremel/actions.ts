@@ -25,7 +25,10 @@ export interface Flags extends dremel.Selection {
   readonly trace?: boolean;
 }
 
-/** Input for one batch. A table is aligned whole, and a line of JSON must be short enough to read back. */
+/**
+ * Bytes of input in one batch. A table is aligned in memory, and a line of JSON must be short
+ * enough to read back.
+ */
 const BATCH_BYTES = { table: 2 ** 15, json: 2 ** 18, parquet: 2 ** 24 };
 
 async function send(

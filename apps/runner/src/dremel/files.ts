@@ -48,7 +48,7 @@ async function withFileInErrors(file: string, work: () => Promise<void>): Promis
   await work().catch((error: unknown) => Promise.reject(withLocation(error, file) as Error));
 }
 
-/** Hands one record to `take`. An error gets the record's line. */
+/** Parses one record and passes it to `take`. Any error gets the record's line number. */
 function withRecord<T>(
   { name, signal }: Input,
   text: { line: number; raw: string },

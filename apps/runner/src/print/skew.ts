@@ -7,10 +7,10 @@ const fixed = (value: number | null) => value?.toFixed(2) ?? '';
 function comparisonLine({ name, engine, modes, ratio, differs }: Comparison): string {
   const caveat =
     differs === undefined
-      ? ': one run has no spread to judge it by'
+      ? ': one run is too few to tell it from noise'
       : differs
         ? ''
-        : ': no difference, as the spreads overlap';
+        : ': no clear difference, because the ranges of times overlap';
   return `${engine}: ${name} = ${fixed(ratio)} (${modes.join(' / ')})${caveat}`;
 }
 
@@ -46,7 +46,7 @@ export function skewText({
     ...(greatestGain === undefined
       ? []
       : [
-          `On ${counted(cores, 'core')}, no cure can gain more than ${fixed(greatestGain)} times here.`,
+          `On ${counted(cores, 'core')}, removing the skew can make this at most ${fixed(greatestGain)} times as fast.`,
         ]),
     "Every run gave DuckDB's rows. DuckDB shuffles nothing, so its time is only a reference.",
     `Wrote ${files.join(', ')}`,

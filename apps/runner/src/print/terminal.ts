@@ -1,7 +1,7 @@
 /** Results go to standard output, and everything else to standard error. */
 import { inspect, styleText } from 'node:util';
 
-/** Data can hold escape codes, which a terminal would obey. */
+/** Escapes control characters, because a terminal would obey those in the data. */
 export function visible(text: string): string {
   return text.replace(/(?!\n)\p{Cc}/gu, (char) =>
     JSON.stringify(char)

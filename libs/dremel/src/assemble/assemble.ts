@@ -1,4 +1,4 @@
-/** Puts records together again, one entry at a time, in the order that the automaton gives. */
+/** Assembles records from columns, one entry at a time, in the order that the automaton gives. */
 import type { Columns } from '../column.js';
 import { DremelError } from '../errors.js';
 import type { Field, Schema } from '../schema.js';
@@ -23,21 +23,26 @@ export function assemble(schema: Schema, columns: Columns, selection?: Selection
 
 /** Gives a function that reads the next record, or as much of it as `limit` entries hold. */
 export function recordReader(readers: readonly Reader[], explicit: boolean) {
-  /** By depth: the open groups, and the list that a repeated field there is filling, and how far. */
+  /**
+   * Indexed by depth: the open group, the list that is being filled, and its number of elements.
+   */
   const open: Value[] = [];
   const lists: Value[][] = [];
   const filled: number[] = [];
-  /** By repetition level: the r with which the open element of that level began. */
+  /** Indexed by repetition level: the r of the entry that began the open element at that level. */
   const began = [0];
 
-  /** @param ahead The reader to count a new list's elements in, if the record will be finished. */
+  /**
+   * @param ahead The reader in which to count a new list's elements. Absent for a partial record.
+   */
   const put = (field: Field, depth: number, r: number, value: Value, ahead?: Reader) => {
     const parent = open[depth];
     if (field.parent?.role !== undefined) (parent as Value[]).push(value);
     else if (field.kind !== 'repeated') setField(parent as NestedRecord, field.name, value);
     else {
       if (r < field.maxR) {
-        // A list that grew by pushing would hold room for 17 elements, and slow the collector.
+        // Allocate the exact size. After a push V8 reserves 17 elements, which slows garbage
+        // collection.
         lists[depth] = new Array<Value>(ahead ? countElements(ahead, field.maxR) : 0);
         filled[depth] = 0;
         setField(parent as NestedRecord, field.name, lists[depth]);
@@ -58,7 +63,7 @@ export function recordReader(readers: readonly Reader[], explicit: boolean) {
       const r = reader.r[entry] ?? 0;
       const d = reader.d[entry] ?? 0;
       const nextR = entry + 1 < reader.r.length ? (reader.r[entry + 1] ?? 0) : 0;
-      // Every column must tell the same of the groups that it shares with the one before.
+      // This column and the previous one must agree about the groups that they share.
       const present = reader.present[d] ?? -1;
       const agrees = r === expected && (depth < shared ? present === depth : present >= depth);
       if (!agrees || d < (reader.leastD[r > nextR ? r : nextR] ?? Infinity))

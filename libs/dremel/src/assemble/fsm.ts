@@ -4,7 +4,9 @@ import { fieldsOnPath, selectColumns, type Field, type Schema } from '../schema.
 /** A selected column, and where to go from it. */
 export interface State {
   readonly field: Field;
-  /** The deepest group that also holds the next column. Up to its `maxR`, an r leads there. */
+  /**
+   * The deepest group that also holds the next column. Any r up to its `maxR` leads to that column.
+   */
   readonly common: Field;
   /** For each r of the column's next entry, the index of a state. One past the last is END. */
   readonly next: readonly number[];
@@ -58,7 +60,7 @@ export function arrowsOf(fsm: Fsm): Arrow[] {
 
 /** The automaton as a Mermaid flowchart. */
 export function fsmMermaid(fsm: Fsm): string {
-  // Mermaid reads markup in a label, and `#` with a number as that character.
+  // Mermaid interprets markup in labels, so write special characters as `#<code point>;`.
   const label = (text: string) =>
     text.replace(/[^\p{L}\p{N} ._-]/gu, (char) => `#${char.codePointAt(0) ?? 0};`);
   return [

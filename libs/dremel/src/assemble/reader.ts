@@ -1,4 +1,4 @@
-/** A state of the automaton with its column, and with all that depends only on levels worked out. */
+/** A state of the automaton, with its column and with lookup tables computed from its levels. */
 import type { Column, Columns } from '../column.js';
 import { DremelError } from '../errors.js';
 import { fieldsOnPath, type Field } from '../schema.js';
@@ -11,7 +11,7 @@ export interface Reader extends Omit<Column, 'entries'> {
   readonly present: readonly number[];
   /** For each r, the least d at which its repeated field is present. */
   readonly leastD: readonly number[];
-  /** For each next r, how many fields of the path go on into the next entry that is read. */
+  /** For each next r, how many fields of the path stay open for the next entry that is read. */
   readonly shared: readonly number[];
   readonly next: readonly number[];
   readonly barrier: number;
@@ -27,7 +27,7 @@ export function readersOf(fsm: Fsm, columns: Columns): Reader[] {
       throw new DremelError('BAD_COLUMN', 'this column is missing', { path: field.path });
     const { r, d, values } = column;
     if (r.length !== d.length)
-      throw new DremelError('BAD_COLUMN', 'it has more of one level than of the other', {
+      throw new DremelError('BAD_COLUMN', 'it has different numbers of r and d levels', {
         path: field.path,
       });
     const path = fieldsOnPath(field);

@@ -12,14 +12,17 @@ export interface Step {
   /** Counted from 1. */
   readonly record: number;
   readonly column: string;
-  /** Of the entry in its column, counted from 0. */
+  /** The entry's index in its column, counted from 0. */
   readonly index: number;
   /** Its value, unless that is null, was added to the record. */
   readonly entry: Entry;
   readonly nextR: number;
   /** Null for END. */
   readonly nextColumn: string | null;
-  /** The groups that were open before, begun before the value, and ended after it. */
+  /**
+   * How many groups were open before this step. `begun` and `ended` are those that it opened and
+   * closed.
+   */
   readonly depth: number;
   readonly begun: readonly string[];
   readonly ended: readonly string[];

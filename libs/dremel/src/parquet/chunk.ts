@@ -1,4 +1,4 @@
-/** One column chunk's pages as a column. */
+/** Decodes the pages of one Parquet column chunk into a column. */
 import type { AsyncBuffer, ColumnChunk, Compressors, DecodedArray, SchemaTree } from 'hyparquet';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert } from 'hyparquet/src/convert.js';
@@ -29,7 +29,8 @@ export async function readChunk(
     offset: 0,
   };
   const { finish, ...reading } = leafReading(leaf.element);
-  // hyparquet keeps the levels only of a nested column. A required group around it adds none.
+  // hyparquet returns levels only for nested columns, so wrap this one in a required group, which
+  // adds no level.
   const around = { ...root, element: { name: '', repetition_type: 'REQUIRED' } } as const;
   const schemaPath = [root, around, ...path];
   const compressors = await compressorsFor(codec);

@@ -1,11 +1,11 @@
-/** A leaf's values, exactly. hyparquet alone would round decimals and times. */
+/** Decodes a leaf's values exactly. By itself, hyparquet would round decimals and times. */
 import type { SchemaElement } from 'hyparquet';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import type { Scalar } from '../values.js';
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
-/** Reads `count` texts, each after its length, into `values`. Returns the new end. */
+/** Reads `count` length-prefixed strings into `values`. Returns the index after the last. */
 export function copyTexts(
   page: Uint8Array,
   count: number,
@@ -13,7 +13,8 @@ export function copyTexts(
   start: number,
 ): number {
   const view = new DataView(page.buffer, page.byteOffset, page.length);
-  // Cutting one string is far cheaper than decoding many, and in ASCII the offsets are the same.
+  // Slicing one string is much faster than decoding many. In ASCII, a byte offset is also a string
+  // offset.
   const isAscii = page.length < 2 ** 28 && !hasHighBit(page);
   const whole = isAscii ? utf8.decode(page) : undefined;
   for (let n = 0, end = 0; n < count; n++) {
@@ -60,7 +61,10 @@ export function narrowed(value: bigint): Scalar {
   return Number.isSafeInteger(number) ? number : value;
 }
 
-/** The same as {@link narrowed} for each, but with no bigint made on the way. Returns the new end. */
+/**
+ * Copies integers as {@link narrowed} would, without creating bigints. Returns the index after the
+ * last.
+ */
 export function copyIntegers(page: BigInt64Array, values: Scalar[], start: number): number {
   const halves = new Int32Array(page.buffer, page.byteOffset, page.length * 2);
   for (let n = 0; n < page.length; n++) {
@@ -72,7 +76,10 @@ export function copyIntegers(page: BigInt64Array, values: Scalar[], start: numbe
   return start + page.length;
 }
 
-/** What to hand hyparquet for a leaf, and what to do to each value that it then gives. */
+/**
+ * The schema element and parsers to give hyparquet for a leaf, and a final conversion for each
+ * value.
+ */
 export function leafReading(element: SchemaElement) {
   const { name, type, type_length, repetition_type, logical_type: logical } = element;
   const annotation = logical?.type ?? element.converted_type ?? '';

@@ -1,4 +1,4 @@
-/** A Parquet file's raw levels as our columns, and so as records. */
+/** Reads a Parquet file into columns with their levels, or into records. */
 import type { AsyncBuffer, SchemaTree } from 'hyparquet';
 import { parquetMetadataAsync, parquetSchema } from 'hyparquet/src/metadata.js';
 import { assemble } from '../assemble/assemble.js';

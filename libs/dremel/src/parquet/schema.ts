@@ -1,4 +1,4 @@
-/** Parquet's schemas and ours, each as the other. The levels are the same in both. */
+/** Converts between Parquet's schemas and ours. The levels are the same in both. */
 import type { SchemaTree } from 'hyparquet';
 import type { ParquetWriter } from 'hyparquet-writer';
 import type { LeafType } from '../leaf-type.js';
@@ -6,7 +6,10 @@ import type { Field, FieldDeclaration } from '../schema.js';
 
 export type Element = ParquetWriter['schema'][number];
 
-/** A key of the footer. It says that no null or empty list went into the file, so none comes out. */
+/**
+ * A key in the file's metadata. It marks a file that we wrote, whose absent fields are left out
+ * when read.
+ */
 export const SPARSE_KEY = 'mw.dremel.absent';
 
 const KINDS = { REQUIRED: 'required', OPTIONAL: 'optional', REPEATED: 'repeated' } as const;
@@ -19,8 +22,8 @@ export const PHYSICAL = {
 } as const satisfies Record<Exclude<LeafType, 'mixed'>, Partial<Element>>;
 
 /**
- * A field's own elements, from the outside in. A repeated one becomes a required list of required
- * elements, which every reader knows and which adds no level.
+ * The Parquet schema elements of one field, the outermost first. A repeated field becomes a
+ * required list of required elements. Every reader supports that form, and it adds no level.
  */
 export function elementsOf(field: Field, leaf: Partial<Element>): Element[] {
   const { name, kind, children } = field;

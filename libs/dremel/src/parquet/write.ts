@@ -75,7 +75,8 @@ function startFile(
     const type = types.get(field.path) ?? column.values.reduce(widerType, undefined);
     if (type) types.set(field.path, type);
     const schemaPath = [root, ...fieldsOnPath(field).flatMap(own)];
-    // The writer's dictionary would take -0 for 0. A column with no type yet must suit any.
+    // Dictionary encoding would turn -0 into 0. A column with no type yet needs an encoding that
+    // suits any type.
     const encoding = type === 'double' || !type ? 'PLAIN' : undefined;
     const { codec, compressors } = file;
     const { chunk } = writeColumn({
@@ -126,7 +127,8 @@ function startFile(
         ...field.children.flatMap(flatten),
       ];
       file.schema = [root, ...schema.root.children.flatMap(flatten)];
-      // A column may have got its type only after row groups of nothing but NULLs.
+      // A column's first row groups may hold only NULLs, and so have been written before its type
+      // was known.
       for (const { columns } of file.row_groups)
         columns.forEach(
           ({ meta_data: facts }, n) =>

@@ -1,4 +1,6 @@
-/** Shredding as the definition has it: every record puts at least one entry into every column. */
+/**
+ * Eager shredding, as the paper defines it: every record adds at least one entry to every column.
+ */
 import { asGroup, asList, asScalar, missing, type Walk } from './validate.js';
 import type { Writer } from './writer.js';
 

@@ -30,7 +30,8 @@ export function writeLazily(writer: Writer, value: unknown, r: number, walk: Wal
 }
 
 function writeChild(child: Writer, parent: Writer, value: unknown, r: number, walk: Walk): void {
-  // The parent's last entry is the occurrence in hand, for which the child has an entry of its own.
+  // Stop before the parent's last entry: that is the current occurrence, in which the child is
+  // present.
   if (child.seen < parent.version - 1) child.catchUp(parent, parent.version - 1);
   if (child.children.length > 0) {
     const group = asGroup(child.field, value);
@@ -43,7 +44,7 @@ function writeChild(child: Writer, parent: Writer, value: unknown, r: number, wa
   walk.visits++;
 }
 
-/** Brings every writer up to date. They must come parents first. */
+/** Adds the entries that each writer has missed. Parents must come before their children. */
 export function catchUpAll(writers: readonly Writer[]): void {
   for (const parent of writers) {
     for (const child of parent.children) child.catchUp(parent, parent.version);

@@ -15,12 +15,12 @@ export interface ShredOptions {
   readonly eager?: boolean;
 }
 
-/** Columns by path, and how they came about. */
+/** Columns by path, with statistics about the shredding. */
 export interface Shredded extends ReadonlyMap<string, Column> {
   readonly records: number;
   /** The paths outside the schema, each with the number of values that were left out. */
   readonly unknown: ReadonlyMap<string, number>;
-  /** The times that a field's writer was turned to, before the final catch-up. */
+  /** How many times a field's writer was visited, not counting the final flush. */
   readonly visits: number;
 }
 
@@ -38,7 +38,7 @@ export function createShredder(schema: Schema, { strict, eager }: ShredOptions =
   if (writers.some(({ field }) => field.role))
     throw new DremelError(
       'BAD_SCHEMA',
-      "records can't be shredded by a schema with Parquet's lists",
+      "records can't be shredded with a schema read from a Parquet file that has lists",
     );
   const leaves = writers.filter(({ children }) => children.length === 0);
   let attempted = 0;

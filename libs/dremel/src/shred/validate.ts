@@ -1,11 +1,11 @@
-/** Whether a record fits the schema. Both ways of shredding check as they go. */
+/** Checks values against the schema, for both eager and lazy shredding. */
 import { DremelError } from '../errors.js';
 import type { Field } from '../schema.js';
 import { describe, isGroup, isScalar, type Scalar } from '../values.js';
 
-/** What a walk over one record reports to. */
+/** Collects statistics and unknown fields while a record is shredded. */
 export interface Walk {
-  /** The times that a field's writer was turned to. */
+  /** How many times a field's writer was visited. */
   visits: number;
   readonly unknown: (parent: Field, name: string) => void;
 }

@@ -43,7 +43,7 @@ export class Writer {
         this.d[at + n] = parent.d[from + n] ?? 0;
       }
     } else {
-      // Unused room holds zeros, so levels that can only be 0 need no copying.
+      // The arrays start as zeros, so levels that can only be 0 need no copying.
       if (parent.field.maxR > 0) this.r.set(parent.r.subarray(from, end), at);
       if (parent.field.maxD > 0) this.d.set(parent.d.subarray(from, end), at);
     }
@@ -51,7 +51,7 @@ export class Writer {
     this.seen = end;
   }
 
-  /** Takes back the entries since the last one with r = 0. */
+  /** Removes the last record's entries, back to the last one with r = 0. */
   dropLastRecord(): void {
     for (let r = 1; r > 0;) {
       const at = --this.version;
@@ -61,7 +61,7 @@ export class Writer {
     }
   }
 
-  /** Hands over the entries, and starts afresh. */
+  /** Returns the entries as a column, and empties the writer. */
   take(): Column {
     const { field, r, d, version, values } = this;
     Object.assign(this, { r: NONE, d: NONE, version: 0, seen: 0, records: 0, values: [] });

@@ -1,6 +1,6 @@
-/** Aggregators: reductions that can start on the map side, and that compose. */
+/** Aggregators: reductions that can start before the shuffle, and can be combined in an object. */
 
-/** What TypeScript can't infer from the calls to `emit` is left open, until a job names it. */
+/** The default for a type that TypeScript can't infer from the calls to `emit`. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- `unknown` would reject untyped jobs
 export type Open = any;
 
@@ -17,7 +17,7 @@ export interface Aggregator<V, R, S = Open> {
   readonly finish: (state: S) => R;
   /** Set if the result is exactly the same for any order of the values. A table is then not sorted first. */
   readonly anyOrder?: boolean;
-  /** For a state that is not plain data: how it crosses the shuffle. */
+  /** Needed if the state is not plain data: converts it to plain data for the shuffle. */
   readonly pack?: (state: S) => unknown;
   readonly unpack?: (packed: Open) => S;
 }
@@ -25,11 +25,11 @@ export interface Aggregator<V, R, S = Open> {
 /** One aggregator, or several under names, which give an object with those names. */
 export type Aggregation<V> = Aggregator<V, unknown> | { readonly [name: string]: Aggregation<V> };
 
-/** What an aggregation gives. */
+/** The result type of an aggregation. */
 export type ResultOf<A> =
   A extends Aggregator<never, infer R> ? R : { [Name in keyof A]: ResultOf<A[Name]> };
 
-/** An aggregator with nothing left optional. */
+/** An aggregator with a default filled in for every optional function. */
 export type Fold = Required<Omit<Aggregator<unknown, unknown, unknown>, 'pick'>>;
 
 const same = (value: unknown) => value;
@@ -69,7 +69,10 @@ export function toFold(aggregation: unknown): Fold {
   };
 }
 
-/** Written out, each part has a call site of its own, which the compiler can inline. A loop has one. */
+/**
+ * Generates a function that adds a value to the state of every part. Each part gets its own call in
+ * the code, so V8 can inline it. V8 can't do that for a single call in a loop.
+ */
 function addToEach(
   parts: readonly Pick<Aggregator<unknown, unknown>, 'add' | 'pick'>[],
 ): Fold['add'] {
@@ -84,7 +87,10 @@ function addToEach(
   return (new Function('parts', source) as (each: unknown) => Fold['add'])(parts);
 }
 
-/** Applies an aggregator to `source` if that is values. Otherwise `source` is what it picks. */
+/**
+ * If `source` is an iterable, aggregates its values and returns the result. Otherwise returns the
+ * aggregator, with `source` as its `pick` function.
+ */
 export function over(aggregator: Aggregator<unknown, unknown>, source: unknown): unknown {
   if (source === undefined || typeof source === 'function') return { ...aggregator, pick: source };
   let state: unknown = aggregator.create();

@@ -5,8 +5,8 @@ import { Decimal, NUMBER_TEXT } from '../decimal.js';
 let textIsTyped = false;
 
 /**
- * A CSV cell is text even if it holds a number, so such text compares by its size. A table has
- * other types for numbers, and its text compares as it does in SQL.
+ * Says whether the input has column types. Without them, as in CSV, text that looks like a number
+ * is compared as a number. With them, text is always compared as text, as in SQL.
  */
 export function setTextIsTyped(typed: boolean): void {
   textIsTyped = typed;
@@ -17,10 +17,10 @@ function isNumeric(value: Key): value is number | bigint | Decimal | string {
   return typeof value === 'bigint' || value instanceof Decimal || Number.isFinite(value);
 }
 
-/** Puts a number of any type where doubles are in the order of keys. */
+/** Replaces any kind of number with 0, so all kinds sort in one place among the other types. */
 const placeholderKey = (value: Key) => (isNumeric(value) ? 0 : value);
 
-/** The order of keys, except that numbers of all types compare by their size. */
+/** The order of keys, except that numbers of different types are compared by value. */
 export function compare(a: Key, b: Key): number {
   if (a === b) return 0;
   if (a instanceof Decimal && b instanceof Decimal) return a.compare(b);
@@ -29,6 +29,6 @@ export function compare(a: Key, b: Key): number {
     if (a > (b as typeof a)) return 1;
   }
   if (!isNumeric(a) || !isNumeric(b)) return compareKeys(placeholderKey(a), placeholderKey(b));
-  // Rounding never turns an order round, so only a tie needs every digit.
+  // Rounding to doubles never reverses an order, so exact digits are needed only for a tie.
   return Number(a) - Number(b) || Decimal.from(a).compare(Decimal.from(b)) || compareKeys(a, b);
 }

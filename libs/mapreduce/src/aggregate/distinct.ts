@@ -1,14 +1,17 @@
 /**
- * An exact distinct count. Values are appended as bytes, and repeats are weeded out only when the
- * buffer has grown. That keeps a set off the heap and its hash table in the cache, and it crosses
- * the shuffle as it is.
+ * An exact distinct count. Values are appended to a buffer as bytes, and duplicates are removed
+ * only when the buffer has grown. So the values stay off the JavaScript heap, the hash table fits
+ * the CPU cache, and the buffer goes through the shuffle without conversion.
  */
 import { compareBytes, hashBytes, Writer } from '../codec/bytes.js';
 import { writeKey, type Key } from '../codec/key.js';
 import { over, type Aggregator, type Open } from './aggregator.js';
 
 const MIN_DEDUPLICATION_BYTES = 16_384;
-/** An entry starts with its length: one byte, or this byte and four more. */
+/**
+ * An entry starts with its length in one byte. For a long entry, that byte is 255 and a four-byte
+ * length follows.
+ */
 const LONG = 255;
 
 class ValueBuffer extends Writer {
@@ -16,13 +19,14 @@ class ValueBuffer extends Writer {
   limit = MIN_DEDUPLICATION_BYTES;
   /** No entry is repeated. */
   deduplicated = true;
-  /** Texts that were added lately. */
+  /** Strings that were added recently. */
   recent: Set<string> | undefined = undefined;
 }
 
 /**
- * Repeats tend to come close together, and a small `Set` drops them before they are encoded. All
- * bags share one allowance, and where it catches little the filter rests for a while.
+ * Duplicates are often close together, so a small `Set` drops them before they are encoded. All
+ * buffers share one size limit for these sets. If the sets find few duplicates, they are not used
+ * for the next `skipCount` values.
  */
 const recentCache = { buffers: [] as ValueBuffer[], size: 0, hits: 0, skipCount: 0 };
 const RECENT_TEXTS = 1 << 16;
@@ -38,7 +42,7 @@ function isRecent(buffer: ValueBuffer, text: string): boolean {
   }
   if (!buffer.recent) recentCache.buffers.push(buffer);
   (buffer.recent ??= new Set()).add(text);
-  // Long texts use the allowance up sooner, which bounds its memory.
+  // A long string counts more towards the limit, which bounds the memory of the sets.
   if ((recentCache.size += 1 + (text.length >> 6)) < RECENT_TEXTS) return false;
   for (const each of recentCache.buffers.splice(0)) each.recent = undefined;
   if (recentCache.hits < recentCache.size) recentCache.skipCount = RECENT_TEXTS * 32;
@@ -46,7 +50,7 @@ function isRecent(buffer: ValueBuffer, text: string): boolean {
   return false;
 }
 
-/** For each slot, a hash and where its entry starts. Every bag shares it. */
+/** The hash table, shared by all buffers. Each slot holds a hash and the offset of its entry. */
 let slots = new Int32Array(0);
 
 function deduplicate(buffer: ValueBuffer): ValueBuffer {
@@ -80,7 +84,7 @@ function deduplicate(buffer: ValueBuffer): ValueBuffer {
     if (kept === start) kept = end;
     else for (let from = start; from < end;) bytes[kept++] = bytes[from++] ?? 0;
   }
-  // Weeding that found little is put off for longer.
+  // If few duplicates were found, let the buffer grow more before looking again.
   buffer.limit = Math.max(MIN_DEDUPLICATION_BYTES, kept * (kept > before * 0.5 ? 16 : 4));
   buffer.length = kept;
   buffer.entries = entries;

@@ -17,7 +17,7 @@ function extreme(sign: number): Aggregator<unknown, Key, Key> {
   return { anyOrder: true, create: () => null, add, merge: add, finish: (best) => best };
 }
 
-/** The least value that is not null. Text from a text file that is a number counts by its size. */
+/** The least value that is not null. Numbers read from a text file are compared as numbers. */
 export function min<V extends Maybe<Key> = Open>(): Aggregator<V, NonNullable<V> | null>;
 export function min<T extends Maybe<Key>>(values: Iterable<T>): NonNullable<T> | null;
 export function min<V = Open, T extends Maybe<Key> = Key>(
@@ -27,7 +27,7 @@ export function min(source?: unknown): unknown {
   return over(extreme(-1), source);
 }
 
-/** The greatest value that is not null. Text from a text file that is a number counts by its size. */
+/** The greatest value that is not null. Numbers read from a text file are compared as numbers. */
 export function max<V extends Maybe<Key> = Open>(): Aggregator<V, NonNullable<V> | null>;
 export function max<T extends Maybe<Key>>(values: Iterable<T>): NonNullable<T> | null;
 export function max<V = Open, T extends Maybe<Key> = Key>(
@@ -39,7 +39,7 @@ export function max(source?: unknown): unknown {
 
 const scratch = new Writer();
 
-/** Any fixed order will do for a tie, as long as it is not the order of arrival. */
+/** Orders tied values by their bytes, so that the result does not depend on the input's order. */
 function breakTie(a: unknown, b: unknown): number {
   scratch.length = 0;
   writeValue(scratch, a);

@@ -1,4 +1,4 @@
-/** Sums that are exact, so that neither the order of values nor the splits can change them. */
+/** Exact sums. The result depends neither on the order of values nor on how the input is split. */
 import { Decimal } from '../decimal.js';
 import { over, type Aggregator, type Open } from './aggregator.js';
 
@@ -27,7 +27,7 @@ interface Total {
   small: number;
   big: bigint;
   scale: number;
-  /** Other doubles, as a list whose true sum is theirs (Shewchuk's method). */
+  /** The other doubles, kept as partial sums that lose nothing to rounding (Shewchuk's method). */
   partials: number[] | undefined;
 }
 
@@ -109,7 +109,7 @@ function rounded(total: Total): number {
     high = before + next;
     low = next - (high - before);
   }
-  // A remainder of exactly half a step is a tie only if nothing smaller leans the same way.
+  // `low` may be exactly halfway between two doubles. The next partial then decides the rounding.
   const sameSign = Math.sign(low) * Math.sign(partials.at(-1) ?? 0) > 0;
   return sameSign && high + low * 2 - high === low * 2 ? high + low * 2 : high;
 }
@@ -152,7 +152,7 @@ const TOTALS = {
   }),
 };
 
-/** Adds values up without rounding on the way. It is null when there are none, as in SQL. */
+/** Adds values with no intermediate rounding. The sum of no values is null, as in SQL. */
 export function sum<V extends Addend = Open>(): Aggregator<V, SumOf<V> | null>;
 export function sum<T extends Addend>(values: Iterable<T>): SumOf<T> | null;
 export function sum<V = Open, T extends Addend = Addend>(
@@ -162,7 +162,7 @@ export function sum(source?: unknown): unknown {
   return over({ ...TOTALS, finish }, source);
 }
 
-/** Asks {@link mean} for a decimal with this many places, halves away from zero. */
+/** Makes {@link mean} return a decimal with this many places. Halves round away from zero. */
 export interface Places {
   readonly places: number;
 }

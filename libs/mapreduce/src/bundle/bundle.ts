@@ -1,4 +1,4 @@
-/** Turns a TypeScript or JavaScript module, with the local files that it imports, into one text. */
+/** Bundles a TypeScript or JavaScript job with the local files that it imports. */
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp, writeFile } from 'node:fs/promises';
@@ -19,12 +19,12 @@ import { splittingOf, stagesOf, type Splitting } from '../job/stage.js';
 
 /** A job that is ready to run. */
 export interface LoadedJob {
-  /** What messages call it. */
+  /** Its name in messages. */
   readonly name: string;
   readonly settings: JobSettings;
   /** The number of partitions of each stage. */
   readonly partitions: readonly number[];
-  /** How far each stage's keys may be moved and split. */
+  /** For each stage, whether its keys may be moved to other tasks, or split. */
   readonly splitting: readonly Splitting[];
   /** Whether its result is the same for any order of the rows. */
   readonly anyOrder: boolean;
@@ -32,18 +32,18 @@ export interface LoadedJob {
   readonly fingerprint: string;
   /** The local files that it is made of. */
   readonly files: readonly string[];
-  /** A module of Node that it imports and whose use a run can't record, if there is one. */
+  /** A built-in module that it imports and whose calls can't be recorded, if there is one. */
   readonly volatile: string | undefined;
   readonly code: string;
 }
 
-/** Raised when the engine would give other rows for the same job, so that stored ones are stale. */
+/** Increase this when the engine's results for a job change. Stored results then become stale. */
 const SEMANTICS = 2;
 
 /**
- * Reads the job that a module exports by default. `wordcount` names the built-in one.
- * @param root What paths in messages are relative to.
- * @param onFiles Told the local files that the job imports, also if it can't be loaded.
+ * Loads the job that is a module's default export. `wordcount` names the built-in job.
+ * @param root The folder that paths in messages are relative to.
+ * @param onFiles Called with the local files that the job imports, even if it can't be loaded.
  */
 export async function loadJob(
   module: string,
@@ -95,7 +95,7 @@ export async function loadJob(
   }
 }
 
-/** Saves a job's code under a new name, which no module cache knows, and returns its URL. */
+/** Saves a job's code under a new name, to bypass Node's module cache, and returns its URL. */
 export async function writeModule(code: string, folder: string): Promise<string> {
   const path = join(folder, `${randomUUID()}.mjs`);
   await writeFile(path, code);
@@ -109,7 +109,8 @@ async function bundle(
   onFiles?: (files: readonly string[]) => void,
 ) {
   const { build } = await import('esbuild');
-  // esbuild follows links, so the paths that are compared with its own must too.
+  // esbuild resolves symbolic links, so paths that are compared with its paths must be resolved
+  // too.
   const dir = dirname(realpathSync(path));
   const realRoot = realpathSync(root);
   const banner = preamble(path, realRoot);
@@ -136,7 +137,7 @@ async function bundle(
   }).catch((cause: unknown) => {
     const [first] = (cause as { errors?: Message[] }).errors ?? [];
     const file = first?.location ? storedPath(realRoot, resolve(dir, first.location.file)) : name;
-    // A file that is at fault, or is missing, is where the next change will be.
+    // Report the broken or missing file, so that watch mode builds again when it changes.
     const missing = /^Could not resolve "(\..*)"/.exec(first?.text ?? '')?.[1];
     const faulty = resolve(realRoot, file);
     onFiles?.([missing === undefined ? faulty : resolve(dirname(faulty), missing)]);
@@ -154,9 +155,9 @@ async function bundle(
     (source) => new URL(source, pathToFileURL(join(dir, 'job.mjs'))).href,
   );
   const mapUrl = `data:application/json;base64,${Buffer.from(JSON.stringify(map)).toString('base64')}`;
-  // In two parts, or tools would take it for the source map of this very file.
+  // Written in two parts, or tools would read it as the source map of this file.
   const code = [textOf('.mjs'), '\n//# source', `MappingURL=${mapUrl}\n`].join('');
-  // Where the project and its packages lie is no part of what the job does.
+  // Remove absolute paths, so that moving the project does not change the fingerprint.
   const portable = textOf('.mjs')
     .replace(banner, '')
     .replace(/"file:\/\/[^"]*?\/((?:node_modules\/[^"]*)|[^/"]*)"/g, '"$1"');

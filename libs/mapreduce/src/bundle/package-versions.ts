@@ -1,4 +1,4 @@
-/** The installed packages that a job can reach. */
+/** Finds the versions of the packages that a job depends on, directly or not. */
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 

@@ -1,4 +1,6 @@
-/** How a job's bundle refers to what lies outside it. */
+/**
+ * esbuild plugins that decide how a job's bundle refers to packages, `process` and its own files.
+ */
 import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { basename } from 'node:path';
@@ -8,8 +10,9 @@ import { builtFile } from '../built-file.js';
 import { storedPath } from '../environment/usage.js';
 
 /**
- * Packages stay where they are installed. Ours is always this copy, so a job needs no install.
- * @param kept Collects the files of other packages that are imported.
+ * Leaves installed packages out of the bundle. `@mw/mapreduce` always resolves to the running copy,
+ * so a job works even where that is not installed.
+ * @param kept Collects the imported files of other packages.
  */
 export function externalPackages(kept: Set<string>): Plugin {
   return {
@@ -31,7 +34,10 @@ export function externalPackages(kept: Set<string>): Plugin {
   };
 }
 
-/** Named imports of `node:process` are copies, and a run could not see them being read. */
+/**
+ * Resolves `node:process` to the global object. Its named imports are copies, so reads of them
+ * could not be recorded.
+ */
 export const liveProcess: Plugin = {
   name: 'live-process',
   setup(build) {
@@ -45,7 +51,7 @@ export const liveProcess: Plugin = {
   },
 };
 
-/** Has `import.meta.url`, `__dirname` and the like name each file's own place, and not the bundle's. */
+/** Makes `import.meta.url`, `__dirname` and the like refer to the source file, not the bundle. */
 export function originalFilePaths(root: string): Plugin {
   return {
     name: 'own-places',
@@ -74,7 +80,10 @@ export function originalFilePaths(root: string): Plugin {
   };
 }
 
-/** The start of a bundle. Only this knows where the project lies, so it is no part of the fingerprint. */
+/**
+ * The first line of a bundle. It holds the project's absolute path, so the fingerprint leaves it
+ * out.
+ */
 export function preamble(entry: string, root: string): string {
   const builtin = (name: string) => `process.getBuiltinModule('${name}')`;
   return [

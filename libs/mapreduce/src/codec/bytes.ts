@@ -22,7 +22,7 @@ export class Writer {
     this.room(1)[this.length++] = value;
   }
 
-  /** A count below 2^32, in as few bytes as it needs. */
+  /** Writes an unsigned 32-bit integer as a varint. */
   size(value: number): void {
     const bytes = this.room(5);
     let left = value;
@@ -71,7 +71,7 @@ export class Reader {
 export const viewOf = (bytes: Uint8Array): DataView =>
   new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-/** Compares two ranges of bytes as a dictionary would. */
+/** Compares two ranges of bytes lexicographically. */
 export function compareBytes(
   a: Uint8Array,
   aStart: number,

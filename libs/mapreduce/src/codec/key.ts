@@ -1,6 +1,6 @@
 /**
- * Keys as bytes whose order is the keys' order, and of which none is the start of another. Sorting
- * and merging therefore never decode a key, and a second key can follow the first.
+ * Encodes keys as bytes that sort in the same order as the keys. No encoded key is a prefix of
+ * another. So sorting and merging never decode a key, and a sort key can be appended to a key.
  */
 import { inspect } from 'node:util';
 import { Decimal } from '../decimal.js';
@@ -42,7 +42,9 @@ export function writeKey(out: Writer, key: unknown): void {
   }
 }
 
-/** UTF-8 with every byte raised by one, which frees 0 to end it. A lone surrogate survives. */
+/**
+ * Writes UTF-8 with 1 added to every byte, so that 0 can mark the end. Lone surrogates are kept.
+ */
 function writeText(out: Writer, text: string): void {
   const bytes = out.room(text.length * 3 + 2);
   let at = out.length;
@@ -82,7 +84,7 @@ function invert(bytes: Uint8Array, start: number, end: number): void {
   for (let at = start; at < end; at++) bytes[at] = ~(bytes[at] ?? 0);
 }
 
-/** All zeros are one key, and so are all NaNs, which sort last. */
+/** 0 and -0 are the same key. All NaNs are the same key, which sorts last. */
 function writeNumber(out: Writer, tag: number, value: number): void {
   out.byte(tag);
   const start = out.length;
@@ -101,7 +103,10 @@ function readNumber(from: Reader): number {
   return eight.readDoubleBE();
 }
 
-/** Sign, place of the point, then digits with no zeros at the end: 1.50 and 1.5 are one key. */
+/**
+ * Writes the sign, the position of the decimal point, and the digits without trailing zeros. So
+ * 1.50 and 1.5 are the same key.
+ */
 function writeDigits(out: Writer, tag: number, units: bigint, scale: number): void {
   out.byte(tag);
   out.byte(units < 0n ? 1 : units === 0n ? 2 : 3);
@@ -147,7 +152,7 @@ export function readKey(from: Reader): Key {
 
 const scratch = new Writer();
 
-/** A key's bytes as text. Such texts are equal, and ordered, as their keys are. */
+/** A key's bytes as a string. These strings compare in the same way as their keys. */
 export function keyId(key: unknown): string {
   scratch.length = 0;
   writeKey(scratch, key);

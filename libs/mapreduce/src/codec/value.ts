@@ -1,4 +1,4 @@
-/** Values as bytes, for the shuffle. What can't come back as it was is refused. */
+/** Encodes values as bytes for the shuffle. A value that would not decode unchanged is refused. */
 import { inspect } from 'node:util';
 import { Decimal } from '../decimal.js';
 import type { Reader, Writer } from './bytes.js';
@@ -20,7 +20,7 @@ const BYTES = 13;
 const MAP = 14;
 const SET = 15;
 
-/** Past this, a value is more likely to hold itself than to be meant. */
+/** A value that is nested deeper than this probably contains itself. */
 const MAX_DEPTH = 200;
 const SHORT = 24;
 
@@ -42,7 +42,7 @@ export function writeValue(out: Writer, value: unknown, depth = 0): void {
 
 function writeObject(out: Writer, value: unknown, depth: number): void {
   if (depth > MAX_DEPTH)
-    throw new TypeError(`a value holds itself, or is nested over ${MAX_DEPTH} deep`);
+    throw new TypeError(`a value contains itself, or is nested over ${MAX_DEPTH} deep`);
   const list = (tag: number, items: readonly unknown[]) => {
     out.byte(tag);
     out.size(items.length);
@@ -81,7 +81,7 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === Object.prototype || prototype === null;
 }
 
-/** UTF-8 would lose a lone surrogate. */
+/** Writes Latin-1 or UTF-16, because UTF-8 would lose a lone surrogate. */
 function writeText(out: Writer, text: string): void {
   const wide = /[^\0-\xff]/.test(text);
   out.byte(wide ? UTF16 : LATIN1);
@@ -140,7 +140,7 @@ function readObject(from: Reader): object {
   for (let left = from.size(); left > 0; left--) {
     const name = readValue(from) as string;
     const value = readValue(from);
-    // Assigning this one name would set the prototype.
+    // Assigning to `__proto__` would set the prototype.
     if (name === '__proto__') object = { ...object, [name]: value };
     else object[name] = value;
   }

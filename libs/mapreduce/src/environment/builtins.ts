@@ -1,10 +1,13 @@
-/** Which of Node's modules a job may import and still be fresh. Any other makes it volatile. */
+/**
+ * The built-in modules that a job may import and still have its result reused. Importing any other
+ * makes the job volatile: it runs in every build.
+ */
 
-/** What these give depends on their arguments alone. */
+/** The results of these modules depend only on their arguments. */
 const PURE =
   'assert buffer console events path punycode querystring stream string_decoder timers url util zlib';
 
-/** A run notes each use of these: see `watch-host.ts` and `watch-files.ts`. */
+/** A run records each use of these: see `watch-host.ts` and `watch-files.ts`. */
 const WATCHED = 'child_process crypto fs module os';
 
 const KNOWN = new Set(`${PURE} ${WATCHED}`.split(' '));

@@ -1,10 +1,10 @@
-/** Stops the clock of this thread at one instant. */
+/** Makes `Date` and `Intl` on this thread always report the same current time. */
 import { intercept } from './intercept.js';
 
-/** @param now Gives the instant, and is told which call asks for it. */
+/** @param now Returns that time. Its argument names the call that asked for it. */
 export function fixClock(now: (call: string) => number): void {
   const SystemDate = Date;
-  // A plain function and no proxy, as jobs and the engine make and test a date for every row.
+  // A proxy would be too slow: jobs and the engine may create and test a date for every row.
   function FixedDate(...args: unknown[]): unknown {
     const target: unknown = new.target;
     if (target === undefined) return new SystemDate(now('Date()')).toString();
@@ -18,7 +18,7 @@ export function fixClock(now: (call: string) => number): void {
   SystemDate.prototype.constructor = FixedDate;
   globalThis.Date = FixedDate as unknown as DateConstructor;
 
-  // Given no date, a formatter takes the present.
+  // A formatter that is given no date uses the current time.
   const orNow = (date: unknown) => (date === undefined ? now('Intl.DateTimeFormat') : date);
   const { prototype } = Intl.DateTimeFormat;
   intercept(prototype, 'formatToParts', (args) => (args[0] = orNow(args[0])));

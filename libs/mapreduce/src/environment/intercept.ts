@@ -1,8 +1,8 @@
-/** Replaces functions of the runtime, and tells the job's calls of them from the engine's own. */
+/** Wraps built-in functions and properties, and finds out which code called them. */
 
 export type Callable = (...args: unknown[]) => unknown;
 
-/** Has `before` see each call of `owner[name]`, with or without `new`. It may change `args`. */
+/** Calls `before` on each call of `owner[name]`, with or without `new`. It may change `args`. */
 export function intercept(
   owner: object,
   name: string,
@@ -26,7 +26,7 @@ export function intercept(
   Reflect.defineProperty(owner, name, { value: proxy, writable: true, configurable: true });
 }
 
-/** Has `before` see each read of `owner[name]`. */
+/** Calls `before` on each read of `owner[name]`. */
 export function interceptValue(
   owner: object,
   name: string,
@@ -50,7 +50,7 @@ export function functionsOf(owner: object): string[] {
   );
 }
 
-/** The files of the code that led to the running call of `self`, the nearest first. */
+/** The files on the call stack above the running call of `self`, the direct caller first. */
 export function callersOf(self: Callable): string[] {
   const prepare: unknown = Reflect.get(Error, 'prepareStackTrace');
   const limit = Error.stackTraceLimit;

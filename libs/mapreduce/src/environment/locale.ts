@@ -7,7 +7,7 @@ const LOCALE = 'en-US';
 function withFallback(locales: unknown): unknown {
   if (locales === undefined) return LOCALE;
   if (typeof locales !== 'string') return [locales, LOCALE].flat();
-  // One name is passed on as it is, since V8 keeps its formatters only for those.
+  // A single locale stays a string, because V8 caches formatters only for those.
   if (!known.has(locales))
     known.set(locales, Intl.NumberFormat.supportedLocalesOf(locales).length > 0);
   return known.get(locales) ? locales : LOCALE;
@@ -21,7 +21,7 @@ export function fixLocale(): void {
     if (Object.hasOwn(Reflect.get(Intl, name) as object, 'supportedLocalesOf'))
       intercept(Intl, name, first);
   }
-  // The method of a list calls that of each item.
+  // Arrays need no change: their `toLocaleString` calls that of each item.
   for (const { prototype } of [String, Number, BigInt, Date]) {
     for (const name of Object.getOwnPropertyNames(prototype))
       if (name.startsWith('toLocale')) intercept(prototype, name, first);
@@ -33,7 +33,7 @@ export function fixLocale(): void {
     return compare.call(this, that, withFallback(locales), options) as number;
   };
 
-  // These end in the zone's name, in the host's language.
+  // These methods end their text with the time zone's name, in the host's language.
   let names: Intl.DateTimeFormat | undefined;
   for (const method of ['toString', 'toTimeString'] as const) {
     const original = Reflect.get(Date.prototype, method);

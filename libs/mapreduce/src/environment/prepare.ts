@@ -1,4 +1,4 @@
-/** Prepares a thread for a job. The changes last, so it must be one that runs no other code. */
+/** Prepares a thread for a job. The changes are permanent, so the thread must run nothing else. */
 import { syncBuiltinESMExports } from 'node:module';
 import { builtFile } from '../built-file.js';
 import { fixClock } from './clock.js';
@@ -6,7 +6,7 @@ import { fixLocale } from './locale.js';
 import { openRecorder, type Recorder } from './recorder.js';
 import type { JobUse } from './usage.js';
 
-/** What a job sees of the world, the same in every task. */
+/** The clock and time zone of a job. They are the same in every task. */
 export interface Environment {
   /** In milliseconds since 1970. */
   readonly clock: number;
@@ -23,7 +23,7 @@ export async function prepareAndLoadJob(
   environment: Environment,
 ): Promise<unknown> {
   const { clock, timezone, root } = environment;
-  // This changes the zone of a Spark task's process. A worker thread already runs in it.
+  // Needed in a Spark task's process. A local worker thread already runs in this zone.
   process.env.TZ = timezone;
   fixClock((call) => {
     recorder?.noteClock(call);
@@ -35,7 +35,7 @@ export async function prepareAndLoadJob(
   const [{ watchFiles }, { watchHost }] = await Promise.all([
     import('./watch-files.js'),
     import('./watch-host.js'),
-    // The job imports this too, and what loading it reads is not the job's doing.
+    // Load our own package first, so that what it reads is not recorded as read by the job.
     import(builtFile('index').href),
   ]);
   recorder = openRecorder(root, module);

@@ -1,4 +1,4 @@
-/** Collects what the job on this thread uses. */
+/** Records the files, variables and volatile calls that the job on this thread uses. */
 import { basename, dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { builtFile } from '../built-file.js';
@@ -9,20 +9,25 @@ import { digestOf, type JobUse, type ReadKind } from './usage.js';
 type Caller = 'job' | 'loader' | 'other';
 
 export interface Recorder {
-  /** What stored paths are relative to. */
+  /** The folder that stored paths are relative to. */
   readonly root: string;
   readonly callerOf: (self: Callable) => Caller;
-  /** @param self A function that the engine calls too. The use then counts only if the job called it. */
+  /**
+   * @param self Give this if the engine also calls the function. Only the job's calls are then
+   * recorded.
+   */
   readonly noteVolatile: (call: string, self?: Callable) => void;
   readonly noteRead: (kind: ReadKind, name: string, self?: Callable) => void;
   readonly noteClock: (call: string) => void;
-  /** While the job's module loads, all code that is not the engine's runs on its behalf. */
+  /** Runs `load`. Meanwhile, a call from any code but the engine's counts as the job's. */
   readonly whileLoading: <T>(load: () => Promise<T>) => Promise<T>;
-  /** What has been noted since the last call. */
+  /** Returns what has been recorded since the last call. */
   readonly take: () => JobUse;
 }
 
-/** `promisify` and `path.resolve` only pass on a call of the job's. */
+/**
+ * `promisify` and `path.resolve` only forward calls, so they are skipped when finding the caller.
+ */
 const FORWARDING_MODULES = ['node:internal/util', 'node:path'];
 
 /** @param module The URL of the bundled job. */
@@ -34,7 +39,7 @@ export function openRecorder(root: string, module: string): Recorder {
   let volatile: string | undefined;
   let clock: string | undefined;
   let loading = false;
-  /** Taking a digest calls the very functions that are watched. */
+  /** Set while computing a digest, which itself calls the watched functions. */
   let busy = false;
 
   const callerOf = (self: Callable): Caller => {
@@ -44,7 +49,7 @@ export function openRecorder(root: string, module: string): Recorder {
     if (owner === undefined ? !loading : !owner.endsWith(bundle)) return 'other';
     const [nearest = 'node:'] = files;
     if (nearest.startsWith('node:internal/modules/')) return 'loader';
-    // What Node reads by itself, as `console.log` reads the terminal's colours, is not the job's.
+    // Ignore what Node itself reads, such as the colour settings that `console.log` checks.
     return nearest.startsWith('node:') ? 'other' : 'job';
   };
   const counts = (self?: Callable) => !self || callerOf(self) === 'job';
@@ -57,13 +62,14 @@ export function openRecorder(root: string, module: string): Recorder {
     },
     noteRead: (kind, name, self) => {
       const read = `${kind}:${name}`;
-      // A volatile job is stale whatever it reads. Its files are still noted, for a watch to follow.
+      // A volatile job always runs again, so its variables don't matter. Watch mode still needs its
+      // files.
       if (kind === 'env' && volatile !== undefined) return;
       if (seen.has(read) || !counts(self)) return;
       seen.add(read);
       busy = true;
       try {
-        // The digest comes before the job's own read, so a change in between makes the job stale.
+        // Compute the digest before the job reads, so that a change in between makes the job stale.
         const digest = digestOf(kind, name, root);
         if (digest === undefined) volatile ??= name;
         else reads[read] = digest;

@@ -8,7 +8,7 @@ import { systemCode } from '@mw/partitioned-store';
 export interface JobUse {
   /** A call that can give another result each time, even at the same clock. */
   readonly volatile?: string;
-  /** A call that read the clock. */
+  /** The name of a call that read the current time. */
   readonly clock?: string;
   /** A digest of each thing that was read, under names such as `file:rates.csv` and `env:REGION`. */
   readonly reads?: Readonly<Record<string, string>>;
@@ -17,7 +17,7 @@ export interface JobUse {
 /** `stat` is a file's size and time. */
 export type ReadKind = 'file' | 'stat' | 'env' | 'process';
 
-/** In place of a digest, for something that two tasks saw differently. It equals no digest. */
+/** Stored in place of a digest when two tasks read different values. It never matches a digest. */
 const NO_STABLE_VALUE = 'changed during the run';
 
 export function mergeUse(a: JobUse, b: JobUse): JobUse {
@@ -31,7 +31,7 @@ export function mergeUse(a: JobUse, b: JobUse): JobUse {
   };
 }
 
-/** A path as it is stored, which stays the same when `root` moves to another folder or system. */
+/** A path relative to `root`, with forward slashes. It stays the same when the project is moved. */
 export function storedPath(root: string, path: string): string {
   const fromRoot = relative(root, path);
   return isAbsolute(fromRoot) ? fromRoot : fromRoot.replaceAll(sep, '/') || '.';
@@ -45,7 +45,7 @@ function partsOf(read: string): [kind: ReadKind, name: string] {
 function contentOf(path: string): string {
   const stats = statSync(path);
   if (stats.isDirectory()) return JSON.stringify(readdirSync(path).sort());
-  // Reading a pipe or a device would take what the job is about to read.
+  // Reading a pipe or a device would consume the job's input.
   if (!stats.isFile()) return NO_STABLE_VALUE;
   const hash = createHash('sha256');
   const block = Buffer.allocUnsafe(1 << 18);
@@ -71,11 +71,11 @@ function valueOf(kind: ReadKind, name: string, root: string): unknown {
   }
 }
 
-/** The digest that something has now. Undefined for a device or a pipe, which has none. */
+/** The current digest of a file or setting. Undefined for a device or a pipe. */
 export function digestOf(kind: ReadKind, name: string, root: string): string | undefined {
   const value = valueOf(kind, name, root);
   if (value === NO_STABLE_VALUE) return undefined;
-  // A variable may hold a password, so its digest is one that is slow to guess.
+  // A variable may hold a password, so use a slow hash that is hard to reverse by guessing.
   if (kind === 'env' && typeof value === 'string')
     return scryptSync(value, name, 16).toString('hex');
   return createHash('sha256')
@@ -84,7 +84,7 @@ export function digestOf(kind: ReadKind, name: string, root: string): string | u
     .slice(0, 32);
 }
 
-/** Says in words which file or setting has changed since a run read it, if any has. */
+/** A message that names a file or setting that has changed since the run read it, if any has. */
 export function changedRead({ reads = {} }: JobUse, root: string): string | undefined {
   for (const [read, digest] of Object.entries(reads)) {
     const [kind, name] = partsOf(read);

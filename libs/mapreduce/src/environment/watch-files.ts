@@ -1,4 +1,4 @@
-/** Notes each file and folder that a job reads. */
+/** Records each file and folder that a job reads. */
 import fs from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,9 +6,9 @@ import { functionsOf, intercept } from './intercept.js';
 import type { Recorder } from './recorder.js';
 import { storedPath } from './usage.js';
 
-/** These tell the job nothing. */
+/** Functions that only write, and so can't change the job's result. */
 const WRITES = /^(write|append|mkdir|rm|unlink|createWriteStream)/;
-/** These tell it no more than a file's bytes or a folder's names. */
+/** Functions whose result depends only on a file's bytes or the names in a folder. */
 const READS = /^(readFile|open|exists|access|readdir|createReadStream)/;
 
 function pathOf(argument: unknown): string | undefined {
@@ -23,7 +23,7 @@ export function watchFiles(recorder: Recorder, module: string): void {
   for (const owner of [fs.realpath, fs.realpathSync, fs, fs.promises]) {
     for (const name of functionsOf(owner).filter((each) => !WRITES.test(each))) {
       intercept(owner, name, ([target, options], self) => {
-        // A descriptor's file was noted when it was opened.
+        // A file descriptor is skipped: its file was recorded when it was opened.
         const path = pathOf(target);
         if (path === undefined) return;
         const caller = callerOf(self);

@@ -1,6 +1,6 @@
 /**
- * Notes what a job takes from chance and from the host. Each part of the runtime is watched as a
- * whole, less the names that are known to be harmless, so a function that Node adds is watched too.
+ * Records a job's use of random numbers and of the host. Every function of a module is watched
+ * unless it is known to be harmless, so functions that a later Node adds are watched too.
  */
 import childProcess from 'node:child_process';
 import crypto from 'node:crypto';
@@ -22,7 +22,7 @@ export function watchHost(recorder: Recorder): void {
     for (const name of names) intercept(owner, name, (_, self) => noteVolatile(label + name, self));
   };
 
-  // The engine never draws a number, so every call is the job's.
+  // The engine never calls `Math.random`, so every call is the job's.
   intercept(Math, 'random', () => noteVolatile('Math.random'));
   const nondeterministic = functionsOf(crypto).filter((name) => !PURE_CRYPTO.test(name));
   watch('crypto.', crypto, nondeterministic);
@@ -35,7 +35,7 @@ export function watchHost(recorder: Recorder): void {
   const temporal = Reflect.get(globalThis, 'Temporal') as { Now: object } | undefined;
   if (temporal) watch('Temporal.Now.', temporal.Now, Object.getOwnPropertyNames(temporal.Now));
 
-  // What happens behind these can't be seen from here. The engine uses none of them in a task.
+  // What these read can't be recorded. The engine uses none of them in a task.
   for (const name of functionsOf(childProcess))
     intercept(childProcess, name, () => noteVolatile(`child_process.${name}`));
   intercept(Socket.prototype, 'connect', () => noteVolatile('the network'));

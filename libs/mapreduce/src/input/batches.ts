@@ -1,4 +1,4 @@
-/** A split's rows, in batches that run `map` over themselves. */
+/** Reads a split's rows in batches. Each batch has its own loop over its rows. */
 import { MwError } from '@mw/partitioned-store';
 import type { Vector } from '@mw/partitioned-store/parquet';
 import { Decimal } from '../decimal.js';
@@ -8,7 +8,7 @@ export interface RowBatch {
   readonly count: number;
   /** Builds one row. */
   readonly rowAt: (index: number) => unknown;
-  /** Visits every row, and keeps `position[0]` at the index of the one in hand. */
+  /** Calls `visit` for every row, and keeps the index of the current row in `position[0]`. */
   readonly forEach: (visit: (row: unknown) => void, position: Int32Array) => void;
 }
 
@@ -83,7 +83,10 @@ type Loop = (
 
 const loops = new Map<string, Loop>();
 
-/** With the row as one object literal, the compiler can inline `map` and never allocate the row. */
+/**
+ * Generates a loop that builds each row as an object literal. V8 can then inline `map` and avoid
+ * allocating the row.
+ */
 function loopFor(names: readonly string[]): Loop {
   const id = JSON.stringify(names);
   let loop = loops.get(id);
@@ -91,7 +94,7 @@ function loopFor(names: readonly string[]): Loop {
     const locals = names.map(
       (_, c) => `const v${c} = vectors[${c}].values, i${c} = vectors[${c}].indices;`,
     );
-    // Only in brackets is `__proto__` a name like any other.
+    // In an object literal, `__proto__` sets the prototype unless it is a computed key.
     const fields = names.map(
       (name, c) =>
         `${name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)}: v${c}[i${c}[n]]`,

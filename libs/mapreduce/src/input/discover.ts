@@ -1,4 +1,4 @@
-/** Turns what a run names as its input into whole files. */
+/** Resolves a run's inputs to a list of files. */
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { didYouMean, MwError, openTable, type FileSet } from '@mw/partitioned-store';
@@ -9,7 +9,7 @@ import type { Split } from './split.js';
 /** A file, a glob, a folder tree, a Delta table's folder, or a snapshot of a table. */
 export type Input = string | FileSet;
 
-/** Gives the table that is read in place of `table`, of which the job needs `columns`. */
+/** Filters or sorts `table` before the job reads it. The job needs only `columns`. */
 type Prepare = (table: FileSet, columns: FileSet['columns']) => Promise<FileSet>;
 
 export async function findInputs(
@@ -26,7 +26,7 @@ export async function findInputs(
     const table = { dir, columns, partitionBy, files: unseen };
     const read = await prepare(table, columnsRead(table, job));
     const splits = tableFiles(read, job);
-    // The name of a work file would tell the reader of a message nothing.
+    // Messages name the table, because a temporary file's name would mean nothing to the user.
     const name = `the sorted rows of ${relative('.', dir)}`;
     found.push(read.dir === dir ? splits : splits.map((split) => ({ ...split, name })));
   };
@@ -73,7 +73,7 @@ function tableFiles(table: FileSet, job: JobSettings): Split[] {
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** A path with its links followed, as far as it exists. */
+/** A path with its symbolic links resolved. Its last parts need not exist. */
 function real(path: string): string {
   const full = resolve(path);
   // Only the native call gives names their true case, on disks that ignore it.
@@ -82,7 +82,7 @@ function real(path: string): string {
   return dirname(full) === full ? full : join(real(dirname(full)), basename(full));
 }
 
-/** Refuses to write over an input, or where the next run would read it. */
+/** Throws if the output would overwrite an input, or would be read as input by the next run. */
 export function checkOutputOutsideInputs(
   output: string,
   inputs: readonly Input[],

@@ -1,4 +1,4 @@
-/** Finds plain files, by the rules that a source follows. */
+/** Finds input files that are not part of a table. It skips the same side files as a source. */
 import { existsSync, statSync } from 'node:fs';
 import { dirname, extname, isAbsolute, join, resolve, sep } from 'node:path';
 import { unescape } from 'node:querystring';
@@ -49,7 +49,7 @@ function refuseTableFiles(names: readonly string[]): void {
   const folders = new Set(parquet.map((name) => dirname(resolve(name))));
   for (const folder of folders) {
     if (existsSync(join(folder, '_delta_log')))
-      throw new MwError('BAD_INPUT', 'the input takes in files of a Delta table', {
+      throw new MwError('BAD_INPUT', 'the input includes files of a Delta table', {
         file: folder,
         hint: "Name the table's own folder, so that only its current rows are read.",
       });
@@ -57,7 +57,7 @@ function refuseTableFiles(names: readonly string[]): void {
   }
 }
 
-/** The values of folders such as `dt=2026-03-01/`. Of two with one key, the inner one counts. */
+/** The values of folders such as `dt=2026-03-01/`. If a key repeats, the inner folder wins. */
 function folderValues(name: string): Split['folders'] {
   const entries = name
     .split('/')

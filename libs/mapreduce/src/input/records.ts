@@ -8,7 +8,7 @@ import type { Split } from './split.js';
 import { MAX_LINE, readLines, readText, tooLong } from './text.js';
 
 const USE_A_SOURCE_HINT =
-  'A job reads tidy files. Load others with mw add, and run it on the table.';
+  'A job reads only plain CSV. Load this file with mw add, and run the job on its table.';
 
 export interface Dialect {
   readonly delimiter: string;
@@ -16,7 +16,7 @@ export interface Dialect {
   readonly header: readonly string[];
 }
 
-/** The first row that is not empty is the header. Its separator is the one that splits it most. */
+/** Takes the first non-empty row as the header, and the delimiter that gives it the most fields. */
 export async function readDialect({ path }: Split): Promise<Dialect> {
   let head = '';
   for await (const chunk of readText({ path, start: 0, end: Infinity })) {
@@ -66,7 +66,7 @@ export async function* readCsv(
         continue;
       }
       if (index === broken?.row || cells.length !== header.length) {
-        // The good rows come first, so that the failure is counted at the right one.
+        // Yield the rows before the bad one first, so that the error has the right row number.
         yield rows;
         const problem =
           index === broken?.row
@@ -85,7 +85,7 @@ export async function* readCsv(
   let rest = '';
   let parseAt = 0;
   for await (const chunk of readText(split)) {
-    // A row that spans many chunks is tried again only once it has doubled.
+    // Parse an incomplete row again only after it has doubled in size, to avoid quadratic time.
     if ((rest += chunk).length < parseAt) continue;
     rest = yield* parse(rest, false);
     if (rest.length > MAX_LINE) throw tooLong();
@@ -105,7 +105,7 @@ function fieldOf(name: string, header: readonly string[]): number {
   return field;
 }
 
-/** A number that a double would change arrives as a bigint or a decimal. */
+/** A number that a double can't hold exactly is returned as a bigint or a decimal. */
 function exactNumber(text: string): number | bigint | Decimal {
   const number = Number(text);
   if (/^-?\d+$/.test(text)) return Number.isSafeInteger(number) ? number : BigInt(text);
@@ -119,7 +119,7 @@ export async function* readJsonLines(split: Split): AsyncGenerator<unknown[]> {
     for (const line of lines) {
       if (line.trim() === '') continue;
       try {
-        // Fifteen digits always survive a double, and the built-in parser is far quicker.
+        // A double holds any 15 digits, so most lines can use the much faster built-in parser.
         const risky = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+e[+-]?\d{3})/i.test(line);
         rows.push(risky ? parseExactly(line, null, exactNumber) : JSON.parse(line));
       } catch (cause) {

@@ -6,7 +6,7 @@ export type Format = NonNullable<JobSettings['format']>;
 /** A part of one file, which a worker can read by itself. */
 export interface Split {
   readonly path: string;
-  /** What rows and messages call the file. */
+  /** The file's name in rows and messages. */
   readonly name: string;
   readonly format: Format;
   readonly start: number;
@@ -28,7 +28,9 @@ export function describeSplit({ name, start, end, whole }: Split): string {
   return whole ? name : `${name} (bytes ${start} to ${end})`;
 }
 
-/** Neighbouring splits that one task reads, so that its combiner sees them all. */
+/**
+ * Groups consecutive splits into tasks of about `taskBytes`, so that each combiner sees more rows.
+ */
 export function groupSplits(splits: readonly Split[], taskBytes: number): Split[][] {
   const groups: Split[][] = [];
   let filled = Infinity;

@@ -1,4 +1,4 @@
-/** Text files: their decoding, their lines, and where they can be cut. */
+/** Decodes text files, reads their lines, and finds where they can be split. */
 import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
@@ -11,7 +11,7 @@ const CHUNK = 1 << 18;
 const LINE_FEED = 10;
 const QUOTE = 34;
 
-/** Characters in one line or CSV row. */
+/** The most characters that one line or CSV row may have. */
 export const MAX_LINE = 64_000_000;
 
 export function tooLong(): MwError {
@@ -77,8 +77,8 @@ export async function* readLines(split: Split): AsyncGenerator<string[]> {
 }
 
 /**
- * Where rows start, about every `size` bytes. Gzip and UTF-16 can't be entered in the middle.
- * @param delimiter For CSV, whose line breaks inside quotes end no row.
+ * Finds offsets where rows start, about `size` bytes apart. Gzip and UTF-16 files can't be split.
+ * @param delimiter Set for CSV, where a line break inside quotes does not end a row.
  */
 export function findCuts({ path, end }: Split, size: number, delimiter?: string): number[] {
   const start = bytesAt(path, 0, 4);
@@ -90,7 +90,7 @@ export function findCuts({ path, end }: Split, size: number, delimiter?: string)
   let closedAt = -2;
   let previous = LINE_FEED;
 
-  // Lines can be looked for near each target. Quotes must be followed from the start.
+  // For plain lines, jump to each target offset. For CSV, quotes must be tracked from the start.
   for (let position = 0; target < end;) {
     if (delimiter === undefined) position = Math.max(position, target);
     const bytes = bytesAt(path, position, CHUNK);

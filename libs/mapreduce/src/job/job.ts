@@ -1,14 +1,14 @@
-/** The shape of a job. Nothing here runs: `defineJob` and `chain` are there for their types. */
+/** The types of a job. `defineJob` and `chain` run nothing, and exist to infer those types. */
 import type { Aggregation, Open, ResultOf } from '../aggregate/aggregator.js';
 import type { Key } from '../codec/key.js';
 
-/** Passes one pair on. */
+/** Outputs one key and value. */
 export type Emit<K extends Key = Key, V = Open> = (key: K, value: V) => void;
 
 /** A key and its value. */
 export type Pair<K extends Key = Key, V = unknown> = readonly [key: K, value: V];
 
-/** What a function may give in place of calling `emit`: a pair, or any iterable of pairs. */
+/** What a function may return instead of calling `emit`: a pair, or any iterable of pairs. */
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- most functions only emit
 export type Pairs<K extends Key, V> = void | undefined | Pair<K, V> | Iterable<Pair<K, V>>;
 
@@ -43,14 +43,17 @@ interface Mapping<Row, K extends Key, V> {
   readonly partitioner?: (key: K, partitions: number) => number;
 }
 
-/** Says that `reduce` may be called on consecutive parts of a heavy key's values, each in another task. */
+/** Allows a heavy key's values to be split into consecutive parts, each reduced in its own task. */
 export interface SplitRule<V, OutValue> {
   /**
    * Joins the values that two parts emitted under one key. It must be associative. Without it, the
    * parts' pairs just follow one another.
    */
   readonly merge?: (earlier: OutValue, later: OutValue) => OutValue;
-  /** The values that lead a key and pass this test lead every part, as a join's lookup rows must. */
+  /**
+   * A key's first values that pass this test are copied to the start of every part. A join needs
+   * this for its lookup rows.
+   */
   readonly shared?: (value: V) => boolean;
 }
 
@@ -80,12 +83,15 @@ export interface AggregateStage<
   OutValue,
 > extends Mapping<Row, K, V> {
   readonly aggregate: A;
-  /** Adds each key's values in this order. They all cross the shuffle, and `merge` need not be commutative. */
+  /**
+   * Adds each key's values in this order. Nothing is combined before the shuffle, and `merge` need
+   * not be commutative.
+   */
   readonly sortBy?: (value: V, key: K) => Key;
   readonly reduce?: Reducer<K, ResultOf<A>, OutKey, OutValue>;
 }
 
-/** What a job says of its input, and of the table that it makes if it is a model. */
+/** A job's input and, if the job is a model, the table that it makes. */
 export interface JobSettings {
   /** For a model: the table that it reads. */
   readonly input?: string;
@@ -119,7 +125,9 @@ export interface Job<Row = Open, K extends Key = Key, V = unknown> extends JobSe
   readonly [types]?: (row: Row) => Pair<K, V>;
 }
 
-/** Gives a job its types. Name them on `map`: `(row: Event, emit: Emit<string, number>) => ...`. */
+/**
+ * Infers a job's types. Declare them on `map`: `(row: Event, emit: Emit<string, number>) => ...`.
+ */
 export function defineJob<
   Row = Open,
   K extends Key = Key,

@@ -1,4 +1,4 @@
-/** A job as the engine runs it: a checked list of stages. */
+/** Validates a job, and turns it into a list of stages. */
 import { inspect } from 'node:util';
 import { didYouMean } from '@mw/partitioned-store';
 import { toFold, type Fold } from '../aggregate/aggregator.js';
@@ -70,13 +70,17 @@ const isSplitRule = (rule: unknown) =>
     ([name, value]) => ['merge', 'shared'].includes(name) && typeof value === 'function',
   );
 
-/** How far a stage's keys may be moved: not at all, whole, or in parts whose results join in one of two ways. */
+/**
+ * How a stage's keys may be balanced. `pinned` keys stay in their partition, and `whole` keys may
+ * move. With `concatenate` or `merge`, a key may be split, and its parts' results are joined in
+ * that way.
+ */
 export type Splitting = 'pinned' | 'whole' | 'concatenate' | 'merge';
 
 export function splittingOf({ partitioner, fold, sortBy, reduce, split }: Stage): Splitting {
-  // A job that places its own keys may count on which of them meet.
+  // A job with its own partitioner may rely on certain keys sharing a task.
   if (partitioner) return 'pinned';
-  // Combining on the map side has already shared a key's work out.
+  // Map-side combining has already spread a key's work over the map tasks.
   if (fold) return sortBy ? 'merge' : 'whole';
   if (split?.merge) return 'merge';
   return (split ?? !reduce) ? 'concatenate' : 'whole';
@@ -91,7 +95,7 @@ function combining(combine: (a: unknown, b: unknown) => unknown): Fold {
 
 const isPair = (value: unknown): value is Pair => Array.isArray(value) && value.length === 2;
 
-/** Emits what a function returned or yielded. What `cond && emit(...)` leaves behind is ignored. */
+/** Emits what a function returned or yielded. The result of `cond && emit(...)` is ignored. */
 export function emitReturned(returned: unknown, emit: Emit): void {
   if (typeof returned !== 'object' || returned === null) return;
   if ('then' in returned || Symbol.asyncIterator in returned) {
@@ -100,7 +104,7 @@ export function emitReturned(returned: unknown, emit: Emit): void {
   }
   if (isPair(returned) && !returned.every(isPair)) return emit(...returned);
   for (const pair of Symbol.iterator in returned ? (returned as Iterable<unknown>) : [returned]) {
-    // `list.map((item) => emit(...))` returns a list of nothing.
+    // `list.map((item) => emit(...))` returns a list of `undefined`.
     if (pair === undefined) continue;
     if (!isPair(pair))
       throw new TypeError(`expected a [key, value] pair, not ${inspect(pair, { depth: 1 })}`);
@@ -119,7 +123,7 @@ export function callReduce(
   else for (const value of values) emit(key, value);
 }
 
-/** A key's values, for one pass. A second would silently be empty, so it is an error. */
+/** An iterable that can be read once. A second pass throws, because it would otherwise be empty. */
 export function readOnce(next: () => IteratorResult<unknown>): Iterable<unknown> {
   let ended = false;
   const iterator = {

@@ -1,4 +1,4 @@
-/** A run's files. Each is written as a draft, and takes its place only once all are complete. */
+/** Writes a run's output files under temporary names, and renames them once all are complete. */
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream, statSync } from 'node:fs';
 import { realpath, writeFile } from 'node:fs/promises';
@@ -10,7 +10,7 @@ import { segmentsOf, type StageOutcome } from '../run/stages.js';
 import type { Segment } from '../shuffle/run-file.js';
 import { SAMPLE_SIZE } from '../tasks/protocol.js';
 
-/** A file to write, and how to fill its draft. */
+/** An output file's path, and a function that writes its content to a temporary path. */
 export type OutputFile = readonly [path: string, fill: (temporary: string) => Promise<unknown>];
 
 export function sortedFile(
@@ -55,7 +55,9 @@ export function phaseFiles(
   });
 }
 
-/** @param drafts Collects what was begun, for the caller to remove once no worker can write. */
+/**
+ * @param temporaries Collects the temporary files. The caller removes them after the workers stop.
+ */
 export async function writeOutputs(
   outputs: readonly OutputFile[],
   scratch: string,

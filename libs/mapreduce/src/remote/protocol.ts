@@ -1,7 +1,8 @@
 /**
- * A job on a cluster that does the shuffle. Each step is a process that reads lines and writes
- * lines of `partition<TAB>rank<TAB>text`. The cluster hands all lines of a partition to one process
- * of the next step, in the order of their ranks. The text is a block of sorted records, or a report.
+ * The protocol for running a job on a cluster that does the shuffle. Each step is a process that
+ * reads lines, and writes lines of `partition<TAB>rank<TAB>text`. The cluster sends all lines of a
+ * partition to one process of the next step, sorted by rank. The text is a block of sorted records,
+ * or a report.
  */
 import type { JobUse } from '../environment/usage.js';
 import type { Failure } from '../job/job-error.js';
@@ -34,11 +35,14 @@ export interface JobCluster {
   readonly slots: number;
   /** Gives the texts that the last step wrote, or the first failure that a step gave. */
   readonly runSteps: (job: RemoteJob) => Promise<{ lines: string[] } | { failure: Failure }>;
-  /** Told the worker of each task that counted. */
+  /** Called with the worker's name for each task whose result was used. */
   readonly noteWorker?: (worker: string) => void;
 }
 
-/** What one task did. It goes through the shuffle with its blocks, so an attempt that is lost reports nothing. */
+/**
+ * What one task did. It goes through the shuffle with the task's data, so a failed attempt is never
+ * counted.
+ */
 export interface Report {
   readonly step: number;
   /** The number of a map task, or a reduce task's partition. */
@@ -56,5 +60,5 @@ export interface Report {
   readonly file?: string;
 }
 
-/** The partition of reports, which each later step passes on. */
+/** The partition number for reports. Each later step forwards them unchanged. */
 export const REPORTS = -1;

@@ -1,4 +1,4 @@
-/** Takes a job through its stages on a cluster, and makes sure from the reports that nothing was lost. */
+/** Runs a job's stages on a cluster, and checks the tasks' reports for lost records. */
 import { MwError } from '@mw/partitioned-store';
 import type { JobUse } from '../environment/usage.js';
 import type { Split } from '../input/split.js';

@@ -7,13 +7,13 @@ import { bytesIn, recordsIn, type Segment } from '../shuffle/run-file.js';
 import { TaskFailed, type Counted, type Shuffled, type Tasks } from '../tasks/protocol.js';
 import { REPORTS, type RemoteJob, type Report } from './protocol.js';
 
-/** What a step's process has to work with. */
+/** What the cluster gives to the process that runs a step. */
 export interface StepContext {
   /** The job's code, as a URL. */
   readonly module: string;
-  /** A folder of this process's own. */
+  /** A temporary folder that only this process uses. */
   readonly scratch: string;
-  /** Changes while a task gets on, and is all zeros between tasks. */
+  /** Counters that change while a task makes progress. They are all zero between tasks. */
   readonly progress: Int32Array;
   readonly worker: string;
   readonly lines: AsyncIterable<string>;
@@ -25,7 +25,10 @@ const BLOCK_BYTES = 3 << 16;
 
 const rankOf = (...numbers: number[]) => numbers.map((n) => String(n).padStart(10, '0')).join('.');
 
-/** Gives the job's failure, if it has one. Any other error is worth another attempt, and is thrown. */
+/**
+ * Runs one step. Returns a failure of the job's own code, and throws any error that a retry may
+ * fix.
+ */
 export async function runRemoteStep(
   step: number,
   settings: RemoteJob['settings'],
@@ -139,7 +142,7 @@ function send(
   }
 }
 
-/** Writes each partition's blocks into `path`, and yields it when it is whole. */
+/** Writes each partition's blocks into `path`, and yields it when it is complete. */
 async function* receive(lines: AsyncIterable<string>, path: string, passOn: StepContext['write']) {
   let partition = REPORTS;
   let segments = [] as Segment[];

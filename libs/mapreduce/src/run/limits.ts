@@ -1,4 +1,4 @@
-/** What a run may use: its options, checked, with their defaults. */
+/** Checks a run's limits, and fills in their defaults. */
 import { availableParallelism, totalmem } from 'node:os';
 import { MwError } from '@mw/partitioned-store';
 import { MAX_PARTITIONS } from '../job/stage.js';

@@ -1,4 +1,6 @@
-/** The in-process runner: the engine's semantics with no threads or files, for tests and closures. */
+/**
+ * Runs a job in the calling thread, with no files. It is for tests, and for jobs that use closures.
+ */
 import { Reader, Writer } from '../codec/bytes.js';
 import { compareKeys, keyFromId, keyId, type Key } from '../codec/key.js';
 import { readValue, writeValue } from '../codec/value.js';
@@ -14,7 +16,7 @@ import {
   type Stage,
 } from '../job/stage.js';
 
-/** How {@link runLocal} cuts and orders its input. */
+/** How {@link runLocal} splits and orders its input. */
 export interface LocalOptions {
   /** The default is 3. */
   readonly splits?: number;
@@ -37,7 +39,7 @@ interface Local {
   readonly guard: (phase: 'map' | 'reduce', at: () => string, work: () => void) => void;
 }
 
-/** A value as it comes out of a shuffle. */
+/** Encodes and decodes a value, as a real shuffle would. */
 function copyOf(value: unknown): unknown {
   const out = new Writer();
   writeValue(out, value);
@@ -45,8 +47,8 @@ function copyOf(value: unknown): unknown {
 }
 
 /**
- * Runs a job on rows in memory. It combines each split by itself and deals values out in a seeded
- * order, so a job that depends on either shows it here.
+ * Runs a job on rows in memory. It combines each split separately and puts values in a seeded
+ * random order, so a test can reveal a job that wrongly depends on either.
  */
 export function runLocal<Row, K extends Key, V>(
   job: Job<Row, K, V>,
@@ -108,7 +110,7 @@ function runStage(
       if (partitioner) checkPartition(partitioner(key, partitions), partitions);
       const parts = groups.get(id) ?? [];
       groups.set(id, parts);
-      // An aggregator takes values as they are. Only its state has to cross the shuffle.
+      // An aggregator gets the original values. Only its state goes through the shuffle.
       (parts[split] ??= []).push(fold && !sortBy ? value : copyOf(value));
     };
     guard(

@@ -29,7 +29,7 @@ export async function reducePhase(
     const segments = pieces.flatMap((piece) => piece.segments);
     return { partition, pieces, records: recordsIn(segments), bytes: bytesIn(segments) };
   });
-  // The largest go first, so that none is left to run alone at the end.
+  // Start the largest tasks first, so that no large task runs alone at the end.
   const running = sized
     .toSorted((a, b) => b.bytes - a.bytes)
     .map(async (task) => {

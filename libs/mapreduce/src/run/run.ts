@@ -37,7 +37,10 @@ export interface RunOptions extends Limits {
   readonly clock?: number;
   /** The zone of the job's local times. The default is UTC, never the host's zone. */
   readonly timezone?: string;
-  /** Record what the job uses apart from its rows, with paths relative to `root`. Also after a failure. */
+  /**
+   * Reports the files, variables and volatile calls that the job used, even if it fails. Paths are
+   * relative to `root`.
+   */
   readonly record?: { readonly root: string; readonly onUse: (used: JobUse) => void };
   /**
    * Called for each input table, if the order of its rows can change the job's result. It gives a
@@ -48,9 +51,15 @@ export interface RunOptions extends Limits {
     columns: FileSet['columns'],
     scratch: string,
   ) => Promise<FileSet>;
-  /** Run the tasks there, and let it shuffle. It must see the input and `scratch` at the same paths. */
+  /**
+   * A cluster to run the tasks and the shuffle. It must see the input and `scratch` at the same
+   * paths.
+   */
   readonly cluster?: JobCluster;
-  /** Where to make the folder for spills. The default is the system's, or with a cluster the output's. */
+  /**
+   * Where to put spill files. The default is the system's temporary folder or, with a cluster, the
+   * output's folder.
+   */
   readonly scratch?: string;
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: JobProgress) => void;
@@ -65,7 +74,7 @@ export interface RunResult<K extends Key = Key, V = unknown> {
   readonly counters: Readonly<Record<string, number>>;
   readonly stages: readonly StageStatistics[];
   readonly workers: number;
-  /** Attempts that were lost and made again. */
+  /** How many times a task was retried after losing its worker. */
   readonly retries: number;
   readonly ms: number;
 }
@@ -116,7 +125,7 @@ export async function runJob<K extends Key = Key, V = unknown>(
 
     const inputs = [options.input].flat();
     const files = await findInputs(inputs, job.settings, async (whole, columns) => {
-      // `where` is the job's own code, so it runs where the job's clock and zone hold.
+      // `where` is the job's code, so it runs on a worker, with the job's clock and time zone.
       const place = () => ({ phase: 'load' as const, at: 'in `where`' });
       const kept = job.settings.where
         ? (await pool.run(job.name, setting, 'prune', whole, { place })).output

@@ -1,4 +1,4 @@
-/** Takes a job through its stages: map, then a shuffle and a reduce for each. */
+/** Runs a job's stages: the first map, then a shuffle and a reduce for each stage. */
 import { describeSplit, groupSplits, type Split } from '../input/split.js';
 import type { Execution } from './execution.js';
 import { reducePhase } from './reduce-phase.js';
@@ -21,7 +21,9 @@ export interface Outcome {
   readonly files: readonly string[];
 }
 
-/** A few tasks for each worker even out their ends. More would combine less. */
+/**
+ * With a few tasks each, workers finish at about the same time. With more, combining saves less.
+ */
 const TASKS_PER_WORKER = 3;
 const MIN_TASK = 2 ** 18;
 const MAX_TASK = 2 ** 28;
@@ -128,7 +130,10 @@ async function mapPhase(execution: Execution, files: readonly Split[]) {
   );
 }
 
-/** A Parquet file can be cut anywhere: a row group belongs to the range that it starts in. */
+/**
+ * Splits a file. Parquet can be split at any offset: a row group belongs to the split where it
+ * starts.
+ */
 async function cut({ job, pool, setting }: Execution, file: Split, size: number): Promise<Split[]> {
   if (file.end <= size) return [file];
   const place = () => ({ phase: 'map' as const, at: `in ${file.name}` });

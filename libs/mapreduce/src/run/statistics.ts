@@ -37,7 +37,7 @@ export interface StageStatistics {
   readonly heavyKeys: readonly HeavyKey[];
 }
 
-/** How far a phase has got, in splits for a map and in partitions for a reduce. */
+/** The progress of a phase, counted in splits for a map and in partitions for a reduce. */
 export interface JobProgress {
   /** Counted from 1. */
   readonly stage: number;

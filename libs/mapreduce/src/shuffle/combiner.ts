@@ -1,10 +1,12 @@
-/** Map-side combining: one state for each key, in a table that empties into the sorter. */
+/**
+ * Map-side combining: keeps one state for each key in a hash table, and flushes it to the sorter.
+ */
 import { getHeapStatistics } from 'node:v8';
 import type { Fold } from '../aggregate/aggregator.js';
 import { keyFromId, keyId, type Key } from '../codec/key.js';
 import type { Sorter } from './sorter.js';
 
-/** A larger table misses the cache more often than it saves a record. */
+/** With more keys, CPU cache misses cost more than the extra combining saves. */
 const MAX_KEYS = 1 << 16;
 const PAIRS_PER_CHECK = 1 << 14;
 
@@ -15,7 +17,9 @@ function memoryInUse(): number {
 
 export class Combiner {
   pairs = 0;
-  /** A `Map` tells primitives apart just as keys are told apart. Objects go by their bytes. */
+  /**
+   * A `Map` compares primitive keys correctly. Keys that are objects are looked up by their bytes.
+   */
   #primitives = new Map<Key, number>();
   #objects = new Map<string, number>();
   #states: unknown[] = [];
@@ -54,7 +58,7 @@ export class Combiner {
   }
 
   #primitiveSlot(key: Key): number {
-    // Refuses what is no key now, while the row that gave it is still known.
+    // Reject an invalid key now, while the error can still name its row.
     if (typeof key !== 'string') keyId(key);
     const slot = this.#newSlot();
     this.#primitives.set(key, slot);
@@ -77,7 +81,10 @@ export class Combiner {
     return this.#states.push(this.fold.create()) - 1;
   }
 
-  /** A state can be anything, so the heap is measured. Garbage only brings a flush forward. */
+  /**
+   * The size of a state is unknown, so this measures the heap. Garbage only causes an earlier
+   * flush.
+   */
   #checkMemory(): void {
     const used = memoryInUse();
     const over = used - this.#baseline > this.budget;

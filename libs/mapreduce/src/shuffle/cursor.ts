@@ -5,7 +5,7 @@ import type { Segment } from './run-file.js';
 
 const BLOCK = 1 << 17;
 
-/** Stands on one record of a segment. */
+/** Reads a segment one record at a time. */
 export class Cursor extends Reader {
   start = 0;
   sortEnd = 0;
@@ -55,7 +55,7 @@ export class Cursor extends Reader {
 
   #need(size: number): void {
     if (this.start + size <= this.#filled) return;
-    // A buffer grown for one large record is given up again.
+    // If the buffer grew for one large record, shrink it again.
     const wanted = Math.max(size, Math.min(this.bytes.length, BLOCK));
     const target = wanted === this.bytes.length ? this.bytes : Buffer.allocUnsafe(wanted);
     const kept = this.bytes.copy(target, 0, this.start, this.#filled);

@@ -11,12 +11,12 @@ const FAN_IN = 64;
 
 /** Walks the records of many segments in order, a key at a time. */
 export class Merge {
-  /** A binary heap. Its top stands on the next record. */
+  /** A binary heap. The cursor at its top points to the next record. */
   readonly #heap: Cursor[] = [];
   readonly #key = new Writer();
   #passed = 0;
 
-  /** @param onRecord Called for each record that is passed, as a sign of life. */
+  /** @param onRecord Called for each record, to show that the task is making progress. */
   constructor(
     segments: readonly Segment[],
     folder: string,
@@ -47,7 +47,7 @@ export class Merge {
     return true;
   }
 
-  /** Moves past the rest of the key's values, and gives how many it had in all. */
+  /** Skips the key's remaining values, and returns its total number of values. */
   skipValues(): number {
     while (this.hasValue()) this.#advance();
     return this.#passed;

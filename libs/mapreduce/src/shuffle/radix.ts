@@ -19,7 +19,9 @@ export function field(bytes: Uint8Array, record: number, which: number): number 
   );
 }
 
-/** Records' offsets, and beside each the four bytes of it that are being sorted by. */
+/**
+ * `order` holds the offsets of records, and `words` the four bytes of each that are being compared.
+ */
 export interface SortArrays {
   readonly order: Int32Array;
   readonly words: Uint32Array;
@@ -34,11 +36,11 @@ const INSERTION_SORT_MAX = 40;
 const counts = new Int32Array(256);
 
 /**
- * Sorts a range of records' offsets by key and sort key. Equal records keep their order, which is
- * what gives a reducer its values in the order of the input.
+ * Sorts a range of record offsets by key and sort key. The sort is stable, so a reducer gets its
+ * values in the order of the input.
  *
- * Records lie all over the buffer, and it is fetching them that costs. So each round skips the bytes
- * that a range has in common, fetches the next four of each record, and sorts by those alone.
+ * The main cost is fetching records from all over the buffer. So each round skips the prefix that a
+ * range has in common, fetches the next four bytes of each record, and sorts by those alone.
  */
 export function sortRecords(
   view: DataView,
@@ -54,7 +56,8 @@ export function sortRecords(
     const end = work.pop() ?? 0;
     const start = work.pop() ?? 0;
     if (end - start < 2) continue;
-    // No key is the start of another, so where one has ended, all that are still its equals have.
+    // No key is a prefix of another. So if one key ends here, all keys that match it so far end
+    // too.
     const lead = order[start] ?? 0;
     const length = view.getInt32(lead + SORT_END, true);
     depth = commonEnd(view, order, start, end, depth, length);
@@ -76,7 +79,7 @@ export function sortRecords(
   }
 }
 
-/** The first place, from `depth` up to `limit`, at which the records of a range are not all alike. */
+/** The first offset, from `depth` up to `limit`, at which the records of a range differ. */
 function commonEnd(
   view: DataView,
   order: Int32Array,
@@ -111,7 +114,9 @@ function insertionSort({ order, words }: SortArrays, start: number, end: number)
   }
 }
 
-/** A byte at a time from the last, passing over any byte that all words share. */
+/**
+ * Sorts by one byte at a time, least significant first. It skips a byte that is equal in all words.
+ */
 function radixSort(arrays: SortArrays, spare: SortArrays, start: number, end: number): void {
   let from = arrays;
   let to = spare;

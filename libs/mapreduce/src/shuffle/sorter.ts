@@ -1,4 +1,4 @@
-/** Collects pairs as bytes, and spills them as sorted runs whenever its budget is used up. */
+/** Buffers pairs as bytes, and writes them to disk as a sorted run whenever the buffer is full. */
 import { viewOf, Writer } from '../codec/bytes.js';
 import { hashPartition, writeKey, type Key } from '../codec/key.js';
 import { writeValue } from '../codec/value.js';
@@ -22,16 +22,18 @@ export interface Routing extends Pick<Stage, 'partitions' | 'partitioner' | 'sor
   readonly sampled?: boolean;
 }
 
-/** Offsets are 32-bit, and sorting more at once than this only misses the cache. */
+/** Offsets have 32 bits, and a larger sort would only be slowed by CPU cache misses. */
 const MAX_BUDGET = 2 ** 28;
-/** A record's partition, and its two places in the sort. */
+/** Extra memory for each record: its partition, and its entries in the two sets of sort arrays. */
 const INDEX_BYTES = 18;
-/** For each run, and the least and most bytes between two. */
+/**
+ * How many samples to take from each run. The strides below bound the bytes between two samples.
+ */
 const SAMPLES = 512;
 const MIN_STRIDE = 256;
 const MAX_STRIDE = 1 << 17;
 
-/** Pages are touched only when written, and reusing them keeps dead buffers from piling up. */
+/** Large buffers are reused, so that unused ones don't pile up until garbage collection. */
 const spareBuffers: Writer[] = [];
 
 export class Sorter {
@@ -69,7 +71,7 @@ export class Sorter {
       writeValue(out, value);
       out.bytes.writeInt32LE(out.length - start, start + RECORD_END);
     } catch (error) {
-      // The job may catch this and go on, so half a record must not stay.
+      // The job may catch the error and continue, so remove the partly written record.
       out.length = start;
       throw error;
     }
@@ -91,7 +93,7 @@ export class Sorter {
   }
 
   #spill(): void {
-    // The sort reads whole words, so a little past the last record.
+    // The sort reads four bytes at a time, so it needs room after the last record.
     const bytes = this.#buffer.room(4);
     const count = this.#count;
     const partitionOf = this.#partitionOf;

@@ -1,9 +1,9 @@
 /**
- * Evens out the reduce tasks, once the map has shown what there is.
+ * Balances the reduce tasks, using samples of the map output.
  *
- * Take all records in the order that plain hashing would reduce them: by partition, then by key. The
- * tasks are consecutive stretches of that order, so their pairs come out in the same order wherever
- * it is cut. A cut falls between keys, or inside a heavy one if the stage says how parts merge.
+ * Think of all records sorted by hash partition and then by key. Each task gets a consecutive range
+ * of that list, so the order of the output does not depend on where the ranges end. A range ends
+ * between two keys, or inside a heavy key if the stage says how to merge its parts.
  */
 import { keyFromId } from '../codec/key.js';
 import { bytesIn, recordsIn, type Mark, type Segment } from '../shuffle/run-file.js';
@@ -12,12 +12,14 @@ import { totalOf, type HeavyKey } from '../run/statistics.js';
 import type { Piece } from '../tasks/protocol.js';
 import { afterKey, beforeKey, beforeMark, between, endOf, startOf, type Cut } from './locate.js';
 
-/** A partition or key counts as heavy from this many times the mean partition. */
+/** A partition or key is heavy if it is this many times larger than the mean partition. */
 const HEAVY = 1.5;
-/** A key with fewer records is not worth a word. */
+/** A key with fewer records is never split or reported as heavy. */
 const FEW_RECORDS = 1000;
 
-/** Records that stay together: from a sampled key up to the next, or a stretch of a heavy key. */
+/**
+ * Records that go to one task: those from one sampled key to the next, or a part of a heavy key.
+ */
 interface Chunk {
   readonly partition: number;
   readonly key: string;
@@ -87,7 +89,7 @@ function samplesOf(segments: readonly Segment[], partition: number): Required<Ch
   );
 }
 
-/** Joins the samples of each key into one atom, unless the key may be split. */
+/** Joins the samples of each key into one chunk, unless the key may be split. */
 function joined(samples: readonly Chunk[], maySplit: (key: string) => boolean): Chunk[] {
   const chunks: Chunk[] = [];
   for (const sample of samples) {
@@ -99,7 +101,10 @@ function joined(samples: readonly Chunk[], maySplit: (key: string) => boolean): 
   return chunks;
 }
 
-/** Fills bins in order, to the lowest level that needs no more than `count`. An atom above it stays alone. */
+/**
+ * Divides the chunks, in order, among at most `count` bins of the smallest possible capacity. A
+ * chunk that is larger than the capacity gets its own bin.
+ */
 function pack(chunks: readonly Chunk[], count: number): Chunk[][] {
   const fill = (level: number) => {
     const bins: Chunk[][] = [];
@@ -129,7 +134,7 @@ interface Located {
   parts: number;
 }
 
-/** Walks the whole order once, and hands each stretch to its task. */
+/** Goes through all partitions in order, and assigns each range of records to its task. */
 function assignToTasks(
   shuffle: readonly (readonly Segment[])[],
   bins: readonly Chunk[][],
@@ -139,7 +144,7 @@ function assignToTasks(
   let task = 0;
   let partition = 0;
   let at = startOf(shuffle[0] ?? []);
-  /** The key that the walk is inside of. */
+  /** The heavy key that is being split at the current position, if any. */
   let open: Located | undefined;
   const walkTo = (to: Cut) => {
     const segments = between(shuffle[partition] ?? [], at, to);

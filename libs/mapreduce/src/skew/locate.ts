@@ -29,7 +29,7 @@ function seek(segment: Segment, id: string): Position {
   return { offset, index };
 }
 
-/** No key starts with this byte, so after a key it sorts past every sort key. */
+/** No sort key starts with this byte, so `key + PAST` sorts after all records of `key`. */
 const PAST = '\xff';
 
 export const beforeKey = (segments: readonly Segment[], key: string): Cut =>

@@ -1,4 +1,4 @@
-/** What the coordinator and a worker say to each other. All of it is plain data. */
+/** The messages between the main thread and a worker. All are plain data. */
 import type { FileSet } from '@mw/partitioned-store';
 import type { Environment } from '../environment/prepare.js';
 import type { JobUse } from '../environment/usage.js';
@@ -12,16 +12,16 @@ import type { OutputColumn } from '../output/table-row.js';
 export interface RunSettings {
   /** The bundled job, as a URL. */
   readonly module: string;
-  /** Encoded as a value, so that a decimal survives the trip. */
+  /** Encoded with `writeValue`, so that a decimal is still a decimal in the worker. */
   readonly params: Uint8Array;
   readonly scratch: string;
   /** Bytes that one task may hold. */
   readonly budget: number;
-  /** Keep what the phase files need. */
+  /** Keep intermediate results for the CSV files of the `phases` option. */
   readonly tracing: boolean;
-  /** Sample the shuffles. */
+  /** Take samples of each shuffle, to balance the reduce tasks. */
   readonly adaptive: boolean;
-  /** In place of each stage's own number. */
+  /** If set, it overrides each stage's number of partitions. */
   readonly partitions: number | undefined;
   readonly environment: Environment;
   /** Set if all rows come from tables and Parquet files, where numbers are never text. */
@@ -31,7 +31,10 @@ export interface RunSettings {
 /** Consecutive records of one hash partition. */
 export interface Piece {
   readonly segments: readonly Segment[];
-  /** Set if they are only some of one key's: how many come before them, and where all are. */
+  /**
+   * Set if they are a part of one key's records: how many come before them, and all of the key's
+   * segments.
+   */
   readonly part?: { readonly before: number; readonly whole: readonly Segment[] };
   /** Set if they are the partial results of one key. */
   readonly partials?: boolean;
@@ -94,7 +97,7 @@ export interface Request<K extends Kind = Kind> {
   readonly kind: K;
   readonly setting: RunSettings;
   readonly input: Tasks[K]['input'];
-  /** Shared memory, which the coordinator can read while the worker is busy: see {@link PROGRESS}. */
+  /** Shared memory that the main thread can read while the worker is busy: see {@link PROGRESS}. */
   readonly progress: Int32Array;
 }
 
@@ -102,7 +105,10 @@ export type Reply<K extends Kind = Kind> = { readonly used: JobUse } & (
   { readonly output: Tasks[K]['output'] } | { readonly failure: Failure }
 );
 
-/** `row` and `heartbeat` change while a task gets on. `exited` is set if the job ends its thread. */
+/**
+ * Indices into `progress`. `row` and `heartbeat` change as a task runs. `exited` is set if the job
+ * ends its thread.
+ */
 export const PROGRESS = { row: 0, heartbeat: 1, split: 2, started: 3, exited: 4, size: 5 } as const;
 
 /** Thrown inside a worker, to carry a failure with its place. */

@@ -91,7 +91,7 @@ function openNextOutput(
   }
   if (!table) return openCollector(task);
 
-  // A second attempt writes over what the first left.
+  // A retry overwrites the file of the failed attempt.
   const file = new TextFile(
     join(table.dir, `${pieces[0]?.partials ? 'merged' : 'part'}-${partition}.jsonl`),
   );

@@ -9,7 +9,7 @@ import { callReduce, readOnce, type Stage } from '../job/stage.js';
 import type { Piece } from './protocol.js';
 import { combinesEarly, type TaskContext } from './task-context.js';
 
-/** The values of the key in hand. */
+/** The values of the current key. */
 export type Values = Pick<Merge, 'hasValue' | 'takeValue'>;
 
 export function reduceKey(
@@ -78,7 +78,9 @@ function reduceStream(
   current = false;
 }
 
-/** Two pairs under one key would be merged if their key was split, and not otherwise. */
+/**
+ * Rejects a key that is emitted twice. Its pairs would be merged only if the input key was split.
+ */
 function onceForEachKey(emit: Emit): Emit {
   const seen = new Set<string>();
   return (key, value) => {
@@ -113,7 +115,10 @@ function mergeStates(fold: Fold, states: Values): unknown {
   return state;
 }
 
-/** The key's leading shared values, and then the part's own. Undefined if it has none to reduce. */
+/**
+ * Yields the key's shared values, and then this part's values. Undefined if the part has nothing to
+ * reduce.
+ */
 function withShared(
   { scratch, heartbeat }: TaskContext,
   isShared: (value: unknown) => boolean,
@@ -131,7 +136,7 @@ function withShared(
   } finally {
     start.close();
   }
-  // The part's own records may begin among the shared ones.
+  // The part may itself start with some of the shared values. Skip those.
   for (let skip = waiting.length - before; skip > 0 && values.hasValue(); skip--)
     values.takeValue();
   if (waiting.length < recordsIn(whole) ? !values.hasValue() : before > 0) return undefined;

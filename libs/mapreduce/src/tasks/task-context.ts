@@ -1,4 +1,4 @@
-/** What a task works with inside its worker. */
+/** The loaded job, settings and counters that a task uses inside its worker. */
 import { setTextIsTyped } from '../aggregate/compare.js';
 import { Reader } from '../codec/bytes.js';
 import { readValue } from '../codec/value.js';
@@ -20,7 +20,7 @@ export interface TaskContext extends RunSettings {
   readonly heartbeat: () => void;
 }
 
-/** A worker serves one run. It loads the job once, so that its compiled aggregators stay warm. */
+/** A worker serves one run and loads the job once, so V8 keeps the job's optimised code. */
 let loaded: Promise<Pick<TaskContext, 'job' | 'stages'>> | undefined;
 
 async function load({ module, environment }: RunSettings) {
@@ -61,7 +61,10 @@ export async function openTaskContext(
 export const stageNumber = ({ stages }: TaskContext, index: number): number | undefined =>
   stages.length > 1 ? index + 1 : undefined;
 
-/** A spreadsheet would run text that starts like a formula. */
+/**
+ * A value as a CSV cell. Text that starts like a formula gets a quote, or a spreadsheet would run
+ * it.
+ */
 export function csvCell(value: unknown): string {
   return typeof value === 'string' && /^\s*[=+\-@]|^[\t\r]/.test(value)
     ? `'${value}`
@@ -73,11 +76,14 @@ export interface Collector {
   readonly finish: () => Shuffled;
 }
 
-/** Tracing counts each key's values, and a sort needs them all, so both leave the folding to the reduce side. */
+/**
+ * Whether to combine before the shuffle. Tracing and `sortBy` both need every value on the reduce
+ * side.
+ */
 export const combinesEarly = ({ tracing }: RunSettings, { fold, sortBy }: Stage): boolean =>
   fold !== undefined && !sortBy && !tracing;
 
-/** Takes pairs into the shuffle of `stage`, or without one into a single sorted partition. */
+/** Collects pairs for the shuffle of `stage`. With no stage, they go into one sorted partition. */
 export function openCollector(task: TaskContext, stage?: Stage): Collector {
   const { scratch, budget, tracing, adaptive } = task;
   const routing = stage && { ...stage, sampled: adaptive };

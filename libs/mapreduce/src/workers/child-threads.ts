@@ -67,12 +67,12 @@ export function openChildThreads(
   };
 }
 
-/** The child's side. It ends when its parent disconnects or dies. */
+/** Runs in the child process. It ends when the parent disconnects or dies. */
 export function serveThreads(options: ThreadOptions): void {
   const opening = openThreads(options);
   const send = (message: Message) => process.send?.(message, undefined, {}, () => undefined);
   const end = () => void opening.then(({ close }) => close()).finally(() => process.exit());
-  // Ctrl-C reaches the whole process group, and it is the parent that stops the job.
+  // Ctrl-C reaches the whole process group. Ignore it here, because the parent stops the job.
   process.on('SIGINT', () => undefined);
   process.on('disconnect', end);
   process.on('message', ({ id, task }: { id: number; task: Task }) => {

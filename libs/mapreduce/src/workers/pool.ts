@@ -9,7 +9,7 @@ import { openThreads, type ThreadOptions } from './threads.js';
 export interface PoolOptions extends ThreadOptions {
   readonly timezone: string;
   readonly signal: AbortSignal | undefined;
-  /** Told what each task used, also when it failed. */
+  /** Called with what each task used, even if the task failed. */
   readonly onUse: (used: JobUse) => void;
 }
 
@@ -27,7 +27,7 @@ export interface Pool {
     input: Tasks[K]['input'],
     watch: Watch,
   ) => Promise<Timed<Tasks[K]['output']>>;
-  /** How many attempts were lost and made again. */
+  /** How many times a task was retried after losing its worker. */
   readonly retried: () => number;
   /** Ends every thread, and with it every task that waits or runs. */
   readonly close: () => Promise<void>;

@@ -1,4 +1,4 @@
-/** Runs tasks on worker threads of this process, and watches over them. */
+/** Runs tasks on worker threads of this process, with time-outs and retries. */
 import pLimit from 'p-limit';
 import { builtFile } from '../built-file.js';
 import { PROGRESS, type Reply, type Request } from '../tasks/protocol.js';
@@ -20,7 +20,7 @@ export type TaskEnd = { readonly retried: number } & (
 );
 
 export interface Threads {
-  /** @param onPulse Told the index of the split that the task is reading. */
+  /** @param onSplit Called with the index of the split that the task is reading. */
   readonly run: (task: Task, onSplit: (split: number) => void) => Promise<TaskEnd>;
   /** Ends every thread. Tasks that wait or run are rejected. */
   readonly close: () => Promise<void>;
@@ -36,10 +36,11 @@ export async function openThreads(
     minThreads: workers,
     maxThreads: workers,
     execArgv: [],
-    // A row group's values should die young, and not be copied about by the collector.
+    // With a large young generation, a row group's values are freed before the collector copies
+    // them.
     resourceLimits: { maxYoungGenerationSizeMb: 96 },
   });
-  // An idle thread that dies is replaced, and that is all there is to do about it.
+  // The pool replaces an idle thread that dies, so the error can be ignored.
   threads.on('error', () => undefined);
   const limit = pLimit(workers);
   const closing = new AbortController();

@@ -1,4 +1,4 @@
-/** A result's columns as a chart names, labels and formats them. */
+/** The labels and number formats of a result's columns in a chart. */
 import type { Cells, Chart } from '../data.js';
 import { toLabel, isNumeric, numberText, printable } from '../text.js';
 
@@ -12,7 +12,7 @@ export interface Field {
   readonly show: (value: string | null | undefined) => string;
 }
 
-/** Numbers that name a thing, and take no separator. */
+/** Columns whose numbers are identifiers, and are shown with no thousands separator. */
 const CODE = /(^|_)(id|year|code|zip)$/i;
 
 export function fieldsOf(

@@ -1,4 +1,7 @@
-/** The points of a line or bar chart. Their keys are ours, so no column's name reaches Vega as a path. */
+/**
+ * The points of a line or bar chart. They have fixed keys, because Vega would read a column's name
+ * as a path.
+ */
 import type { Cells, Chart } from '../data.js';
 import { printable } from '../text.js';
 import { fieldsOf, type Field } from './fields.js';
@@ -7,7 +10,7 @@ interface Point {
   readonly x: string | null;
   readonly y: number | null;
   readonly series: string;
-  /** `y`, written out. */
+  /** `y`, formatted for display. */
   readonly text: string;
 }
 

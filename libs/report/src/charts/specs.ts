@@ -52,7 +52,7 @@ function colours({ points }: Plot) {
 export function lineSpec(plot: Plot): TopLevelSpec {
   const { x, points } = plot;
   const temporal = /^(DATE|TIMESTAMP)/i.test(x.type);
-  // A time is drawn as its own clock showed it, whatever the zone of this machine.
+  // Draw a time as it is written, without converting it to this machine's time zone.
   const placeOf = (text: string) =>
     temporal
       ? Date.parse(text.length > 10 ? `${text.slice(0, 19)}Z` : text)
@@ -159,7 +159,7 @@ const words = (values: readonly Word[], style: object) =>
     },
   }) as const;
 
-/** An image has no scroll bar. */
+/** The most rows to draw in a table's image, which can't be scrolled. */
 const IMAGE_ROWS = 50;
 
 export function tableSpec({ fields, rows }: Grid): TopLevelSpec {

@@ -8,7 +8,7 @@ import { figures, grid, html, type Html } from './html.js';
 export interface Card {
   readonly name: string;
   readonly html: Html;
-  /** With its title, to stand alone. */
+  /** The chart as a separate image, with its title. */
   readonly svg?: string;
   readonly problem?: string;
 }

@@ -1,4 +1,4 @@
-/** A table's state in one word, the worst first. */
+/** A table's state in a word or two. If several states apply, the worst is shown. */
 import type { ReportTable } from '../data.js';
 import { html, type Html } from './html.js';
 

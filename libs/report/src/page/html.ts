@@ -1,4 +1,4 @@
-/** HTML in which every value is text, unless it is itself {@link Html}. */
+/** A template tag that escapes every value, unless the value is already {@link Html}. */
 import { printable } from '../text.js';
 
 export interface Html {

@@ -13,7 +13,9 @@ const MARGIN = 12;
 const layerOf = (name: string) => name.replace(/\..*/s, '');
 const shortName = (name: string) => name.slice(name.indexOf('.') + 1);
 
-/** Layers may read each other both ways, so they go by how deep their tables lie. */
+/**
+ * Two layers may read from each other, so layers are ordered by their deepest table in the graph.
+ */
 function layersOf(tables: readonly ReportTable[]): [string, ReportTable[]][] {
   const depths = new Map<string, number>();
   const layers = new Map<string, ReportTable[]>();
@@ -68,7 +70,7 @@ export function lineage(tables: readonly ReportTable[]): Html {
   const edges = links.map(({ from, to }) => {
     const y1 = from.y + NODE_HEIGHT / 2;
     const y2 = to.y + NODE_HEIGHT / 2;
-    // Within a layer, an edge bows out to the left.
+    // An edge between two tables of one layer curves out to the left.
     const bow = Math.min(GAP - 16, 18 + Math.abs(y2 - y1) / 9);
     const [x1, pull] = from.x === to.x ? [from.x, -bow] : [from.x + from.width, GAP / 2];
     const path = `M${x1},${y1}C${x1 + pull},${y1} ${to.x - Math.abs(pull)},${y2} ${to.x - 2},${y2}`;

@@ -9,11 +9,11 @@ import { STYLE } from './style.js';
 import { tableList, tablePage } from './tables.js';
 import { timeline } from './timeline.js';
 
-/** Even text that escaped its quoting could run nothing and fetch nothing. */
+/** With this policy, even text that was not escaped could run no script and make no request. */
 const POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
-/** Whether the figures can be trusted, at a glance. */
+/** Badges that sum up stale tables, checks and rejected rows. */
 function statusBadges({ tables }: ReportData): Html[] {
   const checks = tables.flatMap((table) => table.checks);
   const found = (severity: string) =>

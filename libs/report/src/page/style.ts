@@ -1,4 +1,7 @@
-/** The page has no script: `:target` chooses the view, and `:has` lights up the graph. */
+/**
+ * The page has no script. `:target` chooses the view, and `:has` highlights a table's neighbours in
+ * the graph.
+ */
 export const STYLE = `
 :root { --ink: #1c2433; --muted: #5b6577; --rule: #e1e5ec; --accent: #2c5cc5; --line: #b9c1cf; color-scheme: light; }
 .good { --tone: #17734a; --tint: #e3f5ec; } .warn { --tone: #965507; --tint: #fdf0dc; }

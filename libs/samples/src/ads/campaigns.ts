@@ -18,7 +18,7 @@ export interface Campaign {
 }
 
 export interface Market {
-  /** The hot one comes first. */
+  /** The first is the hot campaign, which gets most impressions. */
   readonly campaigns: readonly Campaign[];
   /** The advertiser that stops after the first day, when there is dirt. */
   readonly stoppedAdvertiser: string;
@@ -42,7 +42,10 @@ export function createMarket(random: Random): Market {
   return { campaigns, stoppedAdvertiser: random.pick(others).advertiser };
 }
 
-/** One day's draw of campaigns. With dirt, `idle` is billed that day and shows nothing. */
+/**
+ * Picks campaigns at random for one day. With `dirt`, the campaign `idle` has a cost but no
+ * impressions.
+ */
 export function campaignsOn(
   { campaigns, stoppedAdvertiser }: Market,
   day: number,

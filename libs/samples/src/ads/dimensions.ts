@@ -1,4 +1,4 @@
-/** The users, ads and slots that the traffic showed. */
+/** Writes the dimension files: the users, ads and slots that appear in the events. */
 import { join } from 'node:path';
 import { writeCsv } from '../csv-file.js';
 import { weighted, type Random } from '../random.js';

@@ -1,7 +1,7 @@
-/** What real logs have wrong with them, counted as it is put in. */
+/** Adds the faults of real logs (duplicates, broken timestamps), and counts each one exactly. */
 import type { Random } from '../random.js';
 
-/** What becomes of one fact's rows in the warehouse. `rows` is the sum of the next four. */
+/** What the warehouse should do with a fact table's rows. `rows` is the sum of the next four. */
 export interface FactCounts {
   rows: number;
   kept: number;
@@ -27,7 +27,7 @@ export function zeroCounts(): FactCounts {
 /** One event or conversion. Its line is `id,time,dt,rest`. */
 export interface Fact {
   readonly id: string;
-  /** On the clocks of the warehouse's zone, counted as if they showed UTC. */
+  /** Local time in the warehouse's zone, as seconds since 1970 with no offset applied. */
   readonly second: number;
   readonly rest: string;
   readonly valid: boolean;
@@ -41,7 +41,7 @@ const BROKEN = ['', 'not a time', '2026-13-45 25:61:00'];
 
 const iso = (second: number) => new Date(second * 1000).toISOString().slice(0, 19);
 
-/** Writes one kind of fact day after day, carrying repeats over to the next. */
+/** Writes one kind of fact, a day at a time. Some duplicates are written under the next day. */
 export function factLog(dirt: boolean) {
   const counts = zeroCounts();
   let carried: ((dt: string) => string)[] = [];
@@ -64,7 +64,8 @@ export function factLog(dirt: boolean) {
     carried = [];
 
     return ({ id, second, rest, valid, unknownAd, unknownSlot }: Fact) => {
-      // One draw picks at most one kind of dirt, so that no two interact and the counts are exact.
+      // One random number picks at most one fault, so faults never overlap and the counts are
+      // exact.
       const draw = dirt ? random.next() : 1;
       let time = local(second);
       if (draw < 0.001) {

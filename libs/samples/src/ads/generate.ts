@@ -26,13 +26,13 @@ export interface AdsOptions {
 /** What was generated, with exact counts. It is also written as `manifest.json`. */
 export interface AdsManifest {
   readonly options: Required<Omit<AdsOptions, 'output'>>;
-  /** Before dirt, and with invalid events. */
+  /** Totals before faults were added. They include invalid events. */
   readonly traffic: Readonly<Volume> & { readonly hotImpressions: number };
   readonly facts: Readonly<Record<'events' | 'conversions' | 'costs', Readonly<FactCounts>>>;
   readonly dimensions: Readonly<Record<'user_profile' | 'ad_meta' | 'ad_slot', DimensionCounts>>;
   /** For each day, the campaign that has a cost and no events. */
   readonly idleCampaigns: Readonly<Record<string, string>>;
-  /** It stops after the first day. */
+  /** The advertiser that has no events after the first day. */
   readonly stoppedAdvertiser: string | null;
 }
 
@@ -123,7 +123,10 @@ function checkRange(name: string, value: number, min: number, max: number): void
   }
 }
 
-/** @param idle Set when there is dirt, which also restates one bill. */
+/**
+ * @param idle The campaign with a cost and no events. If set, one cost is also written twice, with
+ * different amounts.
+ */
 function billsFor(
   volumes: ReadonlyMap<Campaign, Volume>,
   idle: Campaign | undefined,

@@ -14,11 +14,11 @@ const DEVICES = [
 const DAY = 86_400;
 const SESSION_GAP = 30 * 60;
 
-/** What the dimensions need to know of all the days. */
+/** What the dimension files need to know about the events of all days. */
 export interface TrafficSummary {
   /** For each user, impressions on each of the three device types. */
   readonly devices: Uint32Array;
-  /** For each campaign and ad, whether they met. */
+  /** For each pair of a campaign and an ad, whether it appears in an event. */
   readonly pairs: Uint8Array;
 }
 
@@ -107,7 +107,7 @@ export function simulateDay(traffic: Traffic): Map<Campaign, Volume> {
     });
   };
 
-  // Times are dealt out first and played in order, which sessions need.
+  // Choose all times first, and then generate events in time order, as sessions require.
   const perSecond = new Uint32Array(DAY);
   for (let left = traffic.impressions; left > 0; left--) {
     const second = random.int(0, DAY - 1);

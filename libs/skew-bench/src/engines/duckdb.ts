@@ -15,7 +15,10 @@ const QUERIES: Record<Workload, string> = {
     from events join campaigns using (campaign_id) group by all`,
 };
 
-/** The answer key. It shares one hash table among its threads and shuffles nothing, so its time is only a reference. */
+/**
+ * DuckDB gives the expected rows. Its threads share one hash table and shuffle nothing, so its time
+ * is only a reference.
+ */
 export const duckdbEngine = (threads = availableParallelism()): SkewEngine => ({
   name: 'duckdb',
   workers: threads,

@@ -5,7 +5,10 @@ import type { Dataset } from '../generate.js';
 /** `simple` is a plain group-by. `stress` and `join` send every row through the shuffle. */
 export type Workload = 'simple' | 'stress' | 'join';
 
-/** The data, and what is done about its skew. `uniform_adaptive` shows what the cure costs when nothing is wrong. */
+/**
+ * A mode is a data set and a way to handle skew. `uniform_adaptive` shows what balancing costs when
+ * there is no skew.
+ */
 export const MODES = [
   'uniform',
   'skewed',
@@ -40,12 +43,12 @@ export interface Outcome {
 export interface SkewEngine {
   readonly name: string;
   readonly workers: number;
-  /** The cures that it has, beside none. */
+  /** The ways to handle skew that it supports, apart from `none`. */
   readonly cures: readonly Trial['cure'][];
-  /** It runs in other processes, so this one's memory says nothing of it. */
+  /** Set if it runs in other processes, whose memory can't be measured from here. */
   readonly remote?: boolean;
   readonly run: (trial: Trial) => Promise<Outcome>;
-  /** For an engine whose runs don't tell `partitionRows`. It is not timed. */
+  /** Counts the rows of each partition, if `run` does not return them. It is not timed. */
   readonly countPartitions?: (trial: Trial) => Promise<readonly number[]>;
 }
 

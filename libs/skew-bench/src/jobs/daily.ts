@@ -1,4 +1,6 @@
-/** The stress workload's figures, as a state that two parts of a campaign can merge exactly. */
+/**
+ * The stress workload's aggregator. Its states for two parts of a campaign can be merged exactly.
+ */
 import { distinct, type Aggregator } from '@mw/mapreduce';
 import type { Event } from './event.js';
 
@@ -18,7 +20,7 @@ export interface Daily {
   events: number;
   clicks: number;
   lastMs: number;
-  /** The users themselves. Counts of them could not be added up. */
+  /** The set of users. Distinct counts from two parts could not be added up. */
   users: unknown;
 }
 

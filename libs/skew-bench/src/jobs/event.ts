@@ -11,7 +11,7 @@ export interface Event {
   readonly is_valid: boolean;
 }
 
-/** The hot campaign's events are spread over this many salts, and any other's have one. */
+/** The number of salts for a campaign: `saltBuckets` for the hot one, and 1 for any other. */
 export function saltsOf(
   { campaign_id: campaign }: Pick<Event, 'campaign_id'>,
   { params }: Context,
@@ -24,7 +24,7 @@ export function saltOf(event: Event, context: Context): number {
   return salts === 1 ? 0 : partitionOf(event.event_id, salts);
 }
 
-/** For keys that start with a campaign and a salt: each salt goes one partition further along. */
+/** The partition of a salted key: the campaign's partition plus the salt. */
 export function saltedPartition(
   [campaign, salt]: readonly [string, number, ...unknown[]],
   partitions: number,

@@ -1,4 +1,6 @@
-/** The join: each event meets its campaign's prices in the reducer, so none can be folded before. */
+/**
+ * The join workload. Events get their prices in the reducer, so nothing can be combined before it.
+ */
 import { count, defineJob, sum, type Emit } from '@mw/mapreduce';
 import type { Event } from './event.js';
 

@@ -25,7 +25,7 @@ const draw = (spec: TopLevelSpec) =>
     { renderer: 'none' },
   ).toSVG();
 
-/** Each as SVG. There is no chart of partitions if no mode counted any. */
+/** Draws the charts as SVG. The chart of partitions is left out if no mode counted their rows. */
 export async function drawCharts(measurements: readonly Measurement[]) {
   const { rows = 0, benchmark_mode: workload = '', repeats = 0 } = measurements[0]?.record ?? {};
   const subtitle = `${workload}, ${countText(rows)} rows`;

@@ -1,4 +1,4 @@
-/** What the benchmark records of each mode, and what follows from two such records. */
+/** The benchmark's record of each mode, and comparisons between modes. */
 import type { Mode, Workload } from '../engines/engine.js';
 
 /** One mode on one engine. The keys are the columns of the result files. */
@@ -46,7 +46,10 @@ export interface Comparison {
   readonly modes: readonly [Mode, Mode];
   /** The first one's median over the second's. */
   readonly ratio: number;
-  /** Whether their spreads lie apart. If not, the ratio is no difference. One run has no spread. */
+  /**
+   * True if their ranges of times don't overlap, so the difference is real. Undefined after only
+   * one run.
+   */
   readonly differs: boolean | undefined;
 }
 
@@ -66,7 +69,7 @@ const PAIRS: Record<string, Comparison['modes']> = {
   adaptive_cost_ratio: ['uniform_adaptive', 'uniform'],
 };
 
-/** Engines do unlike work, so none is compared with another. */
+/** Compares modes within each engine. Engines do different work, so they are not compared. */
 export function compareModes(records: readonly SkewRecord[]): Comparison[] {
   return [...new Set(records.map(({ engine }) => engine))].flatMap((engine) =>
     Object.entries(PAIRS).flatMap(([name, modes]) => {

@@ -1,4 +1,4 @@
-/** The result files, which grow with each run, and the charts of the last. */
+/** Appends to the result files, and replaces the charts. */
 import { existsSync } from 'node:fs';
 import { appendFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';

@@ -48,7 +48,7 @@ export function parseAddress(url: string): Address {
   return { target: `${host}:${port}`, tls, user, agent, headers };
 }
 
-/** A server may quote what it was sent. */
+/** Hides header values in a server's message, which may quote the request. */
 export function withoutSecrets(text: string, { headers }: Address): string {
   return Object.values(headers).reduce(
     (rest, value) => rest.replaceAll(value.replace(/^Bearer /, ''), '***'),

@@ -1,4 +1,7 @@
-/** The gRPC calls of one Spark Connect session. Each is made once, and its failure becomes ours. */
+/**
+ * The gRPC calls of one Spark Connect session. It does not retry, and turns failures into
+ * `MwError`s.
+ */
 import { randomUUID } from 'node:crypto';
 import * as grpc from '@grpc/grpc-js';
 import { MwError } from '@mw/partitioned-store';
@@ -6,7 +9,7 @@ import type { Address } from './address.js';
 import { callError } from './errors.js';
 import { chainText, errorIdOf, loadService, type ErrorChain } from './messages.js';
 
-/** When a call is given up. */
+/** What cancels a call: a signal or a time-out. */
 export interface CallLimits {
   readonly signal?: AbortSignal;
   /** The default is a minute. */
@@ -92,7 +95,7 @@ export class Channel {
       : grpc.credentials.createInsecure();
     return (this.#client = new grpc.Client(target, credentials, {
       'grpc.max_receive_message_length': -1,
-      // A new client must not get the socket of one that was given up.
+      // A new client must not reuse the socket of a closed client.
       'grpc.use_local_subchannel_pool': 1,
       'grpc.initial_reconnect_backoff_ms': 100,
       'grpc.max_reconnect_backoff_ms': 5000,
@@ -136,7 +139,7 @@ export class Channel {
       });
       const untrack = this.#track(call, signal);
     });
-    // A connection can die without a word, as when a firewall forgets it. Only silence shows that.
+    // A connection can die silently, as when a firewall drops it. A time-out is the only sign.
     if (error?.code === grpc.status.DEADLINE_EXCEEDED) this.#disconnect();
     if (error) throw await this.#failure(method, error, signal);
     this.#reached = true;
@@ -156,7 +159,7 @@ export class Channel {
       if (id !== undefined)
         details = chainText(await this.call<ErrorChain>(DETAILS, { id }, { signal })) || details;
     } catch {
-      // The start of the text will have to do.
+      // Use the shortened text that came with the error.
     }
     return callError({ code: error.code, details }, this.address, this.#reached);
   }

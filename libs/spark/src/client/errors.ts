@@ -1,4 +1,4 @@
-/** What a failed call means for us. No error keeps its cause, because that could hold a token. */
+/** Turns failed gRPC calls into `MwError`s. None keeps its cause, which could contain a token. */
 import { status, type ServiceError } from '@grpc/grpc-js';
 import { MwError } from '@mw/partitioned-store';
 import { withoutSecrets, type Address } from './address.js';
@@ -28,7 +28,7 @@ export class SparkError extends MwError {
 
 /** For a result that can't be completed by trying again. */
 export function incompleteResult(why: string): MwError {
-  return new MwError('SPARK_LOST', `Spark's result is not whole: ${why}`);
+  return new MwError('SPARK_LOST', `Spark's result is incomplete: ${why}`);
 }
 
 const BROKEN = [status.UNAVAILABLE, status.CANCELLED, status.DEADLINE_EXCEEDED];
@@ -41,7 +41,7 @@ export function callError(
 ): MwError {
   const text = withoutSecrets(details, address);
   if (code === status.UNAUTHENTICATED || code === status.PERMISSION_DENIED) {
-    return new MwError('SPARK_REFUSED', `Spark at ${address.target} refused us: ${text}`, {
+    return new MwError('SPARK_REFUSED', `Spark at ${address.target} refused the request: ${text}`, {
       hint: 'Check the token.',
     });
   }

@@ -1,4 +1,4 @@
-/** One statement's run on Spark, which outlives any one connection. */
+/** Runs one statement on Spark, and resumes its result after a broken connection. */
 import { randomUUID } from 'node:crypto';
 import type { Row } from '@mw/partitioned-store';
 import type { Channel } from './channel.js';
@@ -47,8 +47,9 @@ export async function* execute(
 }
 
 /**
- * Each reply once, in order, until Spark says that the result is complete. A stream that ends
- * earlier is reattached after its last reply: Spark closes long streams, and connections break.
+ * Yields each reply once, in order, until Spark says that the result is complete. If the stream
+ * ends earlier, it is resumed after the last reply. Spark closes long streams, and connections can
+ * break.
  */
 async function* replies(
   { channel, agent, retryMs }: Connection,

@@ -8,7 +8,7 @@ import type { ServiceDefinition } from '@grpc/proto-loader';
 let definitions: PackageDefinition | undefined;
 
 function definitionOf(name: string) {
-  // Built, this code is one folder nearer to the package's root.
+  // In `dist`, this code is one folder nearer to the package's root.
   const path = import.meta.url.endsWith('.ts')
     ? '../../proto/connect.proto'
     : '../proto/connect.proto';

@@ -3,12 +3,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Disconnected } from './errors.js';
 
 const FIRST_DELAY_MS = 50;
-/** Spark gives up a statement five minutes after its client has gone, so tries must stay frequent. */
+/**
+ * Spark cancels a statement five minutes after its client disconnects, so retries must be frequent.
+ */
 const LONGEST_DELAY_MS = 10_000;
 
-/** Spaces out the tries of one call. */
+/** Exponential backoff for the retries of one call. */
 export interface Backoff {
-  /** Waits before the next try. Throws `error` if it is no broken connection, or if time is up. */
+  /**
+   * Waits before the next try. Rethrows `error` if it is not a broken connection, or if time is up.
+   */
   readonly wait: (error: unknown) => Promise<void>;
   /** Says that the server has answered, so the next break gets the full time again. */
   readonly reset: () => void;

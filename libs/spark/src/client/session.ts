@@ -90,7 +90,7 @@ export class SparkSession {
 
   /** Makes exactly these files, which the cluster must see at the same paths, readable as a view. */
   async parquetView(name: string, files: readonly string[], signal?: AbortSignal): Promise<void> {
-    // Spark takes each path for a glob.
+    // Spark reads each path as a glob, so escape the special characters.
     const paths = files.map((file) => `file://${resolve(file).replace(/[\\*?[\]{}]/g, '\\$&')}`);
     const view = {
       name: `\`${name.replaceAll('`', '``')}\``,
@@ -103,7 +103,7 @@ export class SparkSession {
 
   /** Sends a file to every executor, and gives its path from a task's working folder. */
   async addArtifact(content: Uint8Array, ending = '', signal?: AbortSignal): Promise<string> {
-    // Spark refuses other content under a name that it has.
+    // Spark refuses new content under an existing name, so the name is a hash of the content.
     const name = createHash('sha256').update(content).digest('hex').slice(0, 32) + ending;
     const [first, ...rest] = Array.from(
       { length: Math.ceil(content.length / UPLOAD_CHUNK) || 1 },

@@ -1,4 +1,4 @@
-/** Our tasks and jobs, as Spark jobs. Spark schedules, shuffles and retries. */
+/** Runs build tasks and MapReduce jobs as Spark jobs. Spark schedules, shuffles and retries. */
 import { readFileSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
@@ -121,7 +121,9 @@ function restoreError({ code, problem, place, hint, facts }: SentError): MwError
   return facts ? new SqlError(facts) : new MwError(code, problem, { ...place, hint });
 }
 
-/** A job that throws would be tried again and again, so its first failure cancels the Spark job. */
+/**
+ * Cancels the Spark job at the first failure of the user's code, which Spark would otherwise retry.
+ */
 async function untilFailure(
   folder: string,
   signal: AbortSignal | undefined,

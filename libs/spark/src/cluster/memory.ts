@@ -1,8 +1,9 @@
 import { availableParallelism, totalmem } from 'node:os';
 
 /**
- * What one task's DuckDB may use: its threads' share of half the memory. Left alone, each would
- * count on most of it. In a container, the memory is the container's limit and not the machine's.
+ * The memory limit for one task's DuckDB: half of all memory, times the task's share of the cores.
+ * By default each DuckDB would use most of the memory. In a container, the container's limit
+ * counts.
  */
 export function taskMemory(threads = 1): string {
   // With no limit, Node gives 0, nothing, or a number near 2 ** 64.

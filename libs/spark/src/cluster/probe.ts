@@ -1,4 +1,4 @@
-/** The check on connecting: can the executors do our work at all? */
+/** Checks, on connecting, that the executors have Node, mw and the shared folders. */
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeWorkFolder, MwError } from '@mw/partitioned-store';
@@ -33,7 +33,7 @@ export async function probe(
       'select distinct spark_partition_id() from range(100000)',
       limited,
     );
-    // The shell looks first, since our own code needs both Node and mw to say anything.
+    // Check for Node and mw in the shell first, because our own program can't run without them.
     const script = `cat >/dev/null
       version=$(${shellWord(node)} --version) || { echo "node $(uname -n)"; exit; }
       [[ $version =~ ^v([0-9]+)\\.([0-9]+) ]] && (( BASH_REMATCH[1] * 1000 + BASH_REMATCH[2] >= ${NODE_MAJOR * 1000 + NODE_MINOR} )) ||
@@ -86,6 +86,6 @@ function check(line: string, node: string): void {
     throw refuse(
       executor,
       `cannot load DuckDB: ${broken}`,
-      "Install mw with the executors' own system and processor.",
+      'Install mw on a machine with the same operating system and processor as the executors.',
     );
 }

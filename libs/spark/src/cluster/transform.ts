@@ -21,7 +21,9 @@ export function eachTask(count: number, script: string, output = 'line string'):
 
 export const BLOCK_COLUMNS = 'part int, rank string, line string';
 
-/** Has Spark bring the blocks of each partition together, in order, and runs `script` over them. */
+/**
+ * SQL that shuffles the blocks by partition, sorts them by rank, and pipes them through `script`.
+ */
 export function afterShuffle(blocks: string, script: string): string {
   return `select transform(part, rank, line) ${TABS} using ${sparkLiteral(script)} as (${BLOCK_COLUMNS}) ${TABS}
     from (select * from (${blocks}) distribute by part sort by part, rank)`;
