@@ -1,5 +1,6 @@
 /** The automaton from left to right. Arrows that go back pass below, and loops above. */
-import { arrowsOf, stateName, type Arrow, type Fsm } from '@mw/dremel';
+import { arrowsOf, type Arrow, type Fsm } from '@mw/dremel';
+import { stateName } from '@mw/dremel/internal';
 import { svg } from './dom.js';
 
 const CHAR_WIDTH = 7.6;

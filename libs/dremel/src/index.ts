@@ -1,14 +1,14 @@
 export { assemble } from './assemble/assemble.js';
-export { arrowsOf, buildFsm, fsmMermaid, stateName } from './assemble/fsm.js';
+export { arrowsOf, buildFsm, fsmMermaid } from './assemble/fsm.js';
 export type { Arrow, Fsm, Selection, State } from './assemble/fsm.js';
 export { trace, traceLines, type Step } from './assemble/trace.js';
-export { columnFromEntries, type Column, type Columns, type Entry } from './column.js';
+export { type Column, type Columns, type Entry } from './column.js';
 export { DremelError, type Place } from './errors.js';
 export { createInference, inferSchema, type Inference, type InferredSchema } from './infer.js';
 export { parseJson, stringifyJson } from './json.js';
 export { leafTypes, type LeafType } from './leaf-type.js';
 export type { Kind } from './path.js';
-export { LIMITS, parseSchema, schemaPaths, type Field, type Schema } from './schema.js';
+export { parseSchema, schemaPaths, type Field, type Schema } from './schema.js';
 export { createShredder, shred, shredBatches } from './shred/shredder.js';
 export type { Shredded, Shredder, ShredOptions } from './shred/shredder.js';
 export type { NestedRecord, Scalar, Value } from './values.js';

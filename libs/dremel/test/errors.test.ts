@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import * as dremel from '../src/index.js';
+import { columnFromEntries } from '../src/internal.js';
 import { DOCUMENT, DOCUMENTS } from './support.js';
 
 const { assemble, inferSchema, parseJson, parseSchema, shred, stringifyJson } = dremel;
@@ -84,7 +85,7 @@ test.each([
   expect(() =>
     assemble(
       schema,
-      columns.set('Links.Forward', entries && dremel.columnFromEntries(column.field, entries)),
+      columns.set('Links.Forward', entries && columnFromEntries(column.field, entries)),
     ),
   ).toThrow(message);
 });

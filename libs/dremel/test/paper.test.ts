@@ -5,10 +5,10 @@ import {
   fsmMermaid,
   parseSchema,
   shred,
-  stateName,
   trace,
   traceLines,
 } from '../src/index.js';
+import { stateName } from '../src/internal.js';
 import { DOCUMENT, DOCUMENTS, entriesOf } from './support.js';
 
 const schema = parseSchema(DOCUMENT);

@@ -4,7 +4,7 @@ export { distinct } from './aggregate/distinct.js';
 export { max, min, top } from './aggregate/extremes.js';
 export { mean, sum, type Addend, type Places, type SumOf } from './aggregate/sum.js';
 export { loadJob, type LoadedJob } from './bundle/bundle.js';
-export { compareKeys, partitionOf, type Key } from './codec/key.js';
+export { partitionOf, type Key } from './codec/key.js';
 export { Decimal } from './decimal.js';
 export { changedRead, filesUsed, type JobUse } from './environment/usage.js';
 export type { Input } from './input/discover.js';
@@ -14,7 +14,6 @@ export type { AggregateStage, Context, Emit, Job, JobSettings, Pair, Pairs } fro
 export type { PlainStage, Reducer, SplitRule, TextRow } from './job/job.js';
 export { runLocal, type LocalOptions, type LocalResult } from './run/local.js';
 export type { JobCluster, RemoteJob } from './remote/protocol.js';
-export { runRemoteStep, type StepContext } from './remote/step.js';
 export { runJob, type RunOptions, type RunResult } from './run/run.js';
 export type {
   HeavyKey,

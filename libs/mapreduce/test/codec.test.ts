@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Reader, Writer } from '../src/codec/bytes.js';
-import { keyFromId, keyId } from '../src/codec/key.js';
+import { compareKeys, keyFromId, keyId } from '../src/codec/key.js';
 import { readValue, writeValue } from '../src/codec/value.js';
-import { compareKeys, Decimal } from '../src/index.js';
+import { Decimal } from '../src/index.js';
 
 const SEEDED = { seed: 1, numRuns: 2000 };
 const text = fc.oneof(

@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { contents, folder, realData, write } from '#testing/files';
-import { loadJob, runJob } from '../src/index.js';
+import { runJob } from '../src/index.js';
+import { loadJob } from '../src/internal.js';
 import { jobWith } from './support.js';
 
 const lines = (count: number, line = (n: number) => `${n}`) =>

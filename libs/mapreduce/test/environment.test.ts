@@ -3,8 +3,9 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { folder, write } from '#testing/files';
-import { loadJob, runJob, changedRead, type JobCluster, type JobUse } from '../src/index.js';
-import { builtFile } from '../src/workers/threads.js';
+import { runJob, type JobCluster, type JobUse } from '../src/index.js';
+import { changedRead, loadJob } from '../src/internal.js';
+import { builtFile } from '../src/built-file.js';
 
 const CLOCK = Date.UTC(2026, 2, 1, 23, 30);
 
@@ -176,7 +177,7 @@ const farCluster: JobCluster = {
     const dir = folder({
       'job.mjs': code,
       'step.mjs': `import { mkdtempSync, readFileSync } from 'node:fs';
-        import { runRemoteStep } from '${builtFile('index').href}';
+        import { runRemoteStep } from '${builtFile('internal').href}';
         const { step, settings, tasks, lines } = JSON.parse(readFileSync(0));
         await runRemoteStep(step, settings, {
           module: new URL('job.mjs', import.meta.url).href, scratch: mkdtempSync('step'), worker: 'far',

@@ -2,6 +2,4 @@ export type { DimensionCounts } from './ads/dimensions.js';
 export type { FactCounts } from './ads/dirty-data.js';
 export { generateAds, type AdsManifest, type AdsOptions } from './ads/generate.js';
 export { generateClickstream, type ClickstreamOptions } from './clickstream.js';
-export { randomFrom, type Random } from './random.js';
-export { writeSample } from './sample.js';
 export { generateSparkify, type SparkifyOptions } from './sparkify.js';

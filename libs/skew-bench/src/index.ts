@@ -1,6 +1,5 @@
 export { runSkew, type SkewOptions, type SkewReport } from './benchmark.js';
 export {
-  MODES,
   OUTPUTS,
   type Mode,
   type Outcome,

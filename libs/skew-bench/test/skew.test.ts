@@ -47,7 +47,7 @@ describe('the generator', () => {
       contents(a)['ad_event_log/part-00000.parquet'],
     );
     await expect(generateEvents(folder({ 'ad_event_log/mine.csv': '' }))).rejects.toThrow(
-      'other files',
+      'not part of a generated data set',
     );
   });
 });

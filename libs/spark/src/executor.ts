@@ -106,7 +106,7 @@ async function work(folder: string): Promise<void> {
     }
     return;
   }
-  const { runRemoteStep } = await import('@mw/mapreduce');
+  const { runRemoteStep } = await import('@mw/mapreduce/internal');
   // Spark's local mode has no executor to fetch an artifact, so there the job is read from the folder.
   const module = pathToFileURL(
     [spec.artifact, join(folder, 'job.mjs')].find((path) => existsSync(path)) ?? '',

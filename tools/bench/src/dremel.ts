@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { assemble, parseSchema, shred, shredBatches } from '@mw/dremel';
 import { parquetChunks, readParquet } from '@mw/dremel/parquet';
-import { randomFrom } from '@mw/samples';
+import { randomFrom } from '@mw/samples/internal';
 import { parquetMetadata, parquetReadObjects } from 'hyparquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { benchmark, printRatio, race } from './harness.js';

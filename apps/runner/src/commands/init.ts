@@ -19,7 +19,7 @@ export function initCommand(program: Command): void {
       const { initProject } = await import('@mw/project');
       await initProject(dir, { template });
       if (sample && template !== undefined) {
-        const { writeSample } = await import('@mw/samples');
+        const { writeSample } = await import('@mw/samples/internal');
         await writeSample(template, join(dir, 'data'));
       }
       const steps = [

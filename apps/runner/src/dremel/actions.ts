@@ -2,6 +2,7 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import * as dremel from '@mw/dremel';
+import { stateName } from '@mw/dremel/internal';
 import { parquetChunks } from '@mw/dremel/parquet';
 import { replaceFile } from '@mw/project';
 import { counted } from '@mw/partitioned-store/text';
@@ -113,7 +114,7 @@ export async function fsm(input: Input, flags: Flags): Promise<void> {
   ];
   const rows = states.map(({ field, next }) => [
     field.path,
-    ...levels.map((r) => (r < next.length ? dremel.stateName(states, next[r] ?? 0) : '')),
+    ...levels.map((r) => (r < next.length ? stateName(states, next[r] ?? 0) : '')),
   ]);
   print(grid(['from', ...levels.map((r) => `r = ${r}`)], rows));
 }

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import * as dremel from '@mw/dremel';
+import { columnFromEntries } from '@mw/dremel/internal';
 import { openParquet } from '@mw/dremel/parquet';
 import { readJsonTexts } from '@mw/etl';
 import { MwError } from '@mw/project';
@@ -119,9 +120,7 @@ function fromJson(batch: unknown) {
   const given = new Map(Object.entries(columns));
   const read = schema.columns.flatMap((field) => {
     const entries: unknown = given.get(field.path);
-    return Array.isArray(entries)
-      ? [[field.path, dremel.columnFromEntries(field, entries)] as const]
-      : [];
+    return Array.isArray(entries) ? [[field.path, columnFromEntries(field, entries)] as const] : [];
   });
   return { schema, columns: new Map(read) };
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { loadJob, runJob, type LoadedJob } from '@mw/mapreduce';
+import { runJob, type LoadedJob } from '@mw/mapreduce';
+import { loadJob } from '@mw/mapreduce/internal';
 import type { Column, FileSet, Row } from '@mw/partitioned-store';
 import { OUTPUTS, type SkewEngine, type Trial } from './engine.js';
 import { jobPath } from '../job-path.js';
