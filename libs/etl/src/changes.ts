@@ -18,7 +18,8 @@ export async function findChanges(target: Target, reread: boolean): Promise<Chan
   const { source, root, tables, signal } = target;
   const { entries = [], copies = [] } = target.state.ledger ?? {};
   const found =
-    target.given ?? (await findFiles(root, source, { except: target.warehouse, tables, signal }));
+    target.given ??
+    (await findFiles(root, source, { except: target.warehouse.storage.folder, tables, signal }));
   if (found.length + tables.length === 0 && !target.state.ledger) {
     throw new MwError('NO_FILES', `no file matches ${source.files.join(' or ')}`, {
       hint: `Put the files there, or mend the source's \`files\`. It is relative to ${root}.`,

@@ -1,12 +1,13 @@
 /** Rows whose files have gone. A source keeps them until it is told to forget. */
-import { commitWithState, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
 import { findChanges } from './changes.js';
 import { Draft } from './draft.js';
-import { overdue } from './load.js';
+import { LEDGER } from './ledger.js';
+import { commitSource, overdue } from './load.js';
 import { storedColumnsOf } from './redeclare.js';
-import { settleRejects } from './rejects.js';
+import { saveSource } from './table/save.js';
 import { mayBeUnused } from './table/unused-columns.js';
-import { withTarget, type SourceOptions } from './target.js';
+import { changeTarget, readTarget, type PendingOptions, type SourceOptions } from './target.js';
 
 /** A source's files, as its table knows them. */
 export interface SourceStatus {
@@ -16,20 +17,24 @@ export interface SourceStatus {
     readonly rows: number;
     readonly rejected: number;
     readonly gone: boolean;
+    /** No release has had these rows yet. */
+    readonly pending: boolean;
   }[];
   /** Set when the source has a `fresh_within` and no rows have arrived for that long. */
   readonly overdue?: MwError;
 }
 
 /** Says which files a source has loaded. Changes nothing. */
-export function sourceStatus(options: SourceOptions): Promise<SourceStatus> {
-  return withTarget(options, async (target) => {
+export function sourceStatus(options: SourceOptions | PendingOptions): Promise<SourceStatus> {
+  return readTarget(options, async (target) => {
     const { ledger } = target.state;
     if (!ledger) return { files: [] };
     const departed = new Set((await findChanges(target, false)).departed);
+    const published = LEDGER.read(await target.warehouse.published(target.name));
+    const known = new Set(published?.entries.map(({ sha256 }) => sha256));
     const files = ledger.entries.map((entry) => {
       const { path, rows, rejected } = entry;
-      return { path, rows, rejected, gone: departed.has(entry) };
+      return { path, rows, rejected, gone: departed.has(entry), pending: !known.has(entry.sha256) };
     });
     return { files, overdue: overdue(target.source, ledger) };
   });
@@ -40,10 +45,10 @@ export function sourceStatus(options: SourceOptions): Promise<SourceStatus> {
  * rows went. A file that the source would load again is refused.
  */
 export function forgetFiles(
-  options: SourceOptions & { readonly dryRun?: boolean },
+  options: (SourceOptions | PendingOptions) & { readonly dryRun?: boolean },
   paths: readonly string[],
 ): Promise<number> {
-  return withTarget(options, async (target) => {
+  return (options.dryRun ? readTarget : changeTarget)(options, async (target) => {
     const { table, state } = target;
     const { ledger } = state;
     const named = ledger?.entries.filter((entry) => paths.includes(entry.path)) ?? [];
@@ -74,14 +79,11 @@ export function forgetFiles(
     // If they were the only files with some column, the next load reads the rest again and drops it.
     const inDoubt = await mayBeUnused(session, undeclared, draft.staying(table, edits));
     await draft.edit(edits);
-    const { change, digests, generations } = await draft.finish(table);
+    const { version, generations } = await draft.finish(table);
     const entries = ledger.entries.filter((entry) => !going.includes(entry));
     const source = { ...ledger, entries, generations, ...(inDoubt && { columnsInDoubt: true }) };
-    await commitWithState(table, change, { digests, source });
-    await settleRejects(target.rejectsDir, entries, {
-      create: false,
-      session: () => Promise.resolve(session),
-    });
+    const saved = await saveSource(target, source, version);
+    if (target.direct) await commitSource(target, saved);
     return rows;
   });
 }

@@ -1,16 +1,8 @@
-/** The next version of a source table while it is put together. Nothing here is committed. */
-import {
-  contentOf,
-  changedPartitions,
-  damageTo,
-  discard,
-  MwError,
-  partitionKey,
-} from '@mw/partitioned-store';
-import { sameShape, sortKeys } from '@mw/partitioned-store';
-import type { DataFile, FileSet, Shape, Snapshot } from '@mw/partitioned-store';
+/** The changes to a source's data files while a load works them out. Nothing here is saved. */
+import { discard, MwError, type DataFile, type FileSet, type Shape } from '@mw/partitioned-store';
 import { digestFiles, FILE_NUMBER, identifier, literals } from '@mw/partitioned-store/duckdb';
 import { scanSql, stage, type Session } from '@mw/partitioned-store/duckdb';
+import { DATA_FOLDER, pendingVersion } from '@mw/partitioned-store/internal';
 import { resolve } from 'node:path';
 import { FILE_VERSION } from './declared.js';
 import type { Entry, SourceState } from './ledger.js';
@@ -42,7 +34,7 @@ export class Draft {
   /** @param dir Where new files go: the table's folder, or another for a dry run. */
   constructor(
     private readonly session: Session,
-    private readonly table: Snapshot | undefined,
+    private readonly table: FileSet | undefined,
     private readonly state: SourceState,
     readonly dir: string,
   ) {}
@@ -61,7 +53,7 @@ export class Draft {
   }
 
   /** A query of the stored rows that these edits leave in the table. */
-  staying(table: Snapshot, edits: readonly Edit[]): string {
+  staying(table: FileSet, edits: readonly Edit[]): string {
     const going = edits.filter(({ to }) => !to).map(({ from }) => from);
     const parts = this.#generations(table).map((generation) => {
       const paths = going.filter((from) => from.generation === generation).map(({ path }) => path);
@@ -72,7 +64,7 @@ export class Draft {
   }
 
   /** A query of the stored rows of some entries. */
-  async rowsOf(table: Snapshot, entries: readonly Address[]): Promise<string> {
+  async rowsOf(table: FileSet, entries: readonly Address[]): Promise<string> {
     const parts = [];
     for (const generation of new Set(entries.map((entry) => entry.generation))) {
       const paths = entries.filter((e) => e.generation === generation).map(({ path }) => path);
@@ -96,7 +88,7 @@ export class Draft {
       if (files.length === 0) continue;
       for (const file of files) this.#removed.add(file);
 
-      const to = { dir, partitionBy: (reshape ?? table).partitionBy };
+      const to = { dir, folder: DATA_FOLDER, partitionBy: (reshape ?? table).partitionBy };
       const restage = async (rows: string, target: number) =>
         this.add((await stage(session, reshape?.sql(rows, target) ?? rows, to)).files, target);
       const rows = `(${scanSql({ ...table, files })}) as old`;
@@ -108,63 +100,37 @@ export class Draft {
     }
   }
 
-  /** The commit that the draft amounts to. A partition that came out the same keeps its files. */
+  /** The version that these changes amount to, and the generation of each of its files that has one. */
   async finish(shape: Shape) {
-    const { session, table, state, dir } = this;
-    const before = table ? await digestFiles(session, table, state.digests) : {};
+    const { session, table, state } = this;
     const staged = this.added(shape);
-    const known = { ...before, ...(await digestFiles(session, staged)) };
-    const computed = sortKeys([
-      ...staged.files.map((file) => partitionKey(shape, file)),
-      ...Array.from(this.#removed, (file) => partitionKey(table ?? shape, file)),
-    ]);
-    if (table && sameShape(table, shape)) await this.#keepUnchanged(table, known);
-
-    const add = [...this.#added.keys()];
-    const files = [...(table?.files.filter((file) => !this.#removed.has(file)) ?? []), ...add];
-    const digests = Object.fromEntries(files.map(({ path }) => [path, known[path] ?? '']));
-    const content = contentOf({ dir, ...shape, files }, digests);
-    const generations = files.map((file) => [file.path, this.#generationOf(file)] as const);
-    return {
-      change: { shape, add, remove: [...this.#removed] },
-      digests,
-      generations: Object.fromEntries(generations.filter(([, generation]) => generation > 0)),
-      content,
-      computed,
-      changed: changedPartitions(table ? contentOf(table, before) : new Map(), content),
-    };
+    const version = await pendingVersion(table, {
+      staged,
+      remove: [...this.#removed],
+      digests: {
+        ...(table && (await digestFiles(session, table, state.digests))),
+        ...(await digestFiles(session, staged)),
+      },
+      groupOf: (file) => this.#generationOf(file),
+    });
+    const generations = version.files.map((file) => [file.path, this.#generationOf(file)] as const);
+    return { version, generations: Object.fromEntries(generations.filter(([, each]) => each > 0)) };
   }
 
   async discard(): Promise<void> {
     await discard({ dir: this.dir, files: [...this.#added.keys()] });
   }
 
-  async #keepUnchanged(table: Snapshot, digests: SourceState['digests']): Promise<void> {
-    for (const generation of new Set(this.#added.values())) {
-      const of = (files: Iterable<DataFile>) =>
-        [...files].filter((f) => this.#generationOf(f) === generation);
-      const [removed, added] = [of(this.#removed), of(this.#added.keys())];
-      const content = (files: DataFile[]) => contentOf({ ...table, files }, digests);
-      const changed = new Set(changedPartitions(content(removed), content(added)));
-      for (const file of removed)
-        if (damageTo(table.dir, file)) changed.add(partitionKey(table, file));
-      const same = (file: DataFile) => !changed.has(partitionKey(table, file));
-      for (const file of removed.filter(same)) this.#removed.delete(file);
-      for (const file of added.filter(same)) this.#added.delete(file);
-      await discard({ dir: this.dir, files: added.filter(same) });
-    }
-  }
-
   #generationOf(file: DataFile): number {
     return this.#added.get(file) ?? this.state.ledger?.generations[file.path] ?? 0;
   }
 
-  #generations(table: Snapshot): number[] {
+  #generations(table: FileSet): number[] {
     return [...new Set(table.files.map((file) => this.#generationOf(file)))];
   }
 
   /** The data files of a generation, if it can be told which rows are those of `paths`. */
-  #filesOf(table: Snapshot, paths: readonly string[], generation: number): DataFile[] {
+  #filesOf(table: FileSet, paths: readonly string[], generation: number): DataFile[] {
     const mixed = mixedPaths(table, this.state).find((path) => paths.includes(path));
     if (mixed !== undefined) {
       const problem = `another writer has merged the rows of the files that were loaded under this name`;
@@ -176,7 +142,7 @@ export class Draft {
     return table.files.filter((file) => this.#generationOf(file) === generation);
   }
 
-  async #holding(table: Snapshot, paths: readonly string[], generation: number) {
+  async #holding(table: FileSet, paths: readonly string[], generation: number) {
     const files = this.#filesOf(table, paths, generation);
     const found = await this.session.rows<{ n: number }>(
       `select distinct ${identifier(FILE_NUMBER)} as n
@@ -197,7 +163,7 @@ function movedSql(table: Shape, rows: string, moves: readonly Edit[], generation
 }
 
 /** Once another writer has replaced a data file of a later generation, its rows are anywhere. */
-export function mixedPaths(table: Snapshot | undefined, { ledger }: SourceState): string[] {
+export function mixedPaths(table: FileSet | undefined, { ledger }: SourceState): string[] {
   if (!table || !ledger) return [];
   const live = new Set(table.files.map(({ path }) => path));
   const tagged = Object.entries(ledger.generations);

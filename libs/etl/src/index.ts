@@ -11,8 +11,8 @@ export { readJsonTexts } from './json/texts.js';
 export { rejectsTableName } from './ledger.js';
 export { LIMITS } from './limits.js';
 export { runLoadTask, type LoadTask, type LoadTaskResult } from './load-task.js';
-export { loadSource, previewSource } from './load.js';
-export type { Foreseen, LoadOptions, LoadPreview, LoadResult, LoadSummary } from './load.js';
+export { loadPending, loadSource, previewSource } from './load.js';
+export type { LoadedTable, LoadOptions, LoadPreview, LoadResult, LoadSummary } from './load.js';
 export { loadRecords, type RecordsOptions } from './records.js';
 export { TooManyRejects, type Reject } from './rejects.js';
 export type { FileOutcome } from './table/outcomes.js';
@@ -25,5 +25,5 @@ export {
 } from './source.js';
 export type { SourceOptions } from './target.js';
 export { parseType, storedType, type SourceType } from './source-type.js';
-export { isSourceTable, rejectFiles, standsAlone, syncRejects } from './upkeep.js';
+export { mustNotCompact, rejectsTableOf } from './upkeep.js';
 export { declaredShapes } from './shapes.js';

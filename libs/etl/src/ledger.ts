@@ -1,6 +1,6 @@
 /** A source's build state: which files its rows came from. */
-import { readState } from '@mw/partitioned-store';
-import type { DataFile, FileDigests, Snapshot } from '@mw/partitioned-store';
+import type { DataFile, FileDigests } from '@mw/partitioned-store';
+import { stateKey } from '@mw/partitioned-store/internal';
 
 /** A file's unpacked content. */
 export interface ContentId {
@@ -67,10 +67,7 @@ export interface SourceState {
   readonly digests: FileDigests;
 }
 
-export function readSourceState(table: Snapshot | undefined): SourceState {
-  const state = readState(table);
-  return { ledger: state?.source as Ledger | undefined, digests: state?.digests ?? {} };
-}
+export const LEDGER = stateKey<Ledger>('source');
 
 /** The table that takes a source's rejected rows. */
 export function rejectsTableName(source: string): string {

@@ -1,17 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitWithState, contentOf, findTable, MwError } from '@mw/partitioned-store';
-import type { Cluster, Content, PartitionKey, Shape, Snapshot } from '@mw/partitioned-store';
+import { contentOf, MwError } from '@mw/partitioned-store';
+import type { Cluster, Content, FileSet, PartitionKey, Shape } from '@mw/partitioned-store';
+import type { TableVersion } from '@mw/partitioned-store/internal';
 import { digestFiles, lacksDigests } from '@mw/partitioned-store/duckdb';
 import { findChanges } from './changes.js';
 import { folderColumns } from './files/folder-columns.js';
 import type { Ledger } from './ledger.js';
 import { FilesMoved } from './pin.js';
-import { isSettled, REJECTS_SHAPE, settleRejects } from './rejects.js';
+import { REJECTS_SHAPE } from './rejects.js';
 import { revise, type ReviseOptions, type Revision } from './revise.js';
-import { allowsRejects, durationMs, type Source } from './source.js';
+import { durationMs, type Source } from './source.js';
 import type { FileOutcome } from './table/outcomes.js';
-import { withTarget, type SourceOptions, type Target } from './target.js';
+import { saveSource, unsettledRejects, type SavedSource } from './table/save.js';
+import { changeTarget, checkNoClash, readTarget } from './target.js';
+import type { PendingOptions, SourceOptions, Target } from './target.js';
 
 /** How to load. */
 export interface LoadOptions extends SourceOptions, Pick<ReviseOptions, 'onProgress'> {
@@ -34,13 +37,22 @@ export interface LoadSummary {
 
 /** The outcome of {@link loadSource}. */
 export interface LoadResult extends LoadSummary {
-  readonly table: Snapshot;
+  readonly table: LoadedTable;
   /** The rejects table. It exists once the source allows rejects. */
-  readonly rejects?: { readonly table: Snapshot; readonly changed: boolean };
+  readonly rejects?: { readonly table: LoadedTable; readonly changed: boolean };
+}
+
+/** A table after a load. */
+export interface LoadedTable extends FileSet {
+  /**
+   * The Delta version that shows it. There is none if a build has left changes to this table
+   * pending: the load's rows then wait with those, and the next build that passes publishes both.
+   */
+  readonly version: number | undefined;
 }
 
 /** A table as a load would leave it. */
-export interface Foreseen {
+export interface TableContents {
   readonly shape: Shape;
   readonly content: Content;
 }
@@ -48,55 +60,80 @@ export interface Foreseen {
 /** The outcome of {@link previewSource}. */
 export interface LoadPreview extends LoadSummary {
   /** Each is absent when the load would leave it as it is. */
-  readonly table?: Foreseen;
-  readonly rejects?: Foreseen;
-}
-
-const NOTHING = { files: [], computed: [], changed: [] };
-
-/** Brings a source's table up to date with its files, in one commit or none. */
-export function loadSource(options: LoadOptions): Promise<LoadResult> {
-  return withTarget(options, (target) => loadTarget(target, options));
+  readonly table?: TableContents;
+  readonly rejects?: TableContents;
 }
 
 type How = Pick<LoadOptions, 'full' | 'onProgress' | 'cluster' | 'memory'>;
 
-export async function loadTarget(target: Target, how: How): Promise<LoadResult> {
+/** Brings a source's table up to date with its files, in one commit or none. */
+export function loadSource(options: LoadOptions): Promise<LoadResult> {
+  return changeTarget(options, (target) => loadAndCommit(target, options));
+}
+
+/** Like {@link loadSource}, for a build: it saves pending versions, and commits nothing. */
+export function loadPending(options: PendingOptions & How): Promise<LoadSummary & SavedSource> {
+  return changeTarget(options, (target) => load(target, options));
+}
+
+export async function loadAndCommit(target: Target, how: How): Promise<LoadResult> {
+  const loaded = await load(target, how);
+  return { ...loaded, ...(await commitSource(target, loaded)) };
+}
+
+/** Puts what was saved into the Delta logs, unless it rests on changes that a build has yet to check. */
+export async function commitSource({ warehouse }: Target, saved: SavedSource) {
+  const commit = async (table: TableVersion): Promise<LoadedTable> => {
+    const version = saved.table.direct ? await warehouse.commitDirectly(table) : undefined;
+    const { dir, columns, partitionBy, files } = table;
+    return { dir, columns, partitionBy, files, version };
+  };
+  const table = await commit(saved.table);
+  const rejects = saved.rejects && { ...saved.rejects, table: await commit(saved.rejects.table) };
+  return { table, rejects };
+}
+
+async function load(target: Target, how: How): Promise<LoadSummary & SavedSource> {
   const revision = await prepare(target, how, target);
-  const table = revision ? await commitRevision(target, revision) : target.table;
+  if (target.signal?.aborted) await revision?.abandon();
+  target.signal?.throwIfAborted();
   const ledger = revision?.ledger ?? target.state.ledger;
-  if (!table || !ledger) throw new TypeError('a first load always commits');
-  const rejects = await settleRejects(target.rejectsDir, ledger.entries, {
-    create: allowsRejects(target.source),
-    session: async () => (await target.open()).session,
-  });
-  const { files, computed, changed } = revision ?? NOTHING;
-  return { table, rejects, files, computed, changed, overdue: overdue(target.source, ledger) };
+  if (!ledger) throw new TypeError('a first load always has a revision');
+  const saved = await saveSource(target, ledger, revision?.version);
+  return { ...saved, ...summaryOf(target, revision) };
+}
+
+function summaryOf({ source, state }: Target, revision: Revision | undefined): LoadSummary {
+  const ledger = revision?.ledger ?? state.ledger;
+  return {
+    files: revision?.files ?? [],
+    computed: revision?.version.computed ?? [],
+    changed: revision?.version.changed ?? [],
+    overdue: ledger && overdue(source, ledger),
+  };
 }
 
 /** What {@link loadSource} would do. It reads the changed files, and leaves the warehouse alone. */
-export function previewSource(options: LoadOptions): Promise<LoadPreview> {
-  return withTarget({ ...options, scratch: undefined }, async (target) => {
+export function previewSource(
+  options: (SourceOptions | PendingOptions) & How,
+): Promise<LoadPreview> {
+  return readTarget({ ...options, scratch: undefined }, async (target) => {
+    checkNoClash(target);
     const { session, scratch } = await target.open();
     const dirs = { dir: join(scratch, 'table'), rejectsDir: join(scratch, 'rejects') };
     const revision = await prepare(target, { ...options, cluster: undefined }, dirs);
-    const ledger = revision?.ledger ?? target.state.ledger;
-    const files = (ledger?.entries ?? []).flatMap(({ rejects }) => {
-      const staged = join(dirs.rejectsDir, rejects?.path ?? '');
-      return rejects ? [existsSync(staged) ? { ...rejects, path: staged } : rejects] : [];
+    const files = unsettledRejects(target, revision?.ledger ?? target.state.ledger)?.map((file) => {
+      const staged = join(dirs.rejectsDir, file.path);
+      return existsSync(staged) ? { ...file, path: staged } : file;
     });
-    const rejects = { dir: target.rejectsDir, ...REJECTS_SHAPE, files };
-    const stored = await findTable(target.rejectsDir);
-    const due = stored
-      ? !isSettled(stored, files)
-      : allowsRejects(target.source) || files.length > 0;
-    const content = due && contentOf(rejects, await digestFiles(session, rejects));
-    const { computed, changed } = revision ?? NOTHING;
+    const rejects = files && { dir: target.rejectsDir, ...REJECTS_SHAPE, files };
     return {
-      ...{ files: revision?.files ?? [], computed, changed },
-      table: revision && { shape: revision.change.shape, content: revision.content },
-      rejects: content ? { shape: REJECTS_SHAPE, content } : undefined,
-      overdue: ledger && overdue(target.source, ledger),
+      ...summaryOf(target, revision),
+      table: revision && { shape: revision.version, content: revision.version.content },
+      rejects: rejects && {
+        shape: REJECTS_SHAPE,
+        content: contentOf(rejects, await digestFiles(session, rejects)),
+      },
     };
   });
 }
@@ -137,18 +174,6 @@ function isOutdated(ledger: Ledger, { reading, source }: Target): boolean {
   return (
     ledger.reading !== reading || lacksFolders || keepsDiffers || ledger.columnsInDoubt === true
   );
-}
-
-async function commitRevision({ table, dir, signal }: Target, revision: Revision) {
-  try {
-    signal?.throwIfAborted();
-    const state = { digests: revision.digests, source: revision.ledger };
-    return await commitWithState(table ?? dir, revision.change, state);
-  } catch (error) {
-    // After any other failure the commit may have landed, and then it names these files.
-    if (error instanceof MwError || error === signal?.reason) await revision.abandon();
-    throw error;
-  }
 }
 
 export function overdue(

@@ -7,9 +7,9 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { MwError, removeTemporary } from '@mw/partitioned-store';
 import { LIMITS } from './limits.js';
-import { loadTarget, type LoadOptions, type LoadResult } from './load.js';
+import { loadAndCommit, type LoadOptions, type LoadResult } from './load.js';
 import type { SourceDeclaration } from './source.js';
-import { withTarget } from './target.js';
+import { changeTarget } from './target.js';
 
 /** What to load, and into which table. */
 export interface RecordsOptions extends Omit<LoadOptions, 'source' | 'root' | 'full'> {
@@ -32,8 +32,8 @@ export async function loadRecords(options: RecordsOptions): Promise<LoadResult> 
     const location = join(folder, 'records');
     await pipeline(spool(records, name), createWriteStream(location), { signal });
     const source = { ...options.source, files: [] };
-    return await withTarget({ ...options, source }, (target) =>
-      loadTarget({ ...target, given: [{ path: name, location }] }, options),
+    return await changeTarget({ ...options, source }, (target) =>
+      loadAndCommit({ ...target, given: [{ path: name, location }] }, options),
     );
   } finally {
     await removeTemporary(folder);

@@ -1,6 +1,6 @@
 /** What a changed declaration means for the rows that are already stored. */
 import { createHash } from 'node:crypto';
-import { shapeText, type Column, type Shape, type Snapshot } from '@mw/partitioned-store';
+import { shapeText, type Column, type Shape, type FileSet } from '@mw/partitioned-store';
 import { FILE_VERSION, LINEAGE } from './declared.js';
 import type { Ledger } from './ledger.js';
 import { readingKeys, type Source } from './source.js';
@@ -62,7 +62,7 @@ export interface StoredColumn extends Column {
 
 const MEANING = /^(.*?)(?: from (.*?))?(?: in ([\w/+-]+))?$/s;
 
-export function storedColumnsOf(table: Snapshot, ledger: Ledger | undefined): StoredColumn[] {
+export function storedColumnsOf(table: FileSet, ledger: Ledger | undefined): StoredColumn[] {
   const lineage = new Set([...LINEAGE, FILE_VERSION].map(({ name }) => name));
   const meanings = new Map(Object.entries(ledger?.meanings ?? {}));
   return table.columns

@@ -3,14 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { commitWithState, findTable, MwError, readState } from '@mw/partitioned-store';
-import type { DataFile, Shape, Snapshot } from '@mw/partitioned-store';
-import { digestFiles, fileList, identifier, sqlType, stage } from '@mw/partitioned-store/duckdb';
+import { MwError } from '@mw/partitioned-store';
+import type { DataFile, Shape } from '@mw/partitioned-store';
+import { fileList, identifier, sqlType, stage } from '@mw/partitioned-store/duckdb';
 import type { Session } from '@mw/partitioned-store/duckdb';
+import { DATA_FOLDER } from '@mw/partitioned-store/internal';
 import type { TextRecord } from './batch.js';
 import { explainCell, explainRepeatedTime } from './casts/explain.js';
 import { REPEATED_TIME } from './learn.js';
-import type { Entry } from './ledger.js';
 import { TOTALS, type RowRules } from './typed-rows.js';
 
 /** A row that was not loaded. */
@@ -109,43 +109,5 @@ export async function stageRejects(
   const columns = REJECTS_SHAPE.columns.map((c) => `${identifier(c.name)}: '${sqlType(c.type)}'`);
   const sql = `from read_json(${fileList([json])}, format = 'newline_delimited',
     hive_partitioning = false, maximum_object_size = 67108864, columns = {${columns.join(', ')}})`;
-  return (await stage(session, sql, to)).files[0];
-}
-
-/** Whether our last commit to a rejects table named exactly these files. */
-export function isSettled(table: Snapshot, files: readonly DataFile[]): boolean {
-  const known = readState(table)?.digests ?? {};
-  return Object.keys(known).length === files.length && files.every(({ path }) => path in known);
-}
-
-/**
- * Makes the rejects table hold the files that the source's ledger names. It follows every load,
- * even one with nothing to do, so a crash between the two commits neither loses nor doubles rows.
- */
-export async function settleRejects(
-  dir: string,
-  entries: readonly Entry[],
-  options: { create: boolean; session: () => Promise<Session> },
-): Promise<{ table: Snapshot; changed: boolean } | undefined> {
-  const table = await findTable(dir);
-  const files = entries.flatMap((entry) => entry.rejects ?? []);
-  if (!table && !options.create && files.length === 0) return undefined;
-
-  if (table && isSettled(table, files)) return { table, changed: false };
-  const known = readState(table)?.digests;
-
-  const [wanted, held] = [files, table?.files ?? []].map(
-    (list) => new Set(list.map((f) => f.path)),
-  );
-  const digests = await digestFiles(
-    await options.session(),
-    { dir, ...REJECTS_SHAPE, files },
-    known,
-  );
-  const change = {
-    shape: REJECTS_SHAPE,
-    add: files.filter(({ path }) => !held?.has(path)),
-    remove: table?.files.filter(({ path }) => !wanted?.has(path)),
-  };
-  return { table: await commitWithState(table ?? dir, change, { digests }), changed: true };
+  return (await stage(session, sql, { dir: to.dir, folder: DATA_FOLDER })).files[0];
 }

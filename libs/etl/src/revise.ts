@@ -1,5 +1,5 @@
-/** Turns what happened to a source's files into the next version of its table, uncommitted. */
-import { discard, typeName, type Shape, type Snapshot } from '@mw/partitioned-store';
+/** Turns what happened to a source's files into the next version of its table, unsaved. */
+import { discard, typeName, type Shape, type FileSet } from '@mw/partitioned-store';
 import type { Changes } from './changes.js';
 import { declareColumns, shapeOf } from './declared.js';
 import { Draft, mixedPaths, type Edit } from './draft.js';
@@ -20,7 +20,7 @@ export interface ReviseOptions extends ReadOptions {
   readonly reload: boolean;
 }
 
-/** The commit to make, the ledger that goes with it, and what became of each file. */
+/** The next version, the ledger that goes with it, and what became of each file. */
 export interface Revision extends Awaited<ReturnType<Draft['finish']>> {
   readonly ledger: Ledger;
   readonly files: readonly FileOutcome[];
@@ -35,7 +35,7 @@ export async function revise(
 ): Promise<Revision> {
   const { session } = await target.open();
   const { source, reload } = settleVersions(target, changes, options.reload);
-  const load = { source, table: target.table, session, dir: options.dir };
+  const load = { source, table: target.table, session };
   const revision = await withNewFields(load, (wider) =>
     attempt({ ...target, source: wider }, changes, { ...options, reload }),
   );
@@ -114,7 +114,7 @@ const ARRIVALS: readonly FileOutcome['event'][] = ['new', 'grown', 'rewritten'];
 /** Takes over the table's undeclared columns. Returns its rows, if they must be converted. */
 async function startFrom(
   work: Work,
-  table: Snapshot,
+  table: FileSet,
   edits: readonly Edit[],
   { reload, inDoubt }: { reload: boolean; inDoubt: boolean },
 ) {
@@ -140,7 +140,7 @@ function mayDropColumn({ fate: { kind }, prior, read }: Step): boolean {
 
 async function hasUnusedColumn(
   { target, draft, extras }: Work,
-  table: Snapshot,
+  table: FileSet,
   edits: readonly Edit[],
 ) {
   const { session } = await target.open();

@@ -8,6 +8,7 @@ import {
   storedColumns,
   type Session,
 } from '@mw/partitioned-store/duckdb';
+import { DATA_FOLDER } from '@mw/partitioned-store/internal';
 import { BATCH_BYTES, type Batch } from './batch.js';
 import type { Ingest, Span } from './ingest.js';
 import { describeRejects, stageRejects, TooManyRejects, type Reject } from './rejects.js';
@@ -127,6 +128,7 @@ function stageGoodRows(
     casts.push(`nullif(${identifier(partition.name)}, '') as ${identifier(partition.name)}`);
   const good = `select * exclude (${excluded}) replace (${casts.join(', ')}) from ${rows} where ${PROBLEM} is null`;
   return stage(session, good, {
+    folder: DATA_FOLDER,
     dir,
     partitionBy: source.partition === undefined ? [] : [source.partition],
   });

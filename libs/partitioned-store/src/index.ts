@@ -9,7 +9,6 @@ export {
   type FileDigests,
 } from './table/content.js';
 export { checkFile, damageTo, discard } from './table/data-file.js';
-export { dropTables, openReleased } from './warehouse/drop.js';
 export { DiskStorage, storageOf } from './storage/disk.js';
 export { MemoryStorage, type MemoryStorageOptions, type StorageCall } from './storage/memory.js';
 export { SubStorage, type ByteRange, type Storage, type StoredFile } from './storage/storage.js';
@@ -22,8 +21,9 @@ export { deletionVectorId, type DeletionVector, type PartitionValues } from './l
 export { filesByPartition, partitionKey, prune, sortKeys } from './table/partitions.js';
 export type { Operand, PartitionFilter, PartitionKey } from './table/partitions.js';
 export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
-export { amendRelease, latestRelease, publishRelease, releaseAt } from './warehouse/release.js';
-export type { Release, ReleaseContent } from './warehouse/release.js';
+export { dropTables, latestRelease, openReleased } from './warehouse/by-folder.js';
+export { publishRelease, releaseAt, tableDir } from './warehouse/by-folder.js';
+export type { Release, ReleaseContent, ReleasedTable } from './warehouse/by-folder.js';
 export { restore } from './upkeep/restore.js';
 export { scan, scanColumns, type ColumnBatch, type ScanOptions } from './table/scan.js';
 export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
@@ -36,12 +36,7 @@ export { countRows } from './log/statistics.js';
 export { vacuum, type Vacuumed, type VacuumOptions } from './upkeep/vacuum.js';
 export { vacuumWarehouse, type WarehouseVacuumOptions } from './warehouse/vacuum.js';
 export type { Row, Value } from './types/values.js';
-export {
-  checkLogsReach,
-  newestVersions,
-  tableDir,
-  tableNameProblem,
-} from './warehouse/table-names.js';
+export { tableNameProblem } from './warehouse/table-names.js';
 export {
   addColumns,
   append,

@@ -24,8 +24,10 @@ describe('on a simulated Windows', () => {
     expect(files).toContain(second.files[0].path);
     expect(fs.readdirSync(first.dir).sort()).toEqual(['_delta_log', 'day=1']);
 
-    const [moved] = await store.dropTables(warehouse, ['core.t']);
-    expect(await numbers(await store.openTable(moved))).toEqual([1]);
+    const release = await store.publishRelease(warehouse, undefined, { tables: { 'core.t': 3 } });
+    await store.dropTables(warehouse, ['core.t']);
+    expect(await store.findTable(first.dir)).toBeUndefined();
+    expect(await numbers(await store.openReleased(warehouse, release, 'core.t'))).toEqual([1]);
   });
 
   test('a commit stands though its temporary file cannot be removed', async () => {
@@ -41,12 +43,13 @@ describe('on a simulated Windows', () => {
     const warehouse = folder();
     const keptOpen = simulateWindows(warehouse);
     const { dir } = await dailyTable(join(warehouse, 'core/t'));
-    keptOpen.add(dir);
+    keptOpen.add(logFile(dir, 0));
     await expect(store.dropTables(warehouse, ['core.t'])).rejects.toThrow(
       /core\/t.*\n.*Close any program/,
     );
     keptOpen.clear();
-    expect(await store.dropTables(warehouse, ['core.t'])).toHaveLength(1);
+    await store.dropTables(warehouse, ['core.t']);
+    expect(await store.findTable(dir)).toBeUndefined();
   });
 
   test.each([

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { contents, folder } from '#testing/files';
 import { stage } from '../src/duckdb/index.js';
 import * as store from '../src/index.js';
-import { connect, read } from './support.js';
+import { connect, dailyTable, numbers, read } from './support.js';
 
 const day = (n: number, x: number) => `select date '2026-03-0${n}' as dt, ${x} as x`;
 
@@ -145,13 +145,18 @@ describe('partition values', () => {
 describe('releases', () => {
   test('are numbered, skipped when equal, and a conflict when overtaken', async () => {
     const dir = folder();
+    let table = await dailyTable(store.tableDir(dir, 'a.b'));
+    for (const n of [1, 2]) table = await store.append(table, [{ day: 1, n }]);
     expect(await store.latestRelease(dir)).toBeUndefined();
     const first = await store.publishRelease(dir, undefined, { tables: { 'a.b': 0 } });
-    expect(await store.publishRelease(dir, first, { tables: { 'a.b': 0 } })).toBe(first);
+    expect(await store.publishRelease(dir, first, { tables: { 'a.b': 0 } })).toEqual(first);
     await store.publishRelease(dir, first, { tables: { 'a.b': 1 } });
     await expect(store.publishRelease(dir, first, { tables: { 'a.b': 2 } })).rejects.toMatchObject({
       code: 'CONFLICT',
     });
-    expect(await store.latestRelease(dir)).toMatchObject({ number: 2, tables: { 'a.b': 1 } });
+    const second = await store.latestRelease(dir);
+    expect(second).toMatchObject({ number: 2, tables: { 'a.b': 1 } });
+    expect(await numbers(await store.openReleased(dir, second, 'a.b'))).toEqual([1]);
+    expect((await store.openTable(table.dir)).version).toBe(2);
   });
 });

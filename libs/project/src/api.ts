@@ -1,7 +1,7 @@
 /** What a program can do with a project. */
 import type { Inference } from '@mw/etl';
 import type { RunResult } from '@mw/mapreduce';
-import type { ScanOptions, Snapshot, Vacuumed } from '@mw/partitioned-store';
+import type { ReleasedTable, ScanOptions, Vacuumed } from '@mw/partitioned-store';
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
 import type * as sql from '@mw/sql-warehouse';
 import type { AddOptions } from './add.js';
@@ -121,8 +121,8 @@ export interface Project<S extends Schema = Untyped> {
   /** Removes the rows of files that have gone. The next build passes that on and publishes it. */
   forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
   /** A table as it is published, for `@mw/partitioned-store` or `@mw/mapreduce` to read. */
-  snapshot(table: string, options?: sql.ReadOptions): Promise<Snapshot>;
-  /** A table's commits, newest first. */
+  snapshot(table: string, options?: sql.ReadOptions): Promise<ReleasedTable>;
+  /** The versions of a table that were published, newest first. */
   history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
   /** Returns a table to an earlier version, as a new one, and publishes that. */
   restore(
@@ -130,10 +130,7 @@ export interface Project<S extends Schema = Untyped> {
     to: { readonly version: number },
   ): Promise<{ version: number; rows: number | undefined; release: number }>;
   /** Takes a table, with its rejects, out of the warehouse. One that is still made needs `force`. */
-  drop(
-    table: string,
-    options?: { readonly force?: boolean },
-  ): Promise<{ tables: string[]; movedTo: string[] }>;
+  drop(table: string, options?: { readonly force?: boolean }): Promise<{ tables: string[] }>;
   /** Merges small files, by default in every table. Nothing becomes stale. */
   compact(
     options?: CallOptions & { readonly tables?: readonly string[]; readonly targetBytes?: number },

@@ -1,24 +1,20 @@
 /** Plugs a project's sources into the warehouse's build. */
-import { existsSync } from 'node:fs';
-import {
-  allowsRejects,
-  ColumnError,
-  declaredShapes,
-  loadSource,
-  previewSource,
-  rejectsTableName,
-} from '@mw/etl';
+import { ColumnError, declaredShapes, loadPending, previewSource, rejectsTableOf } from '@mw/etl';
 import type { FileOutcome, LoadSummary, SourceDeclaration } from '@mw/etl';
-import { placed, tableDir, type MwError } from '@mw/partitioned-store';
-import type { SourceLoader } from '@mw/sql-warehouse';
+import { placed, type MwError } from '@mw/partitioned-store';
+import { Warehouse } from '@mw/partitioned-store/internal';
+import type { DeclaredColumn, SourceLoader } from '@mw/sql-warehouse';
 import { CONFIG_FILE } from './config.js';
 import { sourceOptions, type Workspace } from './workspace.js';
 
 const NOTES_SHOWN = 10;
 
-export function loadersOf(workspace: Workspace): SourceLoader[] {
-  return Object.entries(workspace.config.sources).map(([name, source]) =>
-    loaderOf(workspace, name, source),
+export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
+  const warehouse = await Warehouse.open(workspace.warehouse);
+  return Promise.all(
+    Object.entries(workspace.config.sources).map(async ([name, source]) =>
+      loaderOf(workspace, name, source, await rejectsTableOf(warehouse, name, source)),
+    ),
   );
 }
 
@@ -32,31 +28,35 @@ export function inConfig({ lineOf }: Workspace, name: string, error: unknown): M
   });
 }
 
-function loaderOf(workspace: Workspace, name: string, source: SourceDeclaration): SourceLoader {
+function loaderOf(
+  workspace: Workspace,
+  name: string,
+  source: SourceDeclaration,
+  rejectsName: string | undefined,
+): SourceLoader {
   const options = sourceOptions(workspace, name, source);
-  const rejectsName = rejectsTableName(name);
-  const hasRejects =
-    allowsRejects(source) || existsSync(tableDir(workspace.warehouse, rejectsName));
   const fail = (error: unknown): never => {
     throw inConfig(workspace, name, error);
   };
-  const main = ({ files, computed, changed, overdue }: LoadSummary) => ({
-    ...{ name, computed, changed },
+  const main = ({ files, computed, changed, overdue }: LoadSummary, rejects = rejectsName) => ({
+    name,
+    computed,
+    changed,
     reason: reasonOf(files) ?? (computed.length > 0 ? 'its declaration changed' : undefined),
-    notes: notesOf(files, rejectsName),
+    notes: notesOf(files, rejects ?? 'its rejects'),
     error: overdue && inConfig(workspace, name, overdue),
   });
-  const rejects = (changed: boolean) => {
+  const rejects = (table: string, changed: boolean) => {
     const keys = changed ? [null] : [];
     return {
-      name: rejectsName,
+      name: table,
       computed: keys,
       changed: keys,
       reason: changed ? `the rejects of ${name}` : undefined,
     };
   };
   return {
-    tables: hasRejects ? [name, rejectsName] : [name],
+    tables: rejectsName ? [name, rejectsName] : [name],
     declared: () => {
       const shapes = declaredShapes(source);
       const columns = shapes.table.columns.map((column) => {
@@ -67,26 +67,22 @@ function loaderOf(workspace: Workspace, name: string, source: SourceDeclaration)
           : { ...column, required: said.required, description: said.description };
       });
       const known = Object.keys(source.columns ?? {}).length > 0;
-      return new Map([
-        [name, known ? columns : []],
-        [rejectsName, shapes.rejects.columns],
-      ]);
+      const declared = new Map<string, readonly DeclaredColumn[]>([[name, known ? columns : []]]);
+      return rejectsName ? declared.set(rejectsName, shapes.rejects.columns) : declared;
     },
     load: async (how) => {
-      const loaded = await loadSource({ ...options, ...how, cluster: workspace.cluster }).catch(
-        fail,
-      );
-      const others = loaded.rejects
-        ? [{ ...rejects(loaded.rejects.changed), table: loaded.rejects.table }]
-        : [];
-      return [{ ...main(loaded), table: loaded.table }, ...others];
+      const { cluster } = workspace;
+      const loaded = await loadPending({ ...options, ...how, cluster }).catch(fail);
+      const { table, changed = false } = loaded.rejects ?? {};
+      const others = table ? [{ ...rejects(table.name, changed), table }] : [];
+      return [{ ...main(loaded, table?.name), table: loaded.table }, ...others];
     },
     preview: async (how) => {
       const preview = await previewSource({ ...options, ...how }).catch(fail);
-      const others = hasRejects
-        ? [{ ...rejects(preview.rejects !== undefined), next: preview.rejects }]
+      const others = rejectsName
+        ? [{ ...rejects(rejectsName, preview.rejects !== undefined), table: preview.rejects }]
         : [];
-      return [{ ...main(preview), next: preview.table }, ...others];
+      return [{ ...main(preview), table: preview.table }, ...others];
     },
   };
 }

@@ -6,7 +6,7 @@ import { makeWorkFolder } from '@mw/partitioned-store';
 import { identifier, literal, scanSql, withEngine } from '@mw/partitioned-store/duckdb';
 
 /** The columns in which a source records where each row came from. */
-const ORIGIN = ['_file', '_row'];
+const ORIGIN = ['_file', '_file_version', '_row'];
 
 /**
  * Sorts a table's rows by their origin, if they have one, and then by all other columns. Which data

@@ -24,7 +24,9 @@ const timelineSchema = z.object({
 /** When a build worked on each table, counted from its start. */
 export type Timeline = z.infer<typeof timelineSchema>;
 
-export async function timedBuild(options: BuildOptions): Promise<BuildResult> {
+export async function timedBuild(
+  options: BuildOptions & { warehouse: string },
+): Promise<BuildResult> {
   const [started, zero] = [new Date().toISOString(), performance.now()];
   const steps: Timeline['steps'] = [];
   const result = await build({

@@ -1,6 +1,7 @@
 /** All that a report shows, as plain data. */
 import { rejectsTableName } from '@mw/etl';
-import { latestRelease, MwError, placed } from '@mw/partitioned-store';
+import { MwError, placed } from '@mw/partitioned-store';
+import { Warehouse } from '@mw/partitioned-store/internal';
 import { tableIdentifier } from '@mw/partitioned-store/duckdb';
 import * as sql from '@mw/sql-warehouse';
 import { readCells, type Cells } from './formats.js';
@@ -52,14 +53,14 @@ export async function overview(
   options: sql.WarehouseOptions,
 ): Promise<Overview> {
   const { name, timezone } = workspace.config;
-  const releaseNow = async () => (await latestRelease(options.warehouse))?.number;
+  const releaseNow = async () => (await Warehouse.open(options.warehouse)).release?.number;
   for (let attempt = 0; attempt < 3; attempt++) {
     const release = await releaseNow();
     const listed = await listTables(workspace, options);
     const checked = await checkProject(workspace, options);
     const tables = await describeTables(listed, checked.checks, options);
     const panels = await readPanels(workspace.root, options);
-    const lastBuild = await readTimeline(options.warehouse);
+    const lastBuild = await readTimeline(workspace.warehouse);
     if (release === (await releaseNow()))
       return {
         name,

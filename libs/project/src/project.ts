@@ -100,7 +100,11 @@ export async function openProject<S extends Schema = Untyped>(
     tables: async (call = {}) => listTables(workspace(), await withCall(call)),
     add: async (call) => addSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
-    snapshot: async (table, call) => (await sql.openReleaseView(warehouse, call)).open(table),
+    snapshot: async (name, call) => {
+      const view = await sql.openReleaseView(warehouse, call);
+      const { dir, columns, partitionBy, files, version } = await view.open(name);
+      return { dir, columns, partitionBy, files, version };
+    },
     history: async (table, call = {}) => tableHistory(workspace(), table, call.limit),
     restore: async (table, { version }) => restoreTable(workspace(), table, version),
     drop: async (table, { force = false } = {}) => {
@@ -117,11 +121,13 @@ export async function openProject<S extends Schema = Untyped>(
   return project as unknown as Project<S>;
 }
 
-async function warehouseOf(workspace: Workspace): Promise<sql.WarehouseOptions> {
+async function warehouseOf(
+  workspace: Workspace,
+): Promise<sql.WarehouseOptions & { warehouse: string }> {
   const { root, warehouse, engine } = workspace;
   const models = [
     ...(await sql.readSqlFiles(join(root, 'models'), root)),
     ...(await jobModels(workspace)),
   ];
-  return { warehouse, ...engine, models, sources: loadersOf(workspace) };
+  return { warehouse, ...engine, models, sources: await loadersOf(workspace) };
 }

@@ -1,6 +1,7 @@
 /** What a project knows of its sources' files. */
 import { forgetFiles, sourceStatus, type SourceStatus } from '@mw/etl';
 import { didYouMean, MwError } from '@mw/partitioned-store';
+import { Warehouse } from '@mw/partitioned-store/internal';
 import { inConfig } from './feeds.js';
 import { sourceOptions, type Workspace } from './workspace.js';
 
@@ -51,7 +52,8 @@ export async function forget(
   });
   for (const { options, files } of targets) await forgetFiles({ ...options, dryRun: true }, files);
   const forgotten = [];
+  const warehouse = await Warehouse.openToWrite(workspace.warehouse);
   for (const { table, files, options } of targets)
-    forgotten.push({ table, files, rows: await forgetFiles(options, files) });
+    forgotten.push({ table, files, rows: await forgetFiles({ ...options, warehouse }, files) });
   return forgotten;
 }

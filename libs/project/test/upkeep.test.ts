@@ -1,15 +1,7 @@
-import {
-  cpSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  utimesSync,
-} from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openTable } from '@mw/partitioned-store';
+import { findTable, openTable } from '@mw/partitioned-store';
 import { literal, withEngine } from '@mw/partitioned-store/duckdb';
 import { describe, expect, test } from 'vitest';
 import { oddTexts } from '#testing/delta-rows';
@@ -114,8 +106,9 @@ test('a table whose model is deleted is reported, and dropped only on request', 
   ]);
   expect(await one('from core.total')).toBe(111);
 
-  const { movedTo } = await project.drop('core.total');
-  expect([(await project.build()).orphans, existsSync(dir('core.total'))]).toEqual([[], false]);
+  await project.drop('core.total');
+  expect((await project.build()).orphans).toEqual([]);
+  expect(await findTable(dir('core.total'))).toBeUndefined();
   await expect(one('from core.total')).rejects.toThrow('core.total');
   write(root, { 'models/core/total.sql': 'select 7 as n' });
   await project.build();
@@ -124,7 +117,7 @@ test('a table whose model is deleted is reported, and dropped only on request', 
   ]);
 
   await project.vacuum({ apply: true });
-  expect(existsSync(movedTo[0])).toBe(true);
+  expect(await one('from core.total', { at: between })).toBe(1);
   await project.vacuum({ apply: true, keep: '0' });
   await expect(one('from core.total', { at: between })).rejects.toThrow('has been deleted');
   expect((await project.drop('raw.t', { force: true })).tables).toEqual(['raw.t', 'raw.t_rejects']);
@@ -150,30 +143,16 @@ test("compaction keeps apart each night's rows of one file name", async () => {
   expect(await one('from core.total')).toBe(11111);
 });
 
-test('a vacuum spares rejects that a crash left between the two commits', async () => {
-  const { project, one, dir } = await twoBuilds();
-  const { files } = await openTable(dir('raw.t_rejects'));
-  rmSync(join(dir('raw.t_rejects'), '_delta_log', `${'1'.padStart(20, '0')}.json`));
-  rmSync(join(project.warehouse, '_releases', `${'2'.padStart(20, '0')}.json`));
-  for (const { path } of files) utimesSync(join(dir('raw.t_rejects'), path), 0, 0);
-  await project.vacuum({ keep: '0', apply: true });
-  await project.build();
-  expect(await one('select count(distinct raw) from raw.t_rejects')).toBe(2);
-});
-
 describe('damage', () => {
   test('a lost last entry is named, and nothing is built or vacuumed over it', async () => {
     const { project, one, dir } = await twoBuilds();
     const entry = join(dir('raw.t'), '_delta_log', `${'1'.padStart(20, '0')}.json`);
     rmSync(entry);
-    for (const call of [
-      () => one('from raw.t'),
-      project.build,
-      project.plan,
-      project.compact,
-      project.vacuum,
-    ])
+    for (const call of [project.build, project.plan])
+      expect((await call()).tables[0].error.message).toMatch(entry);
+    for (const call of [project.compact, project.vacuum])
       await expect(call()).rejects.toThrow(entry);
+    expect(await one('select sum(n) from raw.t')).toBe(111);
   });
 
   test.each(['raw.t', 'core.daily'])(

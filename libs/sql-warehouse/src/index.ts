@@ -1,10 +1,4 @@
-export {
-  build,
-  type BuildOptions,
-  type BuildResult,
-  type Progress,
-  type Selection,
-} from './build.js';
+export { build, type BuildOptions, type BuildResult, type Progress } from './build.js';
 export { TOLERANCE, type RowDifference, type Surplus } from './check/difference.js';
 export { exportDuckDB, exportParquet, type Exported, type ExportOptions } from './query/export.js';
 export { check, listTables, type CheckReport, type TableInfo } from './query/inspect.js';
@@ -45,3 +39,4 @@ export {
 export { readQueryHeader, type Chart, type QueryHeader } from './query/query-header.js';
 export { readTests, type ModelTest, type TestRow } from './check/unit/test-file.js';
 export { runTests, type TestReport, type TestResult } from './check/unit/run.js';
+export type { Selection } from './options.js';

@@ -1,25 +1,32 @@
-import { checkIsFolder, makeWorkFolder, removeTemporary } from '@mw/partitioned-store';
-import type {
-  Column,
-  Content,
-  MwError,
-  PartitionKey,
-  Shape,
-  Snapshot,
-} from '@mw/partitioned-store';
-import { withEngine, type Engine, type EngineOptions } from '@mw/partitioned-store/duckdb';
+import type { Column, Content, MwError, PartitionKey, Shape, Storage } from '@mw/partitioned-store';
+import type { EngineOptions } from '@mw/partitioned-store/duckdb';
+import type { TableVersion, Warehouse } from '@mw/partitioned-store/internal';
 import type { CodeModelFile } from './model/code-model.js';
 import type { SqlFile } from './model/sql-file.js';
+import type { DayRange } from './plan/scope.js';
 
 /** A warehouse: its folder, what makes its tables, and how DuckDB is set up for it. */
 export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
-  /** The folder of tables. */
-  readonly warehouse: string;
+  /** The folder of tables, or another storage for them. */
+  readonly warehouse: string | Storage;
   readonly models?: readonly (SqlFile | CodeModelFile)[];
   readonly sources?: readonly SourceLoader[];
   /** The instant that models and checks see as the present. By default, when the call starts. */
   readonly now?: Date;
   readonly signal?: AbortSignal;
+}
+
+/** Which part of the warehouse to build or plan. What is left out stays stale. */
+export interface Selection extends DayRange {
+  /** Each is `t`, `+t` (with what it needs), `t+` (with what needs it) or `layer.*`. */
+  readonly select?: readonly string[];
+  /** Compute everything selected, stale or not. */
+  readonly full?: boolean;
+  /**
+   * With `independent`, a failure holds back fewer tables, and published models may then have been
+   * computed from different versions of an input. The default is `consistent`.
+   */
+  readonly publish?: 'consistent' | 'independent';
 }
 
 /** Tables that something other than a model writes. With no `load`, they are read as they are. */
@@ -28,11 +35,12 @@ export interface SourceLoader {
   readonly tables: readonly string[];
   /** The columns that its tables are known to have before anything is loaded. */
   readonly declared?: () => ReadonlyMap<string, readonly DeclaredColumn[]>;
-  readonly load?: (options: LoaderOptions) => Promise<readonly LoadOutcome<{ table: Snapshot }>[]>;
-  /** What `load` would leave, without changing the warehouse. */
+  /** Saves a pending version of each table that changes. */
+  readonly load?: (options: LoaderOptions) => Promise<readonly LoadOutcome<TableVersion>[]>;
+  /** What `load` would leave, without changing the warehouse. A table that would stay as it is has none. */
   readonly preview?: (
     options: LoaderOptions,
-  ) => Promise<readonly LoadOutcome<{ next?: TableContents }>[]>;
+  ) => Promise<readonly LoadOutcome<TableContents | undefined>[]>;
 }
 
 /** A column, and what is promised of it. */
@@ -41,8 +49,9 @@ export interface DeclaredColumn extends Column {
   readonly description?: string;
 }
 
-/** What a build or plan passes to a feed. */
+/** What a build or plan passes to a loader. */
 export interface LoaderOptions {
+  readonly warehouse: Warehouse;
   readonly full: boolean;
   readonly signal?: AbortSignal;
 }
@@ -53,9 +62,10 @@ export interface TableContents {
   readonly content: Content;
 }
 
-/** What a feed did, or would do, to one of its tables. */
-export type LoadOutcome<T> = T & {
+/** What a loader did, or would do, to one of its tables. */
+export interface LoadOutcome<Table> {
   readonly name: string;
+  readonly table: Table;
   readonly computed: readonly PartitionKey[];
   readonly changed: readonly PartitionKey[];
   /** Absent when there was nothing to do. */
@@ -64,30 +74,4 @@ export type LoadOutcome<T> = T & {
   readonly notes?: readonly string[];
   /** Fails the table, although it was loaded. */
   readonly error?: MwError;
-};
-
-/** Runs `work` on an engine that can read the warehouse and no other file. */
-export async function withConfinedEngine<T>(
-  options: WarehouseOptions,
-  work: (engine: Engine) => Promise<T>,
-): Promise<T> {
-  const { timezone, memory, threads, scratch, warehouse } = options;
-  checkIsFolder(warehouse);
-  return withEngine({ timezone, memory, threads, scratch, confineTo: [warehouse] }, work);
-}
-
-/**
- * Like {@link withConfinedEngine}, for work that only reads the warehouse but may write much to
- * `scratch`. If that is in a read-only warehouse, the system's temporary folder takes its place.
- */
-export async function withRecomputingEngine<T>(
-  options: WarehouseOptions,
-  work: (engine: Engine) => Promise<T>,
-): Promise<T> {
-  const { scratch } = options;
-  const writable = await makeWorkFolder(scratch).then(
-    (folder) => removeTemporary(folder).then(() => true),
-    () => false,
-  );
-  return withConfinedEngine({ ...options, scratch: writable ? scratch : undefined }, work);
 }

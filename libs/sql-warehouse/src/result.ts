@@ -15,6 +15,8 @@ export interface TableResult {
   readonly rows?: number;
   /** Set when a range left stale partitions out. */
   readonly pending?: boolean;
+  /** Set when a failure keeps readers from seeing this table's changes. It names the failure. */
+  readonly held?: string;
   readonly notes?: readonly string[];
   /** The checks that found offending rows, warnings included. */
   readonly checks?: readonly CheckResult[];
@@ -22,6 +24,8 @@ export interface TableResult {
 }
 
 export const NO_WORK = { computed: [], changed: [] } as const;
+
+export const OUTSIDE_RANGE = 'its stale partitions are outside the range';
 
 export function shownKeys(
   { partitionBy }: Shape,

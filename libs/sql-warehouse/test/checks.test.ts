@@ -22,24 +22,25 @@ describe('checks', () => {
     expect(result.checks ?? []).toMatchObject(name ? [{ name, violations, line: 2 }] : []);
   });
 
-  test('a failure shows the rows, writes nothing, and readers keep the last release', async () => {
+  test('a failure shows the rows, commits nothing, and readers keep the last release', async () => {
     const warehouse = warehouseWith({ 'a.m': model('grain: [id]', 'from raw.ids') });
     await warehouse.write('raw.ids', 'select unnest([1, 2]) as id');
     await warehouse.build();
-    const before = contents(`${warehouse.dir}/a`);
+    const before = contents(`${warehouse.dir}/a/m/_delta_log`);
     await warehouse.write('raw.ids', 'select unnest([1, 1]) as id', 'all');
     const result = await warehouse.build();
 
     expect(result).toMatchObject({ ok: false, withheld: ['raw.ids'] });
     expect(result['a.m'].checks[0].rows).toEqual([{ id: 1 }, { id: 1 }]);
-    expect(contents(`${warehouse.dir}/a`)).toEqual(before);
+    expect(contents(`${warehouse.dir}/a/m/_delta_log`)).toEqual(before);
     expect(await warehouse.rows('from a.m union all from raw.ids order by 1')).toEqual([
       [1],
       [1],
       [2],
       [2],
     ]);
-    expect(await warehouse.rows('from raw.ids', { draft: true })).toEqual([[1], [1]]);
+    for (const name of ['raw.ids', 'a.m'])
+      expect(await warehouse.rows(`from ${name}`, { draft: true })).toEqual([[1], [1]]);
   });
 
   test('a grain without the partition column sees the old days', async () => {

@@ -1,5 +1,5 @@
 import type { BuildResult } from '@mw/project';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import {
   finish,
   JSON_FLAG,
@@ -16,6 +16,7 @@ interface Flags extends ProjectFlags {
   readonly from?: string;
   readonly to?: string;
   readonly full?: boolean;
+  readonly publish?: 'consistent' | 'independent';
   readonly spark?: string;
   readonly watch?: boolean;
   readonly json?: boolean;
@@ -27,10 +28,22 @@ const withSelection = (command: Command) =>
     .option('--from <day>', 'of models partitioned by a date, no partition before this day')
     .option('--to <day>', 'and none after this day')
     .option('--full', 'read every file and compute every partition again')
+    .addOption(
+      new Option(
+        '--publish <rule>',
+        'with independent, a failure holds back only what depends on it or caused it',
+      ).choices(['consistent', 'independent']),
+    )
     .option(...SPARK_FLAG)
     .option(...JSON_FLAG);
 
-const selection = ({ select, from, to, full }: Flags) => ({ select, from, to, full });
+const selection = ({ select, from, to, full, publish }: Flags) => ({
+  select,
+  from,
+  to,
+  full,
+  publish,
+});
 
 export function buildCommand(program: Command): void {
   withSelection(

@@ -68,11 +68,13 @@ export function tablesCommand(program: Command): void {
       const tables = await project.tables({ draft, signal });
       if (json) return printJson({ tables });
       const { grid } = await import('../print/grid.js');
-      const rows = tables.map(({ name, kind, stored, files }) => {
-        if (!stored) return [name, kind, '', '', '', 'not built'];
+      const rows = tables.map(({ name, kind, stored, files, held }) => {
+        const hold = held && `held, because ${held}`;
+        if (!stored) return [name, kind, '', '', '', hold ?? 'not built'];
         const { partitionBy, partitions } = stored;
         const days = partitions.filter((key) => key !== null);
         const notes = [
+          hold,
           partitionBy &&
             `by ${partitionBy}${days.length > 1 ? `, ${days[0] ?? ''} to ${days.at(-1) ?? ''}` : ''}`,
           files && counted(files.loaded, 'file'),

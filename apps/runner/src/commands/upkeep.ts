@@ -1,4 +1,3 @@
-import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { JSON_FLAG, open, projectCommand, wholeNumber, type ProjectFlags } from '../context.js';
 import { counted, digits, print, printJson, size } from '../print/terminal.js';
@@ -12,7 +11,7 @@ interface Flags extends ProjectFlags {
 }
 
 export function historyCommand(program: Command): void {
-  projectCommand(program, 'history', "list a table's versions, newest first")
+  projectCommand(program, 'history', "list a table's published versions, newest first")
     .argument('<table>')
     .option('--limit <versions>', 'only the newest', wholeNumber)
     .option(...JSON_FLAG)
@@ -56,10 +55,9 @@ export function dropCommand(program: Command): void {
     .argument('<table>')
     .option('--force', 'even though the project still makes it')
     .action(async (table: string, flags: Flags) => {
-      const { tables, movedTo } = await (await open(flags)).project.drop(table, flags);
+      const { tables } = await (await open(flags)).project.drop(table, flags);
       print(`Dropped ${tables.join(' and ')}.`);
-      for (const path of movedTo)
-        print(`Until a vacuum a week from now, its files are in ${relative('.', path)}`);
+      print('Until a vacuum a week from now, mw query --at can still read the earlier releases.');
     });
 }
 

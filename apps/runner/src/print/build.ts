@@ -105,11 +105,11 @@ export function buildSummary(
   const lines = [
     `${tally(tables) || 'No tables'} in ${duration(ms)}. Readers see release ${release}.`,
   ];
-  if (withheld.length > 0) {
-    lines.push(
-      `Not released, because a connected table has failed: ${withheld.join(', ')}. mw query --draft reads them.`,
-    );
+  for (const cause of new Set(tables.flatMap(({ held }) => held ?? []))) {
+    const names = tables.filter(({ held }) => held === cause).map(({ name }) => name);
+    lines.push(visible(`Held back: ${names.join(', ')}. ${cause}`));
   }
+  if (withheld.length > 0) lines.push('mw query --draft reads the changes that are held back.');
   if (tables.some(({ pending }) => pending))
     lines.push('Stale partitions outside the range are left for a later build.');
   if (tables.some(({ checks }) => checks?.some(({ severity }) => severity === 'warn')))
@@ -130,6 +130,7 @@ export function planText({ tables, orphans }: Plan, onSpark: boolean): string {
         ? [`computes ${named}${pending ? ', and leaves others stale' : ''}`]
         : []),
       ...(status === 'stale' || status === 'skipped' ? [`because  ${reason}`] : []),
+      ...(table.held === undefined ? [] : [`held     ${table.held}`]),
       ...(onSpark && table.oneTask
         ? ['runs     as one Spark task, because its reach on every input is all']
         : []),

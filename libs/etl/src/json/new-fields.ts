@@ -2,8 +2,9 @@
  * Keeps new keys of nested JSON. A load runs with the fields that its table has. Only if it meets
  * another key are its files searched for all such keys, and then it starts again with wider structs.
  */
-import { MwError, type DataFile, type Shape, type Snapshot } from '@mw/partitioned-store';
+import { MwError, type FileSet } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
+import type { PendingVersion } from '@mw/partitioned-store/internal';
 import type { Reading } from '../batch.js';
 import { LIMITS } from '../limits.js';
 import type { Source } from '../source.js';
@@ -32,19 +33,13 @@ export function noticingNewKeys<Job extends Reading>(
 
 interface Load {
   readonly source: Source;
-  readonly table: Snapshot | undefined;
+  readonly table: FileSet | undefined;
   readonly session: Session;
-  /** Where new data files are staged. */
-  readonly dir: string;
 }
 
-/** A table's next version, not yet committed. */
+/** A table's next version, not yet saved. */
 interface Attempt {
-  readonly change: {
-    readonly shape: Shape;
-    readonly add: readonly DataFile[];
-    readonly remove: readonly DataFile[];
-  };
+  readonly version: PendingVersion;
   readonly abandon: () => Promise<void>;
 }
 
@@ -79,22 +74,17 @@ export async function withNewFields<T extends Attempt>(
 
 /** The fields whose last values a change takes away. The rows that stay are read only if need be. */
 async function fieldsGone(
-  { source, table, session, dir }: Load,
-  { change }: Attempt,
+  { source, table, session }: Load,
+  { version }: Attempt,
   paths: readonly FieldPath[],
 ): Promise<FieldPath[]> {
-  if (!table || change.remove.length === 0) return [];
-  const added = { ...change.shape, dir, files: change.add };
-  const notAdded = await emptyFields(session, source, added, paths);
-  const removed = new Set(change.remove.map(({ path }) => path));
-  const staying = table.files.filter(({ path }) => !removed.has(path));
+  const kept = new Set(version.files);
+  const removed = table?.files.filter((file) => !kept.has(file)) ?? [];
+  if (!table || removed.length === 0) return [];
+  const notAdded = await emptyFields(session, source, { ...version, files: version.added }, paths);
+  const staying = table.files.filter((file) => kept.has(file));
   if (staying.length === 0) return notAdded;
-  const untouched = await emptyFields(
-    session,
-    source,
-    { ...table, files: change.remove },
-    notAdded,
-  );
+  const untouched = await emptyFields(session, source, { ...table, files: removed }, notAdded);
   const doubtful = notAdded.filter((path) => !untouched.includes(path));
   return emptyFields(session, source, { ...table, files: staying }, doubtful);
 }

@@ -2,7 +2,7 @@
  * Fits stored rows to a changed declaration. Their files may have gone, so the new values come from
  * the stored ones, and a change that would lose any is refused.
  */
-import { MwError, typeName, type DataType, type Snapshot } from '@mw/partitioned-store';
+import { MwError, typeName, type DataType, type FileSet } from '@mw/partitioned-store';
 import { identifier, literals } from '@mw/partitioned-store/duckdb';
 import { FILE_VERSION, shapeOf } from '../declared.js';
 import type { Edit, Reshape } from '../draft.js';
@@ -28,7 +28,7 @@ export interface StoredRows {
 /** @param dropEmpty Leave out the undeclared columns that have no value in these rows. */
 export async function readStoredRows(
   { target, columns, draft }: Work,
-  table: Snapshot,
+  table: FileSet,
   edits: readonly Edit[],
   dropEmpty: boolean,
 ): Promise<StoredRows> {

@@ -1,5 +1,6 @@
 /** What a load did with each file: for its caller, and for the next load. */
 import { literal, scanSql, stage } from '@mw/partitioned-store/duckdb';
+import { DATA_FOLDER } from '@mw/partitioned-store/internal';
 import { describePath, namesAlike } from '../files/path-rule.js';
 import type { Tally } from '../ingest.js';
 import type { Copy, Entry } from '../ledger.js';
@@ -73,7 +74,7 @@ async function tallyOf(work: Work, step: Step, { tallies, rejectsDir }: Results)
   const { session } = await work.target.open();
   const old = scanSql({ dir: work.target.rejectsDir, ...REJECTS_SHAPE, files: [prior.rejects] });
   const renamed = `select * replace (${literal(address.path)} as _file) from (${old})`;
-  const { files } = await stage(session, renamed, { dir: rejectsDir });
+  const { files } = await stage(session, renamed, { dir: rejectsDir, folder: DATA_FOLDER });
   work.stagedRejects.push(...files);
   return { ...prior, rejects: files[0] };
 }

@@ -1,5 +1,5 @@
 /** Compares a rewritten file's rows with those that it had, and stops a load that would drop history. */
-import { MwError, typeName, type Shape, type Snapshot } from '@mw/partitioned-store';
+import { MwError, typeName, type Shape, type FileSet } from '@mw/partitioned-store';
 import { identifier, literals, scanSql } from '@mw/partitioned-store/duckdb';
 import type { Entry } from '../ledger.js';
 import { storedColumnsOf } from '../redeclare.js';
@@ -77,7 +77,7 @@ function hasMovedOn(before: Omit<Side, '_file' | 'fresh'>, after: typeof before)
   );
 }
 
-async function compareRows(work: Work, table: Snapshot, priors: readonly Entry[], shape: Shape) {
+async function compareRows(work: Work, table: FileSet, priors: readonly Entry[], shape: Shape) {
   const { target, draft } = work;
   const { session } = await target.open();
   const columns = comparedColumns(work, table, shape);
@@ -114,7 +114,7 @@ async function compareRows(work: Work, table: Snapshot, priors: readonly Entry[]
 }
 
 /** The columns that the file fed before and feeds now, each as SQL of its new type. */
-function comparedColumns({ target, columns }: Work, table: Snapshot, shape: Shape) {
+function comparedColumns({ target, columns }: Work, table: FileSet, shape: Shape) {
   const rules = { timezone: target.timezone, spelling: {} };
   const types = new Map(shape.columns.map(({ name, type }) => [name, type]));
   return storedColumnsOf(table, target.state.ledger).flatMap(({ name, type: was }) => {

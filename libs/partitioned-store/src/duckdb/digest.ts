@@ -40,13 +40,17 @@ export async function digestFiles(
   for (const { path } of files) digests[path] = formatDigest(0n, 0n) + mark;
   if (files.length === 0) return digests;
 
-  const sums = await session.rows<{ file: number; rows: bigint; sum: bigint }>(
-    `select ${identifier(FILE_NUMBER)} as file, count(*) as rows, sum(${rowHash(table.columns)}) as sum
+  const anyLarge = ['false', ...table.columns.filter(isWideDecimal).map(isLarge)].join(' or ');
+  const sums = await session.rows<{ file: number; rows: bigint; sum: bigint; large: boolean }>(
+    `select ${identifier(FILE_NUMBER)} as file, count(*) as rows, sum(${rowHash(table.columns)}) as sum,
+       bool_or(${anyLarge}) as large
      from (${scanSql({ ...table, files }, { withFileNumber: true })}) group by 1`,
   );
-  for (const { file, rows, sum } of sums) {
-    const path = files[file]?.path;
-    if (path !== undefined) digests[path] = formatDigest(rows, sum) + mark;
+  for (const { file, rows, sum, large } of sums) {
+    const { path, deletionVector } = files[file] as DataFile;
+    // With no large value, an unmarked digest is right, and models have recorded that very one.
+    const earlier = large || deletionVector ? undefined : known[path];
+    digests[path] = (earlier ?? formatDigest(rows, sum)) + mark;
   }
   return digests;
 }

@@ -1,9 +1,9 @@
-import { mkdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { discard, newDataPath } from '../table/data-file.js';
 import { makeFolder } from '../storage/durable.js';
 import { MwError } from '../errors.js';
-import { movePath, removeTemporary } from '../storage/platform.js';
+import { makeLocalFolder, moveIntoFolder } from '../storage/local-files.js';
+import { removeTemporary } from '../storage/platform.js';
 import { checkShape, typeName, type Column, type Shape } from '../types/schema.js';
 import type { DataFile, FileSet } from '../log/snapshot.js';
 import { uniqueName } from '../storage/writer.js';
@@ -22,6 +22,8 @@ export interface StageOptions {
   /** The table's folder. */
   readonly dir: string;
   readonly partitionBy?: readonly string[];
+  /** A folder within the table's to put the files in. */
+  readonly folder?: string;
 }
 
 const PARTITION_TYPES = ['string', 'long', 'integer', 'short', 'byte', 'boolean', 'date'];
@@ -53,16 +55,15 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
   const files: DataFile[] = [];
   await makeFolder(dir);
   try {
-    mkdirSync(workFolder);
+    makeLocalFolder(workFolder);
     for (const written of await session.rows<WrittenFile>(copySql(sql, given, shape, workFolder))) {
       if (written.count === 0n) continue;
       const keys = entriesOf(written.partition_keys);
       const partition = Object.fromEntries(
         keyColumns(shape).map(({ column, key }) => [column.name, logged(column, keys.get(key))]),
       );
-      const path = newDataPath(partition);
-      mkdirSync(dirname(join(dir, path)), { recursive: true });
-      await movePath(written.filename, join(dir, path));
+      const path = posix.join(to.folder ?? '', newDataPath(partition));
+      await moveIntoFolder(written.filename, join(dir, path));
       const stats = deltaStatistics(shape, written);
       files.push({ path, partition, size: Number(written.file_size_bytes), stats, tags });
     }

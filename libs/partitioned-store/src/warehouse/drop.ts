@@ -1,70 +1,44 @@
-/** A dropped table waits in `_dropped/` until a vacuum, so that earlier releases stay readable. */
-import { dirname, join } from 'node:path';
-import { storageOf } from '../storage/disk.js';
-import { listFolder, makeFolder } from '../storage/durable.js';
-import { MwError, systemCode } from '../errors.js';
-import { badEntry, entryPath, listLog } from '../log/log.js';
-import { movePath, removeIfEmpty } from '../storage/platform.js';
-import { amendRelease, latestRelease, type Release } from './release.js';
-import { replay, type Snapshot } from '../log/snapshot.js';
-import { tableDir } from './table-names.js';
+/** A dropped table loses its Delta log. Its files stay until a vacuum, so that earlier releases can be read. */
+import { MwError } from '../errors.js';
+import { checkIsStored } from './history.js';
+import { NO_RELEASE } from './release-files.js';
+import type { Warehouse } from './warehouse.js';
 
-const DROPPED = '_dropped';
-
-/** Takes tables out of the release, and then out of their folders. Returns where each now is. */
-export async function dropTables(warehouse: string, names: readonly string[]): Promise<string[]> {
-  const dirs = names.map((name) => tableDir(warehouse, name));
-  const { number } = await amendRelease(warehouse, ({ tables, failed }) => ({
-    tables: Object.fromEntries(Object.entries(tables).filter(([name]) => !names.includes(name))),
-    failed: failed.filter((name) => !names.includes(name)),
-  }));
-  await makeFolder(join(warehouse, DROPPED));
-  const moved = [];
-  for (const [n, dir] of dirs.entries()) {
-    const to = join(warehouse, DROPPED, `${names[n] ?? ''}-${number}-${Date.now()}`);
+/** A table, and those that are written along with it. Any of them may be damaged. */
+export async function tablesToDrop(warehouse: Warehouse, name: string): Promise<string[]> {
+  if (warehouse.release?.tables[name] === undefined) await checkIsStored(warehouse, name);
+  const ownerOf = async (table: string) => {
     try {
-      await movePath(dir, to);
-      moved.push(to);
+      return (await warehouse.latest(table))?.owner;
     } catch (error) {
-      if (systemCode(error) !== 'ENOENT') throw error;
+      if (error instanceof MwError && /^BAD_(LOG|STATE)$/.test(error.code)) return undefined;
+      throw error;
     }
-    // The layer's folder stays while it has other tables, or while a program has it open.
-    await removeIfEmpty(dirname(dir));
+  };
+  const owner = await ownerOf(name);
+  if (owner !== undefined && (await warehouse.has(owner))) {
+    throw new MwError('BAD_OPTION', `${name} is written along with ${owner}`, {
+      hint: `Drop ${owner}, and it goes too.`,
+    });
   }
-  return moved;
+  const tables = [name];
+  for (const other of await warehouse.tableNames())
+    if (other.startsWith(`${name}_`) && (await ownerOf(other)) === name) tables.push(other);
+  return tables;
 }
 
-/** The dropped tables in the order of their dropping, each with the first release that lacks it. */
-export async function droppedTables(warehouse: string) {
-  return (await listFolder(join(warehouse, DROPPED)))
-    .flatMap((folder) => {
-      const [, name, release, time] = /^(.+)-(\d+)-(\d+)$/.exec(folder) ?? [];
-      const path = `${DROPPED}/${folder}`;
-      return name ? { name, path, release: Number(release), time: Number(time) } : [];
-    })
-    .sort((a, b) => a.time - b.time);
-}
-
-/** A table as a release names it, if it does. */
-export async function openReleased(
-  warehouse: string,
-  { tables, number, publishedAt }: Release,
-  name: string,
-): Promise<Snapshot | undefined> {
-  const version = Object.hasOwn(tables, name) ? tables[name] : undefined;
-  if (version === undefined) return undefined;
-  const dropped = (await droppedTables(warehouse)).find(
-    (table) => table.name === name && table.release > number,
+/** Takes tables out of the warehouse, with their pending versions. None is read, so they may be damaged. */
+export async function dropFrom(warehouse: Warehouse, names: readonly string[]): Promise<Warehouse> {
+  const { tables, failures, held, dropped } = warehouse.release ?? NO_RELEASE;
+  const stays = (name: string) => !names.includes(name);
+  const last = await Promise.all(
+    names.map(async (name) => [name, await warehouse.highestNumber(name)] as const),
   );
-  const dir = dropped ? join(warehouse, dropped.path) : tableDir(warehouse, name);
-  const log = await listLog(storageOf(dir));
-  if (!log || log.newest < version) throw badEntry(join(dir, entryPath(version)), 'missing');
-  const table = await replay(storageOf(dir), log, version);
-  // Its version numbers may be those of a later table under the same name.
-  if (
-    number < ((await latestRelease(warehouse))?.number ?? 0) &&
-    (table.metadata.createdTime ?? 0) > Date.parse(publishedAt)
-  )
-    throw new MwError('NO_VERSION', `the table ${name} of release ${number} has been deleted`);
-  return table;
+  const content = {
+    tables: Object.fromEntries(Object.entries(tables).filter(([name]) => stays(name))),
+    failures: failures.filter(({ table }) => stays(table)),
+    held: Object.fromEntries(Object.entries(held).filter((pair) => pair.every(stays))),
+    dropped: { ...dropped, ...Object.fromEntries(last) },
+  };
+  return warehouse.publish({ content, drops: names });
 }

@@ -1,12 +1,7 @@
-/** A warehouse is a folder of tables, each at `<layer>/<name>`. */
-import { join } from 'node:path';
-import { storageOf } from '../storage/disk.js';
-import { listFolder } from '../storage/durable.js';
-import { checkIsFolder, MwError } from '../errors.js';
-import { commitTimes } from '../log/history.js';
-import { badEntry, entryPath, newestVersion } from '../log/log.js';
+/** A table is named `layer.name`, and is kept in the folder `layer/name` of its warehouse. */
+import { MwError } from '../errors.js';
 import { isDeviceName } from '../storage/platform.js';
-import type { Release } from './release.js';
+import { SubStorage, type Storage } from '../storage/storage.js';
 
 const TABLE_NAME = /^[a-z][a-z0-9_]*\.[a-z0-9][a-z0-9_]*$/;
 
@@ -24,51 +19,25 @@ export function tableNameProblem(name: string): string | undefined {
   return RESERVED_LAYERS.includes(layer) ? `the layer name "${layer}" is reserved` : undefined;
 }
 
-/** The folder of the table `layer.name`. */
-export function tableDir(warehouse: string, name: string): string {
-  checkIsFolder(warehouse);
+/** A table's folder, relative to its warehouse. */
+export function tableFolder(name: string): string {
   const problem = tableNameProblem(name);
   if (problem) throw new MwError('BAD_NAME', problem);
-  return join(warehouse, ...name.split('.'));
+  return name.replace('.', '/');
 }
 
-/** The name of every table's folder. A first build that crashed leaves one with no log. */
-export async function tableFolders(warehouse: string): Promise<string[]> {
-  const names = [];
-  for (const layer of (await listFolder(warehouse)).sort()) {
-    if (layer.startsWith('_')) continue;
-    for (const table of (await listFolder(join(warehouse, layer))).sort())
-      names.push(`${layer}.${table}`);
-  }
-  return names.filter((name) => !tableNameProblem(name));
+export function tableStorage(warehouse: Storage, name: string): Storage {
+  return new SubStorage(warehouse, tableFolder(name));
 }
 
-/** The newest committed version of every table, released or not. */
-export async function newestVersions(warehouse: string): Promise<Record<string, number>> {
-  const versions: Record<string, number> = {};
-  for (const name of await tableFolders(warehouse)) {
-    const version = await newestVersion(storageOf(tableDir(warehouse, name)));
-    if (version !== undefined) versions[name] = version;
-  }
-  return versions;
-}
-
-/**
- * A log that has lost its last entries looks whole, but a release shows that it is not. A table
- * that was deleted and made again since the release is no such case.
- * @param versions From {@link newestVersions}, called after the release was read.
- */
-export async function checkLogsReach(
-  warehouse: string,
-  release: Release | undefined,
-  versions: Readonly<Record<string, number>>,
-): Promise<void> {
-  for (const [name, released] of Object.entries(release?.tables ?? {})) {
-    const [dir, newest] = [tableDir(warehouse, name), versions[name] ?? released];
-    if (
-      newest < released &&
-      (await commitTimes(storageOf(dir))(newest)) <= Date.parse(release?.publishedAt ?? '')
-    )
-      throw badEntry(join(dir, entryPath(newest + 1)), 'missing');
-  }
+/** The name of every table that has a folder. A folder may hold only what a crash or a drop left. */
+export async function tablesWithFolders(warehouse: Storage): Promise<string[]> {
+  const layers = (await warehouse.list('')).filter((layer) => !tableNameProblem(`${layer}.t`));
+  const names = await Promise.all(
+    layers.map(async (layer) => (await warehouse.list(layer)).map((table) => `${layer}.${table}`)),
+  );
+  return names
+    .flat()
+    .filter((name) => !tableNameProblem(name))
+    .sort();
 }

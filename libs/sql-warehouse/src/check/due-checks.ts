@@ -26,6 +26,8 @@ export function whyDue(
   const record = records[check.key];
   if (!record || record.against !== against(check, referenced))
     return 'a check is new, or a table that it references changed';
+  if (check.severity === 'error' && record.violations.length > 0)
+    return `the check ${check.name} failed in the last build`;
   const outdated = whyOutdated(record, clock);
   return outdated && `the check ${check.name} runs again: ${outdated}`;
 }

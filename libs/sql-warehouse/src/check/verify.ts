@@ -1,18 +1,19 @@
 /** The proof of incremental builds: compute every model afresh, and compare. */
 import { join } from 'node:path';
-import { placed, readState, sameShape } from '@mw/partitioned-store';
-import type { FileSet, MwError, Snapshot } from '@mw/partitioned-store';
+import { placed, sameShape } from '@mw/partitioned-store';
+import type { FileSet, MwError } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
+import type { TableVersion } from '@mw/partitioned-store/internal';
 import { bindModel } from '../model/bind.js';
-import type { Selection } from '../build.js';
 import { volatileUse, volatilityOf } from '../plan/clock.js';
 import { compute } from '../run/compute.js';
 import { compareRows, type RowDifference } from './difference.js';
 import { closure, readGraph, selectTables } from '../model/graph.js';
 import type { Model } from '../model/model.js';
-import { withRecomputingEngine, type WarehouseOptions } from '../options.js';
+import type { Selection, WarehouseOptions } from '../options.js';
+import { withRecomputingEngine } from '../run/engine.js';
 import { openReleaseView, type ReadOptions } from '../release/published.js';
-import type { ModelState } from '../plan/state.js';
+import { MODEL_STATE } from '../plan/state.js';
 
 /** How one stored model compares with its recomputation. */
 export interface Verified extends Partial<RowDifference> {
@@ -77,11 +78,11 @@ async function verifyModel(
   engine: Engine,
   model: Model,
   inputs: ReadonlyMap<string, FileSet>,
-  stored: Snapshot,
+  stored: TableVersion,
   signal: AbortSignal | undefined,
 ): Promise<{ verified: Verified; rows?: FileSet }> {
   const { name } = model;
-  const state = readState(stored)?.model as ModelState | undefined;
+  const state = MODEL_STATE.read(stored);
   const clock = state?.clock?.at ?? Date.now();
   const binding = await engine.session(
     (session) => bindModel(session, model, inputs, clock),

@@ -35,7 +35,7 @@ export interface CodeModel {
 }
 
 /** What the build gives to one run of a code model. */
-export interface CodeModelRun {
+interface CodeModelRun {
   readonly scratch: string;
   readonly signal?: AbortSignal;
   /** The build's clock, in milliseconds since 1970. */

@@ -13,7 +13,7 @@ export type TableNode = {
   /** The tables that its checks look values up in. */
   readonly references: readonly string[];
 } & (
-  | { readonly kind: 'source'; readonly feed: SourceLoader }
+  | { readonly kind: 'source'; readonly loader: SourceLoader }
   | { readonly kind: 'model'; readonly model: Model }
   /** Its error is its own, and stops only what depends on it. */
   | { readonly kind: 'broken'; readonly error: MwError }
@@ -25,13 +25,13 @@ export type Graph = ReadonlyMap<string, TableNode>;
 export async function readGraph(
   session: Session,
   files: readonly (SqlFile | CodeModelFile)[],
-  feeds: readonly SourceLoader[],
+  loaders: readonly SourceLoader[],
 ): Promise<Graph> {
   const nodes = new Map<string, TableNode>();
-  for (const feed of feeds) {
-    for (const [index, name] of feed.tables.entries()) {
-      const inputs = index === 0 ? [] : feed.tables.slice(0, 1);
-      nodes.set(name, { kind: 'source', name, feed, inputs, references: [] });
+  for (const loader of loaders) {
+    for (const [index, name] of loader.tables.entries()) {
+      const inputs = index === 0 ? [] : loader.tables.slice(0, 1);
+      nodes.set(name, { kind: 'source', name, loader, inputs, references: [] });
     }
   }
   const known = new Set([...nodes.keys(), ...files.map(({ name }) => name)]);
@@ -108,22 +108,25 @@ export function closure(
   return found;
 }
 
-const needs = (node: TableNode | undefined) => [
-  ...(node?.inputs ?? []),
-  ...(node?.references ?? []),
-];
+/** The tables that `name` reads or references. */
+export function needsOf(graph: Graph, name: string): string[] {
+  const node = graph.get(name);
+  return [...(node?.inputs ?? []), ...(node?.references ?? [])];
+}
 
-const neededBy = (graph: Graph, name: string, of = needs) =>
-  [...graph.values()].filter((node) => of(node).includes(name)).map((node) => node.name);
+/** The tables that read or reference `name`. */
+export function neededBy(graph: Graph, name: string): string[] {
+  return [...graph.keys()].filter((other) => needsOf(graph, other).includes(name));
+}
 
-/** The tables that any chain of inputs and references ties to `names`, in either direction. */
-export function connectedTo(graph: Graph, names: Iterable<string>): Set<string> {
-  return closure(names, (name) => [...needs(graph.get(name)), ...neededBy(graph, name)]);
+/** Those of the stored tables that no source or model makes any more. */
+export function orphansOf(graph: Graph, stored: readonly string[]): string[] {
+  return stored.filter((name) => !graph.has(name));
 }
 
 /** Whether `name` reads or references `other`, however indirectly, or is it. */
 export function dependsOn(graph: Graph, name: string, other: string): boolean {
-  return closure([name], (each) => needs(graph.get(each))).has(other);
+  return closure([name], (each) => needsOf(graph, each)).has(other);
 }
 
 /** The tables that `t`, `+t`, `t+` and `layer.*` stand for. No selector means every table. */
@@ -141,13 +144,13 @@ export function selectTables(graph: Graph, selectors: readonly string[] = []): S
         didYouMean(pattern, [...graph.keys(), ...layers]) ?? 'Select t, +t, t+ or layer.*.';
       throw new MwError('BAD_SELECTION', `no table matches ${term}`, { hint });
     }
-    const up = term.startsWith('+') ? closure(names, (name) => needs(graph.get(name))) : names;
+    const up = term.startsWith('+') ? closure(names, (name) => needsOf(graph, name)) : names;
     const down = term.endsWith('+') ? closure(names, (name) => neededBy(graph, name)) : [];
     return [...up, ...down];
   });
-  // A feed's tables are loaded together.
+  // A loader's tables are loaded together.
   return closure(chosen, (name) => {
     const node = graph.get(name);
-    return node?.kind === 'source' ? node.feed.tables : [];
+    return node?.kind === 'source' ? node.loader.tables : [];
   });
 }

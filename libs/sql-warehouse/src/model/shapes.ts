@@ -9,10 +9,10 @@ import type { ReleaseView } from '../release/published.js';
 /** A source's declared columns, and any others that its files have brought. */
 async function sourceColumns(
   name: string,
-  feed: SourceLoader,
+  loader: SourceLoader,
   view: ReleaseView,
 ): Promise<DeclaredColumn[]> {
-  const declared = feed.declared?.().get(name) ?? [];
+  const declared = loader.declared?.().get(name) ?? [];
   const stored = view.names.includes(name) ? (await view.open(name)).columns : [];
   const columns = [
     ...declared,
@@ -36,7 +36,7 @@ export function shapeFinder(
     if (!node) return view.open(name);
     if (node.kind === 'broken') throw node.error;
     if (node.kind === 'source')
-      return { columns: await sourceColumns(name, node.feed, view), partitionBy: [] };
+      return { columns: await sourceColumns(name, node.loader, view), partitionBy: [] };
     const inputs = new Map<string, Shape>();
     for (const input of node.inputs) inputs.set(input, await shapeOf(input));
     return (await bindModel(session, node.model, inputs, Date.now())).shape;

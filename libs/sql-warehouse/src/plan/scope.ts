@@ -109,7 +109,7 @@ export function scopeFilter(scope: Scope, column: string): string {
 }
 
 /** Checks the `from` and `to` of a build. */
-export function readWindow({ from, to }: DayRange): DayRange | undefined {
+export function readRange({ from, to }: DayRange): DayRange | undefined {
   for (const day of [from, to]) {
     const number = dayNumber(day ?? '1970-01-01');
     if (day !== undefined && (Number.isNaN(number) || dayText(number) !== day)) {

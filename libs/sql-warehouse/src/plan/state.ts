@@ -1,7 +1,6 @@
-/** A model's build state, and tables as a build holds them. */
-import { contentOf, readState, shapeText } from '@mw/partitioned-store';
-import type { FileDigests, PartitionKey, Snapshot } from '@mw/partitioned-store';
-import { digestFiles, lacksDigests, type Engine } from '@mw/partitioned-store/duckdb';
+/** A model's build state. */
+import { shapeText, type PartitionKey } from '@mw/partitioned-store';
+import { stateKey } from '@mw/partitioned-store/internal';
 import type { VolatileUse } from './clock.js';
 import type { TableContents } from '../options.js';
 import type { CodeModelUse } from '../model/code-model.js';
@@ -20,7 +19,7 @@ export interface InputFingerprint {
 export interface CheckRecord extends VolatileUse {
   /** For `references`, a digest of the table that it passed against. */
   readonly against?: string;
-  /** Offending rows in each partition. Only a warning can have any. */
+  /** Offending rows in each partition. */
   readonly violations: readonly (readonly [PartitionKey, number])[];
 }
 
@@ -40,28 +39,7 @@ export interface ModelState extends VolatileUse {
   readonly checks: Readonly<Record<string, CheckRecord>>;
 }
 
-/** A committed table, with the digests of what it holds. */
-export interface TableState extends TableContents {
-  readonly table: Snapshot;
-  readonly digests: FileDigests;
-  readonly state: ModelState | undefined;
-  /** Some files came from another writer, so the stored digests are out of date. */
-  readonly foreign: boolean;
-}
-
-export async function readTableState(
-  engine: Engine,
-  table: Snapshot,
-  signal?: AbortSignal,
-): Promise<TableState> {
-  const stored = readState(table);
-  let digests = stored?.digests ?? {};
-  const foreign = lacksDigests(table, digests);
-  if (foreign)
-    digests = await engine.session((session) => digestFiles(session, table, digests), signal);
-  const state = stored?.model as ModelState | undefined;
-  return { table, shape: table, content: contentOf(table, digests), digests, state, foreign };
-}
+export const MODEL_STATE = stateKey<ModelState>('model');
 
 export function fingerprintInput({ shape, content }: TableContents): InputFingerprint {
   return { shape: fingerprintOf(shapeText(shape)), content: [...content].sort() };

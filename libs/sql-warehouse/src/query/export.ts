@@ -2,7 +2,14 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { mkdtemp, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { checkFile, filesByPartition, MwError, placed, type FileSet } from '@mw/partitioned-store';
+import {
+  checkFile,
+  filesByPartition,
+  MwError,
+  storageOf,
+  placed,
+  type FileSet,
+} from '@mw/partitioned-store';
 import { makeFolder, movePath, removePath, removeTemporary } from '@mw/partitioned-store';
 import {
   identifier,
@@ -12,7 +19,7 @@ import {
   withEngine,
 } from '@mw/partitioned-store/duckdb';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import type { Selection } from '../build.js';
+import type { Selection } from '../options.js';
 import { partitionFolders } from '../export-folders.js';
 import { readGraph, selectTables } from '../model/graph.js';
 import type { Model } from '../model/model.js';
@@ -122,7 +129,7 @@ async function exporting(
   const view = await openReleaseView(warehouse);
   if (view.names.length === 0)
     throw new MwError('NOT_BUILT', 'nothing has been published', { hint: 'Run mw build.' });
-  const store = await realPath(warehouse);
+  const store = await realPath(storageOf(warehouse).folder);
   const out = await realPath(target);
   if (out.startsWith(store) || store.startsWith(out))
     throw new MwError('BAD_OUTPUT', 'an export must be apart from the warehouse', { file: target });

@@ -2,11 +2,11 @@
 import { countRows, filesByPartition, partitionKey, placed, sortKeys } from '@mw/partitioned-store';
 import type { Column, FileSet, MwError, PartitionKey } from '@mw/partitioned-store';
 import { scanSql } from '@mw/partitioned-store/duckdb';
-import type { Selection } from '../build.js';
 import { readClock } from '../plan/clock.js';
 import { readGraph, selectTables } from '../model/graph.js';
 import { checkHeaderColumns } from '../model/model.js';
-import { withConfinedEngine, type WarehouseOptions } from '../options.js';
+import type { Selection, WarehouseOptions } from '../options.js';
+import { withConfinedEngine } from '../run/engine.js';
 import { openReleaseView, type ReadOptions } from '../release/published.js';
 import { runChecks, type CheckResult } from '../check/run-checks.js';
 
@@ -64,9 +64,12 @@ export interface TableInfo {
   /** An `orphan` is stored, and no source or model makes it any more. */
   readonly kind: 'source' | 'model' | 'orphan';
   readonly description?: string;
+  /** Set when a failure keeps readers from seeing this table's changes. It names the failure. */
+  readonly held?: string;
   /** Absent until the table has been released. */
   readonly stored?: {
-    readonly version: number;
+    /** The Delta version that shows it. A pending version has none. */
+    readonly version: number | undefined;
     readonly rows: number;
     readonly bytes: number;
     readonly columns: readonly Column[];
@@ -117,6 +120,7 @@ export function listTables(options: WarehouseOptions & ReadOptions): Promise<Tab
           name,
           kind: !node ? 'orphan' : node.kind === 'source' ? 'source' : 'model',
           description: node?.kind === 'model' ? node.model.header.description : undefined,
+          held: view.whyHeld(name),
           stored: view.names.includes(name) ? await stored(name) : undefined,
         });
       }

@@ -12,7 +12,8 @@ import type {
   Session,
   Value,
 } from '@mw/partitioned-store/duckdb';
-import { withConfinedEngine, type WarehouseOptions } from '../options.js';
+import type { WarehouseOptions } from '../options.js';
+import { withConfinedEngine } from '../run/engine.js';
 import { openReleaseView, type ReadOptions } from '../release/published.js';
 import { queryHeader } from './query-header.js';
 import { locate, splitHeader, type SqlFile } from '../model/sql-file.js';

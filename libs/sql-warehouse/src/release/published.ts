@@ -1,54 +1,56 @@
 /** The tables that readers see. */
-import {
-  checkFile,
-  didYouMean,
-  latestRelease,
-  MwError,
-  newestVersions,
-  openReleased,
-} from '@mw/partitioned-store';
-import { openTable, releaseAt, tableDir, type Snapshot } from '@mw/partitioned-store';
+import { checkFile, didYouMean, MwError, type Storage } from '@mw/partitioned-store';
+import { Warehouse, type TableVersion } from '@mw/partitioned-store/internal';
+import { holdCause } from './holds.js';
 
 /** Which version of the warehouse to read. */
 export interface ReadOptions {
-  /** Read each table's newest commit, released or not. */
+  /** Read each table's pending version, where it has one. */
   readonly draft?: boolean;
 }
 
 /** One consistent list of tables. */
 export interface ReleaseView {
   readonly names: readonly string[];
-  readonly open: (name: string) => Promise<Snapshot>;
+  /** `version` is the Delta version that shows it. A pending version has none. */
+  readonly open: (name: string) => Promise<TableVersion & { readonly version: number | undefined }>;
+  /** Why a table is held back, if it is. */
+  readonly whyHeld: (name: string) => string | undefined;
 }
 
-/** The newest release, or the one that readers saw `at` a time, or with `draft` the newest commits. */
+/** The newest release, or the one that readers saw `at` a time, or with `draft` the newest versions. */
 export async function openReleaseView(
-  warehouse: string,
+  place: string | Storage,
   { draft = false, at }: ReadOptions & { readonly at?: Date } = {},
 ): Promise<ReleaseView> {
   if (draft && at)
     throw new MwError('BAD_OPTION', 'a draft has no past: give at or draft, not both');
-  const release = draft
-    ? undefined
-    : await (at ? releaseAt(warehouse, at) : latestRelease(warehouse));
-  const versions = draft ? await newestVersions(warehouse) : (release?.tables ?? {});
+  const warehouse = await Warehouse.open(place);
+  const release = at ? await warehouse.releaseAt(at) : warehouse.release;
+  const commits = release ? await warehouse.commitsOf(release) : {};
+  const names = draft ? await warehouse.tableNames() : Object.keys(release?.tables ?? {});
   return {
-    names: Object.keys(versions),
+    names,
     open: async (name) => {
-      const version = versions[name];
-      const table = release
-        ? await openReleased(warehouse, release, name)
-        : version !== undefined && (await openTable(tableDir(warehouse, name), { version }));
-      if (table && at) for (const file of table.files) checkFile(table.dir, file);
-      if (table) return table;
+      const isKnown = names.includes(name);
+      const table =
+        isKnown && (await (draft ? warehouse.latest(name) : warehouse.published(name, release)));
+      if (table) {
+        if (at) for (const file of table.files) checkFile(table.dir, file);
+        const isPublished = !draft || (table.number === release?.tables[name] && !table.unsaved);
+        return { ...table, version: isPublished ? commits[name]?.delta : undefined };
+      }
       if (at) throw new MwError('NOT_BUILT', `${name} was not published at ${at.toISOString()}`);
-      const committed = name in (await newestVersions(warehouse));
-      const guess = didYouMean(name, Object.keys(versions));
-      throw new MwError('NOT_BUILT', `${name} has not been ${committed ? 'released' : 'built'}`, {
-        hint: committed
+      const isPending = (await warehouse.tableNames()).includes(name);
+      throw new MwError('NOT_BUILT', `${name} has not been ${isPending ? 'released' : 'built'}`, {
+        hint: isPending
           ? 'A build failed or was stopped. Build again, or read it with --draft.'
-          : (guess ?? 'Run mw build.'),
+          : (didYouMean(name, names) ?? 'Run mw build.'),
       });
+    },
+    whyHeld: (name) => {
+      const blamed = release?.held[name];
+      return release && blamed !== undefined ? holdCause(release.failures, blamed) : undefined;
     },
   };
 }

@@ -23,6 +23,8 @@ export interface Computation {
   readonly scope: Scope;
   readonly inputs: ReadonlyMap<string, FileSet>;
   readonly dir: string;
+  /** A folder within that one to put the files in. */
+  readonly folder?: string;
   readonly signal: AbortSignal | undefined;
   /** The partitions of `scope` that can be named beforehand. */
   readonly keys?: readonly PartitionKey[];
@@ -56,9 +58,9 @@ export async function compute(engine: Engine, computation: Computation): Promise
 
 async function computeSql(
   engine: Engine,
-  { model, binding, scope, inputs, dir, signal, keys = [], remote }: Computation,
+  { model, binding, scope, inputs, dir, folder, signal, keys = [], remote }: Computation,
 ): Promise<Computed> {
-  const task = taskFor({ sql: model.sql, dir }, binding, scope, inputs);
+  const task = taskFor({ sql: model.sql, dir, folder }, binding, scope, inputs);
   if (!remote) return engine.session((session) => runTask(session, task), signal);
   const { cluster, memory, warehouse } = remote;
   const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) =>
@@ -76,7 +78,7 @@ async function computeSql(
 async function computeCodeModel(
   engine: Engine,
   code: CodeModel,
-  { binding, scope, inputs, dir, signal }: Computation,
+  { binding, scope, inputs, dir, folder, signal }: Computation,
 ): Promise<Computed> {
   const scratch = await makeWorkFolder(engine.scratch);
   try {
@@ -88,7 +90,7 @@ async function computeCodeModel(
       timezone: engine.timezone,
       onUse: (found) => (used = found),
     });
-    const task = taskFor({ sql, dir }, binding, scope, new Map());
+    const task = taskFor({ sql, dir, folder }, binding, scope, new Map());
     return { ...(await engine.session((session) => runTask(session, task), signal)), used };
   } finally {
     await removeTemporary(scratch);

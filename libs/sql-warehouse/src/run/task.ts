@@ -28,6 +28,8 @@ export interface Task {
   readonly inputs: Readonly<Record<string, FileSet>>;
   /** The output table's folder. */
   readonly dir: string;
+  /** A folder within that one to put the files in. */
+  readonly folder?: string;
   /** For SQL that reads the clock: the instant to show it, in milliseconds since 1970. */
   readonly clock?: number;
 }
@@ -39,7 +41,7 @@ export interface TaskResult {
 }
 
 export function taskFor(
-  { sql, dir }: Pick<Task, 'sql' | 'dir'>,
+  { sql, dir, folder }: Pick<Task, 'sql' | 'dir' | 'folder'>,
   { shape, reach, volatility, clock }: Binding,
   scope: Scope,
   tables: ReadonlyMap<string, FileSet>,
@@ -59,6 +61,7 @@ export function taskFor(
     scope,
     inputs: Object.fromEntries(inputs),
     dir,
+    folder,
     ...(volatility && { clock }),
   };
 }
@@ -66,7 +69,7 @@ export function taskFor(
 /** Runs a task in a session of its own. The offset of a `SqlError` is one in the task's SQL. */
 export async function runTask(
   session: Session,
-  { sql, shape, scope, inputs, dir, clock }: Task,
+  { sql, shape, scope, inputs, dir, folder, clock }: Task,
 ): Promise<TaskResult> {
   if (clock !== undefined) await session.setClock(clock);
   for (const [name, files] of Object.entries(inputs)) await session.expose(name, files);
@@ -82,7 +85,7 @@ export async function runTask(
     tests.push(`if(${column} <> ${column}::date, error(${literal(problem)}), true)`);
   }
   const rows = `select ${castList(shape.columns)} from "mw$model" where (${tests.join(') and (')})`;
-  const staged = await stage(session, rows, { dir, partitionBy: shape.partitionBy }).catch(
+  const staged = await stage(session, rows, { dir, folder, partitionBy: shape.partitionBy }).catch(
     (error: unknown) => {
       if (!(error instanceof SqlError)) throw error;
       const offset = (error.offset ?? -1) - start;

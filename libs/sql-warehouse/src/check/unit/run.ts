@@ -9,13 +9,13 @@ import {
   type Session,
 } from '@mw/partitioned-store/duckdb';
 import { bindModel } from '../../model/bind.js';
-import type { Selection } from '../../build.js';
 import { columnNamed } from '../check.js';
 import { readClock } from '../../plan/clock.js';
 import { compute } from '../../run/compute.js';
 import { compareRows } from '../difference.js';
 import { closure, readGraph, selectTables, type Graph } from '../../model/graph.js';
-import { withConfinedEngine, type WarehouseOptions } from '../../options.js';
+import type { Selection, WarehouseOptions } from '../../options.js';
+import { withConfinedEngine } from '../../run/engine.js';
 import { openReleaseView } from '../../release/published.js';
 import { shapeFinder } from '../../model/shapes.js';
 import { differenceText } from './difference-text.js';

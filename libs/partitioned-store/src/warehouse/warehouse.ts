@@ -1,0 +1,181 @@
+/** The handle through which everything reads and changes a warehouse. */
+import { MwError } from '../errors.js';
+import { pathsToRead } from '../log/deletion-vector.js';
+import { listLog } from '../log/log.js';
+import { storageOf } from '../storage/disk.js';
+import type { Storage } from '../storage/storage.js';
+import { commitVersion, finishRelease } from './delta-commits.js';
+import { openFormat1, versionFromLog } from './format-1.js';
+import { diff } from './json-patch.js';
+import { newestNumbers, readLatest, saveVersion } from './latest-version.js';
+import type { NextVersion, SaveOptions, TablePlace } from './latest-version.js';
+import { migrate } from './migrate.js';
+import { findReleaseAt, newestRelease, NO_RELEASE, readCommits } from './release-files.js';
+import { readRelease, writeRelease } from './release-files.js';
+import type { Commits, ReleaseAction, ReleaseContent, StoredRelease } from './release-files.js';
+import { damagedFile } from './stored-json.js';
+import { tableStorage, tablesWithFolders } from './table-names.js';
+import type { TableVersion } from './table-version.js';
+import { readVersion, versionPath } from './version-files.js';
+
+/** What to change in the next release. Whatever is not named stays as it is. */
+export interface ReleaseChange extends ReleaseAction {
+  /** Saved versions to publish. */
+  readonly versions?: readonly TableVersion[];
+  readonly content?: Partial<ReleaseContent>;
+}
+
+/** A warehouse as of the release that was newest when it was opened. It holds nothing open. */
+export class Warehouse {
+  private constructor(
+    readonly storage: Storage,
+    readonly release: StoredRelease | undefined,
+    /** The release's Delta commits. Absent while some are still to make. */
+    readonly commits: Commits | undefined,
+  ) {}
+
+  /** Opens a warehouse to read. It writes nothing, whatever its format. */
+  static async open(place: string | Storage): Promise<Warehouse> {
+    const storage = storageOf(place);
+    const release = await newestRelease(storage);
+    return new Warehouse(storage, release, release ? await readCommits(storage, release) : {});
+  }
+
+  /** Opens a warehouse to change. It first finishes what a crash left, and upgrades an old format. */
+  static openToWrite(place: string | Storage): Promise<Warehouse> {
+    return retryOnConflict(async () => {
+      const { storage, ...found } = await Warehouse.open(place);
+      const old = found.release?.format === 1 ? found.release : undefined;
+      const release = old ? await migrate(storage, old) : found.release;
+      const unfinished = old ?? !found.commits;
+      const { commits } = release && unfinished ? await finishRelease(storage, release) : found;
+      return new Warehouse(storage, release, commits);
+    });
+  }
+
+  /** What is under a table's folder. */
+  storageOf(name: string): Storage {
+    return tableStorage(this.storage, name);
+  }
+
+  /** The tables that have a published or pending version. */
+  async tableNames(): Promise<string[]> {
+    const names = await tablesWithFolders(this.storage);
+    const found = await Promise.all(names.map((name) => this.has(name)));
+    return names.filter((_, index) => found[index]);
+  }
+
+  /** Whether a table has a published or pending version. None is read, so it may be damaged. */
+  async has(name: string): Promise<boolean> {
+    const place = this.#place(name);
+    if ((await newestNumbers(place)).newest !== undefined) return true;
+    const beingDropped = !this.commits && this.release?.drops?.includes(name);
+    return !beingDropped && (await listLog(place.table)) !== undefined;
+  }
+
+  /** The highest number that a version of this table has had. */
+  async highestNumber(name: string): Promise<number> {
+    return (await newestNumbers(this.#place(name))).highest;
+  }
+
+  /** The release that readers saw at a time, given as a Date or as ISO 8601 text with a zone. */
+  releaseAt(time: Date | string): Promise<StoredRelease> {
+    return findReleaseAt(this.storage, this.release, time);
+  }
+
+  /** The Delta version that shows each table of a release. If it lacks its commits, the release before tells. */
+  async commitsOf(release: StoredRelease): Promise<Commits> {
+    const own = release === this.release ? this.commits : await readCommits(this.storage, release);
+    if (own ?? release.number === 1) return own ?? {};
+    return this.commitsOf(await readRelease(this.storage, release.number - 1));
+  }
+
+  /** A table as a release names it, by default the newest. Undefined if it does not. */
+  async published(name: string, release = this.release): Promise<TableVersion | undefined> {
+    const number = release?.tables[name];
+    if (!release || number === undefined) return undefined;
+    const isNewest = release.number === this.release?.number;
+    if (release.format === 1) {
+      const snapshot = await openFormat1(this.storage, release, name, isNewest);
+      await snapshot.storage.download(snapshot.files.flatMap(pathsToRead));
+      return versionFromLog(name, snapshot);
+    }
+    const table = this.storageOf(name);
+    const version = await readVersion(table, name, number);
+    if (version) return this.#readable(version);
+    if ((await newestRelease(this.storage))?.tables[name] === number)
+      throw damagedFile(table, versionPath(number));
+    throw new MwError('NO_VERSION', `${name} of release ${release.number} has been deleted`, {
+      hint: 'Once a release has expired, a vacuum may have removed it.',
+    });
+  }
+
+  /** A table's newest version, pending or not, with whatever other writers have committed. */
+  async latest(name: string): Promise<TableVersion | undefined> {
+    const version = await readLatest(this.#place(name));
+    return version && this.#readable(version);
+  }
+
+  /**
+   * Saves the pending version that follows `base`, which came from {@link latest}. No reader sees
+   * it until it is published. It fails with `CONFLICT` if another writer has saved one since.
+   */
+  save(
+    name: string,
+    base: TableVersion | undefined,
+    next: NextVersion,
+    options?: SaveOptions,
+  ): Promise<TableVersion> {
+    return saveVersion(this.#place(name), base, next, options);
+  }
+
+  /** Commits a version to its Delta log as any other writer would, unless it holds unchecked rows. */
+  async commitDirectly(version: TableVersion): Promise<number | undefined> {
+    return version.direct ? commitVersion(this.storageOf(version.name), version) : undefined;
+  }
+
+  /**
+   * Writes the next release, unless nothing would change, and then makes its Delta commits. It
+   * fails with `CONFLICT`, and publishes nothing, if another writer has released since.
+   */
+  async publish({ versions = [], content, ...action }: ReleaseChange): Promise<Warehouse> {
+    const { tables, failures, held, dropped } = this.release ?? NO_RELEASE;
+    const before = { tables, failures, held, dropped };
+    const changed = { ...before, ...content };
+    const next = {
+      ...changed,
+      tables: { ...changed.tables, ...Object.fromEntries(versions.map((v) => [v.name, v.number])) },
+      dropped: Object.fromEntries(
+        Object.entries(changed.dropped).filter(([name]) => !versions.some((v) => v.name === name)),
+      ),
+    };
+    if (this.release && !action.drops && !diff(before, next)) return this;
+    const number = (this.release?.number ?? 0) + 1;
+    const release = await writeRelease(this.storage, number, { ...next, ...action });
+    const { commits, errors } = await finishRelease(this.storage, release, versions);
+    const [error] = errors;
+    if (!error) return new Warehouse(this.storage, release, commits);
+    const problem = `release ${number} is published, but this table's Delta log lacks it: ${error.problem}`;
+    throw new MwError(error.code, problem, { ...error.place, hint: error.hint, cause: error });
+  }
+
+  #place(name: string): TablePlace {
+    return { name, table: this.storageOf(name), release: this.release, commits: this.commits };
+  }
+
+  async #readable(version: TableVersion): Promise<TableVersion> {
+    await this.storageOf(version.name).download(version.files.flatMap(pathsToRead));
+    return version;
+  }
+}
+
+/** Runs `work` again each time that another writer gets in first. That writer has then made progress. */
+export async function retryOnConflict<T>(work: (attempt: number) => Promise<T>): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await work(attempt);
+    } catch (error) {
+      if (!(error instanceof MwError) || error.code !== 'CONFLICT') throw error;
+    }
+  }
+}

@@ -1,0 +1,234 @@
+/** The one walk of the graph: which table comes when, what it reads, and what a failure skips. */
+import { availableParallelism } from 'node:os';
+import { MwError, placed } from '@mw/partitioned-store';
+import { retryOnConflict } from '@mw/partitioned-store/internal';
+import pLimit from 'p-limit';
+import type { Check } from '../check/check.js';
+import { dependsOn, type Graph, type TableNode } from '../model/graph.js';
+import type { Model } from '../model/model.js';
+import type { LoadOutcome, SourceLoader, TableContents } from '../options.js';
+import { failedResult, NO_WORK, shownKeys, skippedResult, type TableResult } from '../result.js';
+import { planChecks, planModel, type ModelPlan, type Planner } from './model-plan.js';
+import { notBuilt, type StoredTables, type TableState } from './tables.js';
+
+/** What a step gave: its result, and the table afterwards if there is one. */
+export interface Stepped<Table> {
+  readonly result: TableResult;
+  readonly table: Table | undefined;
+}
+
+/** What a build does at each step, and a dry run only works out. */
+export interface Steps<Table extends TableContents> {
+  /** The status of a table that has work. */
+  readonly working: 'built' | 'stale';
+  readonly load: (loader: SourceLoader) => Promise<readonly LoadOutcome<Table | undefined>[]>;
+  readonly carryOut: (plan: ModelPlan<Table | TableState>) => Promise<Stepped<Table | TableState>>;
+  /** Runs checks on a table that has had its turn. Absent if they can't be run. */
+  readonly checkLater?: (table: Table | TableState) => TableState | undefined;
+  readonly onResult?: (result: TableResult, ms: number) => void;
+}
+
+export interface Walk extends Planner {
+  readonly graph: Graph;
+  readonly selected: ReadonlySet<string>;
+  readonly stored: StoredTables;
+  readonly full: boolean;
+}
+
+/** The outcome of {@link walk}. */
+export interface Walked<Table> {
+  /** Of the selected tables, each after its inputs. */
+  readonly results: readonly TableResult[];
+  /** The selected tables that had their turn, as they are afterwards. */
+  readonly tables: ReadonlyMap<string, Table | TableState>;
+}
+
+/** DuckDB spreads one query over every core. A few at once fill the gaps between their phases. */
+const SIDE_BY_SIDE = Math.min(3, Math.max(2, availableParallelism()));
+
+const targetsOf = (model: Model, checks: readonly Check[]) =>
+  checks.flatMap((check) =>
+    check.kind === 'references' && check.table !== model.name ? check.table : [],
+  );
+
+export async function walk<Table extends TableContents>(
+  context: Walk,
+  steps: Steps<Table>,
+): Promise<Walked<Table>> {
+  const walker = new Walker(context, steps);
+  const nodes = [...context.graph.values()].filter(({ name }) => context.selected.has(name));
+  // One at a time, and before any model: a load has an engine and a memory budget of its own.
+  for (const node of nodes)
+    if (node.kind === 'source' && node.name === node.loader.tables[0])
+      await walker.load(node.loader);
+  await walker.buildModels(nodes);
+  for (const node of nodes) if (node.kind === 'model') await walker.runLateChecks(node.model);
+  const { results, tables } = walker;
+  return { results: nodes.flatMap(({ name }) => results.get(name) ?? []), tables };
+}
+
+class Walker<Table extends TableContents> {
+  readonly results = new Map<string, TableResult>();
+  readonly tables = new Map<string, Table | TableState>();
+
+  constructor(
+    private readonly context: Walk,
+    private readonly steps: Steps<Table>,
+  ) {}
+
+  async load(loader: SourceLoader): Promise<void> {
+    const [main = '', ...others] = loader.tables;
+    let since = performance.now();
+    try {
+      for (const { name, table, reason, notes, error, ...keys } of await this.steps.load(loader)) {
+        if (table) this.tables.set(name, table);
+        const shape = table?.shape ?? { columns: [], partitionBy: [] };
+        const result: TableResult = error
+          ? failedResult(name, error)
+          : {
+              name,
+              status: reason ? this.steps.working : 'fresh',
+              computed: shownKeys(shape, keys.computed),
+              changed: shownKeys(shape, keys.changed),
+              reason: reason ?? (loader.load ? 'up to date' : 'written elsewhere'),
+            };
+        this.#finish(notes?.length ? { ...result, notes } : result, since);
+        since = performance.now();
+      }
+    } catch (error) {
+      this.context.signal?.throwIfAborted();
+      this.#finish(failedResult(main, placed(error, { table: main })), since);
+      for (const name of others) this.#finish(skippedResult(name, main), since);
+    }
+  }
+
+  /** Each starts as soon as what it needs is done. */
+  async buildModels(nodes: readonly TableNode[]): Promise<void> {
+    const limit = pLimit(SIDE_BY_SIDE);
+    const started = new Map<string, Promise<void>>();
+    const start = (name: string): Promise<void> => {
+      const node = this.context.selected.has(name) ? this.context.graph.get(name) : undefined;
+      const done = started.get(name) ?? afterInputs(node);
+      started.set(name, done);
+      return done;
+    };
+    const afterInputs = async (node: TableNode | undefined) => {
+      if (node?.kind === 'broken')
+        this.#finish(failedResult(node.name, node.error), performance.now());
+      if (node?.kind !== 'model') return;
+      const { name, model, inputs } = node;
+      const checks = model.checks.filter((check) => !this.#isLate(model, check));
+      const needs = [...inputs, ...targetsOf(model, checks)];
+      await Promise.all(needs.map(start));
+      await limit(async () => {
+        const since = performance.now();
+        const missing = this.#firstUnusable(needs);
+        const result = missing
+          ? skippedResult(name, missing)
+          : await this.#attempt(name, () => this.#buildModel(model, checks));
+        this.#finish(result, since);
+      });
+    };
+    // Even after an abort, every query must have ended before the engine is closed.
+    const outcomes = await Promise.allSettled(nodes.map(({ name }) => start(name)));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  async runLateChecks(model: Model): Promise<void> {
+    const { name } = model;
+    const checks = model.checks.filter((check) => this.#isLate(model, check));
+    const targets = targetsOf(model, checks);
+    const first = this.results.get(name);
+    const table = this.tables.get(name);
+    const current = table && this.steps.checkLater?.(table);
+    if (checks.length === 0 || !first || !current || this.#firstUnusable([name, ...targets]))
+      return;
+    // With a selection, the other table may not be built yet. The check then stays due.
+    for (const target of targets) if (!(await this.#find(target))) return;
+
+    const since = performance.now();
+    const late = await this.#attempt(name, async () => {
+      const referenced = await this.#need(targets, name);
+      const step = { model, current, inputs: new Map(), checks, referenced };
+      return this.steps.carryOut(planChecks(this.context, step));
+    });
+    if (late.status === 'fresh') return;
+    const { computed, changed } = first;
+    const found = [...(first.checks ?? []), ...(late.checks ?? [])];
+    const base = late.status === 'failed' || first.status === 'fresh' ? late : first;
+    const result = { ...base, computed, changed, ...(found.length > 0 && { checks: found }) };
+    if (late.checks ?? late.error) this.#finish(result, since);
+    else this.results.set(name, result);
+  }
+
+  /** If another build saves the model first, this one plans again, and mostly finds the work done. */
+  #buildModel(model: Model, checks: readonly Check[]) {
+    const { name } = model;
+    return retryOnConflict(async (attempt) => {
+      const step = {
+        model,
+        checks,
+        current: await this.context.stored.latest(name),
+        inputs: await this.#need([...model.statement.tables.keys()], name),
+        referenced: await this.#need(targetsOf(model, checks), name),
+      };
+      const full = this.context.full && attempt === 0;
+      return this.steps.carryOut(await planModel(this.context, step, full));
+    });
+  }
+
+  async #attempt(name: string, step: () => Promise<Stepped<Table | TableState>>) {
+    try {
+      const { result, table } = await step();
+      if (table) this.tables.set(name, table);
+      return result;
+    } catch (error) {
+      this.context.signal?.throwIfAborted();
+      // The whole build starts again, since other tables have been computed from this one.
+      if (error instanceof MwError && error.code === 'CONFLICT') throw error;
+      return failedResult(name, placed(error, { table: name }));
+    }
+  }
+
+  /** A table that is not selected is read as it is published. */
+  async #find(name: string) {
+    const { selected, stored } = this.context;
+    return selected.has(name) ? this.tables.get(name) : stored.published(name);
+  }
+
+  async #need(names: readonly string[], by: string) {
+    const found = new Map<string, Table | TableState>();
+    for (const name of names) {
+      const table = await this.#find(name);
+      if (!table) throw notBuilt(name, by);
+      found.set(name, table);
+    }
+    return found;
+  }
+
+  /** A check that looks into a table made from this one can run only after both are computed. */
+  #isLate({ name }: Model, check: Check): boolean {
+    if (check.kind !== 'references' || check.table === name) return false;
+    return dependsOn(this.context.graph, check.table, name);
+  }
+
+  /** The first of these tables that this build tried and could not make. */
+  #firstUnusable(names: readonly string[]): string | undefined {
+    return names.find((name) => {
+      const result = this.results.get(name);
+      return result?.status === 'failed' || (result?.status === 'skipped' && !result.pending);
+    });
+  }
+
+  #finish(result: TableResult, since: number): void {
+    this.results.set(result.name, result);
+    this.steps.onResult?.(result, performance.now() - since);
+  }
+}
+
+/** The outcome for tables that nothing loads, or that a load would leave as they are. */
+export const untouched = <Table>(name: string, table: Table): LoadOutcome<Table> => ({
+  name,
+  table,
+  ...NO_WORK,
+});
