@@ -36,7 +36,8 @@ export function diagram(fsm: Fsm): SVGElement {
   }
 
   const drawn = arrows.map((arrow) => {
-    const [from, to] = [boxes[arrow.from], boxes[arrow.to]] as [Box, Box];
+    const from = boxes[arrow.from] as Box;
+    const to = boxes[arrow.to] as Box;
     const { d, x, y } = route(from, to, lanes.get(arrow) ?? 0);
     const meaning = `${stateName(fsm, arrow.from)} to ${stateName(fsm, arrow.to)} on r = ${label(arrow)}`;
     return svg(

@@ -175,7 +175,8 @@ function measure(
   { engine, mode, trial: { workload, cure, data, partitions, saltBuckets }, runs }: Entry,
   partitionRows: readonly number[],
 ): Measurement {
-  const [first, last] = [runs[0], runs.at(-1)] as [TimedRun, TimedRun];
+  const first = runs[0] as TimedRun;
+  const last = runs.at(-1) as TimedRun;
   const seconds = runs.map((run) => run.seconds);
   const ofRows = (figure: (rows: readonly number[]) => number) =>
     partitionRows.length > 0 ? figure(partitionRows) : null;

@@ -103,7 +103,7 @@ export class Merge {
       const second = child + 1 < heap.length ? heap[child + 1] : undefined;
       if (second?.precedes(first)) {
         first = second;
-        child = child + 1;
+        child++;
       }
       if (!first.precedes(moving)) break;
       heap[at] = first;

@@ -48,7 +48,8 @@ export function beforeMark(segments: readonly Segment[], mark: Mark, rank: numbe
 /** The records between two cuts. */
 export function between(segments: readonly Segment[], from: Cut, to: Cut): Segment[] {
   return segments.flatMap(({ path }, n) => {
-    const [first, last] = [from[n], to[n]] as [Position, Position];
+    const first = from[n] as Position;
+    const last = to[n] as Position;
     const records = last.index - first.index;
     return records > 0 ? { path, start: first.offset, end: last.offset, records } : [];
   });
