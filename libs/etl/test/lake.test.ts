@@ -40,6 +40,8 @@ describe('folders written key=value', () => {
     );
     expect(typesOf(await source.load())).toMatchObject({ dt: 'date', zip: 'long', kind: 'string' });
     expect(await source.query('select kind, zip from t')).toEqual([['x', '12345']]);
+    source.put({ 'dt=2026-03-01/zip=__HIVE_DEFAULT_PARTITION__/kind=7/a.parquet': bytes });
+    await source.load();
     source.put({ 'dt=2026-03-01/zip=02134/kind=7/a.parquet': bytes });
     await expect(source.load()).rejects.toThrow('Declare the column zip as text');
   });

@@ -1,6 +1,5 @@
 /** Values that all the rows of a file share, and that are not in it: those of its folders. */
-import type { DataType } from '@mw/partitioned-store';
-import { MwError } from '@mw/partitioned-store';
+import { MwError, type DataType } from '@mw/partitioned-store';
 import { literal, literals, sqlType } from '@mw/partitioned-store/duckdb';
 import { castText, meansNoValue, type Spelling } from '../casts/cast.js';
 import type { DeclaredColumn } from '../declared.js';
@@ -38,8 +37,9 @@ export function folderConstants(
 }
 
 /** An undeclared column keeps the type that it first had, so a code must not pass for a number. */
-export function checkFolderType({ name, header, type }: FolderColumn, stored: DataType): void {
-  if (stored !== 'long' || type === 'integer') return;
+export function checkFolderType(folder: FolderColumn, stored: DataType): void {
+  const { name, header, type, samples } = folder;
+  if (stored !== 'long' || type === 'integer' || samples.length === 0) return;
   const problem = `the folders ${header}=... held integers, and a new one does not`;
   throw new MwError('SCHEMA_MISMATCH', problem, { hint: `Declare the column ${name} as text.` });
 }
