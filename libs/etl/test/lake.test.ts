@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { inferSource } from '../src/index.js';
 import { parquetOf, sourceWith } from './support.js';
@@ -112,6 +112,12 @@ test('a Delta table is read only through its log', async () => {
   renameSync(lake.warehouse, `${source.root}/lake`);
   for (const files of ['lake', 'lake/raw/t/*.parquet', '**/*.parquet'])
     await expect(source.load({ files })).rejects.toThrow('lake/raw/t: this is a Delta table');
+  // Files that are named one by one are read, and naming their table later takes deleted rows out.
+  const parts = readdirSync(`${source.root}/lake/raw/t`).filter((name) =>
+    name.endsWith('.parquet'),
+  );
+  await source.load({ files: parts.map((name) => `lake/raw/t/${name}`) });
+  expect(await source.query('select n from t order by n')).toEqual([['1'], ['2']]);
   await source.load({ files: ['lake', 'lake/raw/t'] });
   expect(await source.query('select n from t')).toEqual([['2']]);
 });
