@@ -30,7 +30,8 @@ export async function open(
   flags: ProjectFlags,
 ): Promise<{ project: Project; signal: AbortSignal }> {
   const signal = interruptible();
-  const { findProject, openProject } = await import('@mw/project');
+  const { openProject } = await import('@mw/project');
+  const { findProject } = await import('@mw/project/internal');
   const project = await openProject(flags.project ?? findProject(), { warehouse: flags.warehouse });
   return { project, signal };
 }

@@ -1,5 +1,6 @@
 /** The declared columns, with what DuckDB makes of each one's `sql` and `format`. */
-import { didYouMean, MwError, type Column, type DataType, type Shape } from '@mw/partitioned-store';
+import { MwError, type Column, type DataType, type Shape } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { identifier, nodesOf, parseSql, SqlError, sqlType } from '@mw/partitioned-store/duckdb';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { parseTemporal } from './casts/temporal.js';

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
-import { isSideFile, portableGlob } from '@mw/partitioned-store';
+import { isSideFile, portableGlob } from '@mw/partitioned-store/internal';
 import { glob } from 'tinyglobby';
 import type { FileRef } from './bytes.js';
 import { DELTA_LOG, foldersAboveParquet, insideDeltaTable } from './files/inside-delta.js';

@@ -1,5 +1,6 @@
 /** Which of a file's fields feeds which column. */
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import type { Reading } from './batch.js';
 import type { DeclaredColumn } from './declared.js';
 import { distinctNames, headerKey, keysOfTwins, strictKey } from './names.js';

@@ -1,5 +1,6 @@
 /** Reads files into a typed work table, a batch at a time. */
-import { placed, type DataFile, type DataType } from '@mw/partitioned-store';
+import type { DataFile, DataType } from '@mw/partitioned-store';
+import { placed } from '@mw/partitioned-store/internal';
 import type { Batch, Reading, TextRows } from './batch.js';
 import type { DeclaredColumn } from './declared.js';
 import { batchesOf } from './formats.js';

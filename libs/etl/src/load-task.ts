@@ -1,11 +1,6 @@
 /** Reading some of a source's files, as plain data that any process which sees them can run. */
-import {
-  discard,
-  typeName,
-  type Cluster,
-  type DataFile,
-  type DataType,
-} from '@mw/partitioned-store';
+import { discard, type Cluster, type DataFile, type DataType } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { BATCH_BYTES } from './batch.js';
 import { declareColumns } from './declared.js';

@@ -1,8 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { contentOf, MwError } from '@mw/partitioned-store';
-import type { Cluster, Content, FileSet, PartitionKey, Shape } from '@mw/partitioned-store';
-import type { TableVersion } from '@mw/partitioned-store/internal';
+import {
+  MwError,
+  type Cluster,
+  type FileSet,
+  type PartitionKey,
+  type Shape,
+} from '@mw/partitioned-store';
+import { contentOf, type Content, type TableVersion } from '@mw/partitioned-store/internal';
 import { digestFiles, lacksDigests } from '@mw/partitioned-store/duckdb';
 import { findChanges } from './changes.js';
 import { folderColumns } from './files/folder-columns.js';

@@ -1,6 +1,7 @@
 /** What a changed declaration means for the rows that are already stored. */
 import { createHash } from 'node:crypto';
-import { shapeText, type Column, type Shape, type FileSet } from '@mw/partitioned-store';
+import type { Column, FileSet, Shape } from '@mw/partitioned-store';
+import { shapeText } from '@mw/partitioned-store/internal';
 import { FILE_VERSION, LINEAGE } from './declared.js';
 import type { Ledger } from './ledger.js';
 import { readingKeys, type Source } from './source.js';

@@ -1,5 +1,6 @@
 /** Turns what happened to a source's files into the next version of its table, unsaved. */
-import { discard, typeName, type Shape, type FileSet } from '@mw/partitioned-store';
+import { discard, type FileSet, type Shape } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import type { Changes } from './changes.js';
 import { declareColumns, shapeOf } from './declared.js';
 import { Draft, mixedPaths, type Edit } from './draft.js';

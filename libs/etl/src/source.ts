@@ -1,6 +1,7 @@
 /** A source's declaration: what people write, and the checked form that the loader works from. */
 import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import * as z from 'zod/mini';
 import { ACCESS_LOG_COLUMNS } from './delimited/access-log.js';
 import { parsePath } from './json/fields.js';

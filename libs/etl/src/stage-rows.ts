@@ -1,6 +1,7 @@
 /** Takes a typed work table to staged data files, and accounts for every row. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { countRows, MwError, typeName, type DataFile } from '@mw/partitioned-store';
+import { MwError, type DataFile } from '@mw/partitioned-store';
+import { countRows, DATA_FOLDER, typeName } from '@mw/partitioned-store/internal';
 import {
   identifier,
   literal,
@@ -8,7 +9,6 @@ import {
   storedColumns,
   type Session,
 } from '@mw/partitioned-store/duckdb';
-import { DATA_FOLDER } from '@mw/partitioned-store/internal';
 import { BATCH_BYTES, type Batch } from './batch.js';
 import type { Ingest, Span } from './ingest.js';
 import { describeRejects, stageRejects, TooManyRejects, type Reject } from './rejects.js';

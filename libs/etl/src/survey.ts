@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { placed } from '@mw/partitioned-store';
+import { placed } from '@mw/partitioned-store/internal';
 import pLimit from 'p-limit';
 import { encodingOf, readBytes, type FileRef } from './bytes.js';
 import { hasRoundedNumber } from './json/rounding.js';

@@ -1,7 +1,8 @@
 /** Decompression, within the limit on how far a file may grow. */
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { MwError, systemCode } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { systemCode } from '@mw/partitioned-store/internal';
 import { Decompress } from 'fzstd';
 import { checkUnpackedSize } from './limits.js';
 

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { removeTemporary } from '@mw/partitioned-store';
+import { removeTemporary } from '@mw/partitioned-store/internal';
 import { SqlError } from '@mw/partitioned-store/duckdb';
 import Papa from 'papaparse';
 import type { Batch, FieldTypes, Reading, TextRows } from './batch.js';

@@ -1,4 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
+import type { ErrorCode } from './error-codes.js';
 
 /** Where something went wrong. */
 export interface Place {
@@ -19,13 +20,13 @@ export interface ErrorDetails extends Place {
 export class MwError extends Error {
   override readonly name = 'MwError';
   /** Stable across releases, for programs to branch on. */
-  readonly code: string;
+  readonly code: ErrorCode;
   /** The cause in words, without the place or the hint. */
   readonly problem: string;
   readonly place: Place;
   readonly hint: string | undefined;
 
-  constructor(code: string, problem: string, { hint, cause, ...place }: ErrorDetails = {}) {
+  constructor(code: ErrorCode, problem: string, { hint, cause, ...place }: ErrorDetails = {}) {
     const line = place.line === undefined ? '' : `:${place.line}`;
     const where = place.file === undefined ? place.table : place.file + line;
     super(`${where ? `${where}: ` : ''}${problem}${hint ? `\n${hint}` : ''}`, { cause });
@@ -44,8 +45,18 @@ export function placed(error: unknown, place: Place): MwError {
     return new MwError(code, problem, { ...place, cause: error });
   }
   const own = error.place.file === undefined ? place : { table: place.table };
-  const { code, problem, hint, cause } = error;
-  return new MwError(code, problem, { ...own, ...error.place, hint, cause });
+  return restated(error, { ...own, ...error.place });
+}
+
+/** A copy of an error with another place, problem or hint. It has the same class and other fields. */
+export function restated<E extends MwError>(
+  error: E,
+  { problem = error.problem, hint = error.hint, ...place }: ErrorDetails & { problem?: string },
+): E {
+  const copy = new MwError(error.code, problem, { cause: error.cause, ...place, hint });
+  const added = Object.entries(error).filter(([key]) => !Object.hasOwn(copy, key));
+  Object.assign(copy, Object.fromEntries(added), { name: error.name });
+  return Object.setPrototypeOf(copy, Object.getPrototypeOf(error) as object) as E;
 }
 
 /** "Did you mean x?" when one of `known` is a likely spelling of `name`. */

@@ -1,42 +1,31 @@
 export type { Cluster } from './warehouse/cluster.js';
 export { commit, type Change } from './log/commit.js';
 export { compact, type Compaction, type CompactOptions } from './upkeep/compact.js';
-export {
-  changedPartitions,
-  contentOf,
-  rowsIn,
-  type Content,
-  type FileDigests,
-} from './table/content.js';
-export { checkFile, damageTo, discard } from './table/data-file.js';
-export { DiskStorage, storageOf } from './storage/disk.js';
+export { type FileDigests } from './table/content.js';
+export { discard } from './table/data-file.js';
+export { DiskStorage } from './storage/disk.js';
 export { MemoryStorage, type MemoryStorageOptions, type StorageCall } from './storage/memory.js';
-export { SubStorage, type ByteRange, type Storage, type StoredFile } from './storage/storage.js';
-export { makeFolder } from './storage/durable.js';
-export { checkIsFolder, didYouMean, MwError, placed, systemCode } from './errors.js';
+export { type ByteRange, type Storage, type StoredFile } from './storage/storage.js';
+export { MwError } from './errors.js';
+export type { ErrorCode } from './error-codes.js';
 export type { ErrorDetails, Place } from './errors.js';
 export { selectFiles, type Conditions, type Filter, type Tests } from './table/filter.js';
 export { history, type HistoryEntry } from './log/history.js';
-export { deletionVectorId, type DeletionVector, type PartitionValues } from './log/log.js';
-export { filesByPartition, partitionKey, prune, sortKeys } from './table/partitions.js';
+export { type DeletionVector, type PartitionValues } from './log/log.js';
+export { prune } from './table/partitions.js';
 export type { Operand, PartitionFilter, PartitionKey } from './table/partitions.js';
-export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
 export { dropTables, latestRelease, openReleased } from './warehouse/by-folder.js';
 export { publishRelease, releaseAt, tableDir } from './warehouse/by-folder.js';
 export type { Release, ReleaseContent, ReleasedTable } from './warehouse/by-folder.js';
 export { restore } from './upkeep/restore.js';
 export { scan, scanColumns, type ColumnBatch, type ScanOptions } from './table/scan.js';
-export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
 export type { Column, DataType, PrimitiveType, Shape } from './types/schema.js';
-export { isSideFile } from './storage/side-files.js';
 export { findTable, openTable } from './log/snapshot.js';
 export type { At, DataFile, FileSet, Snapshot } from './log/snapshot.js';
-export { commitWithState, loadState, readState, type BuildState } from './log/state.js';
-export { countRows } from './log/statistics.js';
+export { commitWithState, readState, type BuildState } from './log/state.js';
 export { vacuum, type Vacuumed, type VacuumOptions } from './upkeep/vacuum.js';
 export { vacuumWarehouse, type WarehouseVacuumOptions } from './warehouse/vacuum.js';
 export type { Row, Value } from './types/values.js';
-export { tableNameProblem } from './warehouse/table-names.js';
 export {
   addColumns,
   append,
@@ -47,4 +36,3 @@ export {
   stageRows,
 } from './table/write.js';
 export type { Rows, StageRowsOptions, WriteOptions } from './table/write.js';
-export { makeWorkFolder, thisWriter, writeFor } from './storage/writer.js';

@@ -7,3 +7,18 @@ export { pendingVersion, type PendingVersion } from './warehouse/pending-version
 export type { Failure, StoredRelease } from './warehouse/release-files.js';
 export { DATA_FOLDER, stateKey, type TableVersion } from './warehouse/table-version.js';
 export { retryOnConflict, Warehouse } from './warehouse/warehouse.js';
+export { changedPartitions, contentOf, rowsIn, type Content } from './table/content.js';
+export { checkFile, damageTo } from './table/data-file.js';
+export { storageOf } from './storage/disk.js';
+export { SubStorage } from './storage/storage.js';
+export { makeFolder } from './storage/durable.js';
+export { checkIsFolder, didYouMean, placed, restated, systemCode } from './errors.js';
+export { deletionVectorId } from './log/log.js';
+export { filesByPartition, partitionKey, sortKeys } from './table/partitions.js';
+export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
+export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
+export { isSideFile } from './storage/side-files.js';
+export { loadState } from './log/state.js';
+export { countRows } from './log/statistics.js';
+export { tableNameProblem } from './warehouse/table-names.js';
+export { makeWorkFolder, thisWriter, writeFor } from './storage/writer.js';

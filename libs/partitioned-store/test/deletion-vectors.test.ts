@@ -5,6 +5,7 @@ import { contents } from '#testing/files';
 import { field, foreignTable, metaData, protocol } from '#testing/foreign-delta';
 import { FILE_NUMBER, scanSql } from '../src/duckdb/index.js';
 import * as store from '../src/index.js';
+import { countRows } from '../src/internal.js';
 import { connect, numbers, read, rowsOf, sameRows } from './support.js';
 
 const upTo = (count: number) => Array.from({ length: count }, (_, n) => n);
@@ -30,7 +31,7 @@ test.each(['i', 'u', 'p'])('a vector of the storage type %s hides its rows', asy
   const table = await withDeleted(20, [0, 7, 8, 15], storage);
   const left = upTo(20).filter((n) => ![0, 7, 8, 15].includes(n));
   expect((await sameRows(await connect(), table)).map(({ n }) => n)).toEqual(left);
-  expect(store.countRows(table.files)).toBe(16);
+  expect(countRows(table.files)).toBe(16);
 });
 
 test('runs, dense and sparse parts are found across row groups, also past skipped ones', async () => {

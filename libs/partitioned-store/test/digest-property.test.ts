@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
 import { digestFiles, lacksDigests, rowHash, scanSql, stage } from '../src/duckdb/index.js';
-import { append, contentOf, createTable, selectFiles } from '../src/index.js';
+import { append, createTable, selectFiles } from '../src/index.js';
+import { contentOf } from '../src/internal.js';
 import { decimalText } from '../src/types/values.js';
 import { connect, rowsOf } from './support.js';
 

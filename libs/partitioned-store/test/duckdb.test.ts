@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { folder } from '#testing/files';
 import { digestFiles, identifier, literal, rowHash, stage } from '../src/duckdb/index.js';
-import { contentOf } from '../src/index.js';
+import { contentOf } from '../src/internal.js';
 import { connect, read } from './support.js';
 
 describe('values', () => {

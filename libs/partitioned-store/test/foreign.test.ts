@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folder, realData } from '#testing/files';
 import * as store from '../src/index.js';
+import { countRows } from '../src/internal.js';
 import { connect, logFile, rowsOf, sameRows } from './support.js';
 
 const root = join(realData, 'delta');
@@ -24,7 +25,7 @@ describe.skipIf(!realData)('tables that Spark and delta-rs wrote', () => {
       for (const [version, count] of Object.entries(counts)) {
         const past = await store.openTable(join(root, name), { version: Number(version) });
         expect(await sameRows(session, past), `${name} ${version}`).toHaveLength(count);
-        expect(store.countRows(past.files) ?? count).toBe(count);
+        expect(countRows(past.files) ?? count).toBe(count);
       }
       const table = await store.openTable(join(root, name));
       if (!latest) continue;

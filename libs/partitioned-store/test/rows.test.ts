@@ -158,7 +158,7 @@ describe('writes', () => {
         for (let n = 0; n < 500_000; n++) yield { p: n % 500, s: Buffer.alloc(1000, n + ' ').toString() };
       }
       const { files } = await store.append(await store.openTable(${JSON.stringify(dir)}), rows());
-      console.log([files.length, store.countRows(files)].join(' '));`;
+      console.log([files.length, internal.countRows(files)].join(' '));`;
     expect(await inProcess(script, 'export NODE_OPTIONS=--max-old-space-size=256')).toBe(
       '500 500000',
     );

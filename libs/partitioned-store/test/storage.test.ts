@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folder, write } from '#testing/files';
 import * as store from '../src/index.js';
+import { SubStorage, loadState } from '../src/internal.js';
 import { connect, dailyTable, inProcess, numbers, read, storages, storedPaths } from './support.js';
 
 describe.each(storages)('a storage in $kind', ({ make, other }) => {
@@ -36,7 +37,7 @@ describe.each(storages)('a storage in $kind', ({ make, other }) => {
 
   test('gives an uploaded file to another client, also through a folder of it', async () => {
     const storage = make();
-    const [mine, theirs] = [storage, other(storage)].map((each) => new store.SubStorage(each, 't'));
+    const [mine, theirs] = [storage, other(storage)].map((each) => new SubStorage(each, 't'));
     write(mine.folder, { 'p/f': 'rows' });
     await mine.upload(['p/f']);
     await theirs.download(['p/f', 'not-stored']);
@@ -53,7 +54,7 @@ describe.each(storages)('a storage in $kind', ({ make, other }) => {
     const open = () => store.openTable(other(storage));
     expect(await numbers(await open())).toEqual([1]);
     expect(await read(await connect(), await open())).toEqual([{ day: 1, n: 1 }]);
-    expect(await store.loadState(await open())).toMatchObject({ n: 5 });
+    expect(await loadState(await open())).toMatchObject({ n: 5 });
   });
 
   test('refuses to restore a version whose file is missing or cut', async () => {
@@ -71,7 +72,7 @@ describe('a disk', () => {
   test('lists no file behind a link, and takes absolute paths and ones with ..', async () => {
     const [root, outside] = [folder({ 't/own': '', 'u/near': 'near' }), folder({ far: 'far' })];
     symlinkSync(outside, join(root, 't/link'));
-    const table = new store.SubStorage(new store.DiskStorage(root), 't');
+    const table = new SubStorage(new store.DiskStorage(root), 't');
     expect(await storedPaths(table)).toEqual(['own']);
     expect(String(await table.read(join(outside, 'far')))).toBe('far');
     expect(String(await table.read('../u/near'))).toBe('near');

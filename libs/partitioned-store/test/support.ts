@@ -73,10 +73,11 @@ export const numbers = async (table) =>
 export const logFile = (dir: string, version: number, ending = 'json') =>
   join(dir, '_delta_log', `${String(version).padStart(20, '0')}.${ending}`);
 
-/** Runs a module in a process of its own, with the built library as `store`. */
+/** Runs a module in a process of its own, with the built library as `store` and `internal`. */
 export async function inProcess(code: string, shell = '') {
-  const entry = JSON.stringify(new URL('../dist/index.js', import.meta.url).href);
-  const script = `import * as store from ${entry};\n${code}`;
+  const entry = (name) => JSON.stringify(new URL(`../dist/${name}.js`, import.meta.url).href);
+  const script = `import * as store from ${entry('index')};
+    import * as internal from ${entry('internal')};\n${code}`;
   const args = [
     '-c',
     `${shell}\nexec "$@"`,

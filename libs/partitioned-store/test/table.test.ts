@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { contents, folder } from '#testing/files';
 import { stage } from '../src/duckdb/index.js';
 import * as store from '../src/index.js';
+import { countRows } from '../src/internal.js';
 import { connect, dailyTable, numbers, read } from './support.js';
 
 const day = (n: number, x: number) => `select date '2026-03-0${n}' as dt, ${x} as x`;
@@ -27,7 +28,7 @@ describe('commits', () => {
     expect(await xs(await store.openTable(dir, { version: 2 }))).toEqual([10, 20, 21]);
     expect(await xs(await store.openTable(dir, { version: 0 }))).toEqual([]);
     expect(await xs(store.prune(appended, { dt: (dt) => dt > '2026-03-01' }))).toEqual([20, 21]);
-    expect(store.countRows(appended.files)).toBe(3);
+    expect(countRows(appended.files)).toBe(3);
     expect(await store.openTable(dir, { version: 2 })).toEqual(appended);
   });
 
@@ -138,7 +139,7 @@ describe('partition values', () => {
     const session = await connect({ memory: '256MB', threads: 2 });
     const sql = 'select range % 500 as p, repeat(md5(range::text), 32) as s from range(500000)';
     const { files } = await stage(session, sql, { dir: folder(), partitionBy: ['p'] });
-    expect([files.length, store.countRows(files)]).toEqual([500, 500_000]);
+    expect([files.length, countRows(files)]).toEqual([500, 500_000]);
   });
 });
 

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { everyType, everyValue } from '#testing/delta-rows';
 import { contents, folder, write } from '#testing/files';
 import * as store from '../src/index.js';
+import { thisWriter } from '../src/internal.js';
 import { dailyTable, inProcess, logFile, numbers, rowsOf, storages } from './support.js';
 
 const DAY_MS = 864e5;
@@ -141,9 +142,9 @@ describe('vacuum', () => {
 
   test('clears the work folder and unfinished files of an ended process', async () => {
     const { dir } = await dailyTable();
-    const name = `x-${await inProcess('console.log(store.thisWriter())')}`;
+    const name = `x-${await inProcess('console.log(internal.thisWriter())')}`;
     const left = [`_delta_log/.${name}.tmp`, `_staging-${name}`];
-    const running = `_staging-x-${store.thisWriter()}`;
+    const running = `_staging-x-${thisWriter()}`;
     write(dir, { [left[0]]: 'a', [`${left[1]}/day=1/a.parquet`]: 'bc', [`${running}/a`]: '' });
     expect(await store.vacuum(dir, { apply: true })).toEqual({ files: left, bytes: 3 });
     expect(readdirSync(dir)).toEqual(['_delta_log', running]);

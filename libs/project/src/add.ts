@@ -2,7 +2,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inferSource, type Inference, type InferOptions, type SourceDeclaration } from '@mw/etl';
-import { MwError, tableNameProblem } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { tableNameProblem } from '@mw/partitioned-store/internal';
 import { isMap, parseDocument } from 'yaml';
 import { CONFIG_FILE, parseConfig } from './config.js';
 import { replaceFile } from './replace-file.js';

@@ -2,8 +2,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { rejectsTableName, sourceSchema, type SourceDeclaration } from '@mw/etl';
-import { MwError, tableNameProblem } from '@mw/partitioned-store';
-import { readYaml, type Yaml } from '@mw/sql-warehouse';
+import { MwError } from '@mw/partitioned-store';
+import { tableNameProblem } from '@mw/partitioned-store/internal';
+import { readYaml, type Yaml } from '@mw/sql-warehouse/internal';
 import * as z from 'zod/mini';
 
 export const CONFIG_FILE = 'mw.yaml';

@@ -1,13 +1,11 @@
 export type { Inference, SourceDeclaration } from '@mw/etl';
-export { MwError } from '@mw/partitioned-store';
+export { MwError, type ErrorCode } from '@mw/partitioned-store';
 export type { ResultStream, Row, Value } from '@mw/partitioned-store/duckdb';
-export { describeKeys } from '@mw/sql-warehouse';
 export type { BuildResult, CheckReport, CheckResult, Plan, PlannedTable } from '@mw/sql-warehouse';
 export type { Progress, QueryResult, TableResult, Verification, Verified } from '@mw/sql-warehouse';
 export type { AddOptions } from './add.js';
-export { findProject } from './config.js';
-export { cellText, readCells, type Cells } from './formats.js';
-export { initProject, listTemplates } from './init.js';
+export { type Cells } from './formats.js';
+export { initProject } from './init.js';
 export { openProject } from './project.js';
 export type {
   BuildOptions,
@@ -24,7 +22,6 @@ export type { QueryName, QueryRow, Schema, TableName } from './schema.js';
 export type { ProjectTable } from './tables.js';
 export type { TypesOptions } from './types-file.js';
 export type { ModelTest, TestReport, TestResult } from '@mw/sql-warehouse';
-export { replaceFile } from './replace-file.js';
 export type { Output } from './queries.js';
 export type { Forgotten } from './sources.js';
 export type { Compared, Comparison } from '@mw/sql-warehouse';

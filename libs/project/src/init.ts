@@ -3,7 +3,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { appendFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { didYouMean, makeFolder, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean, makeFolder } from '@mw/partitioned-store/internal';
 import { stringify } from 'yaml';
 import { CONFIG_FILE } from './config.js';
 

@@ -2,7 +2,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunOptions } from '@mw/mapreduce';
-import { makeWorkFolder } from '@mw/partitioned-store';
+import { makeWorkFolder } from '@mw/partitioned-store/internal';
 import { identifier, literal, scanSql, withEngine } from '@mw/partitioned-store/duckdb';
 
 /** The columns in which a source records where each row came from. */

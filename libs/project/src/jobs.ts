@@ -3,15 +3,11 @@ import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parseType, storedType } from '@mw/etl';
 import type { Input, JobUse, LoadedJob, OutputColumn, RunOptions, RunResult } from '@mw/mapreduce';
-import { checkShape, didYouMean, MwError, tableNameProblem } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { checkShape, didYouMean, tableNameProblem } from '@mw/partitioned-store/internal';
 import { fileList, identifier, emptySql, sqlType } from '@mw/partitioned-store/duckdb';
-import {
-  openReleaseView,
-  readSqlFiles,
-  type CodeModel,
-  type CodeModelFile,
-  type SqlFile,
-} from '@mw/sql-warehouse';
+import { readSqlFiles, type CodeModel, type CodeModelFile, type SqlFile } from '@mw/sql-warehouse';
+import { openReleaseView } from '@mw/sql-warehouse/internal';
 import { jobFiles } from './job-files.js';
 import { tableSorter } from './job-input.js';
 import type { Workspace } from './workspace.js';

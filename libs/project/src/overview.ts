@@ -1,9 +1,10 @@
 /** All that a report shows, as plain data. */
 import { rejectsTableName } from '@mw/etl';
-import { MwError, placed } from '@mw/partitioned-store';
-import { Warehouse } from '@mw/partitioned-store/internal';
+import { MwError } from '@mw/partitioned-store';
+import { placed, Warehouse } from '@mw/partitioned-store/internal';
 import { tableIdentifier } from '@mw/partitioned-store/duckdb';
 import * as sql from '@mw/sql-warehouse';
+import { type QueryHeader, readQueryHeader, streamQuery } from '@mw/sql-warehouse/internal';
 import { readCells, type Cells } from './formats.js';
 import { readTimeline, type Timeline } from './last-build.js';
 import { savedQueries } from './queries.js';
@@ -102,7 +103,7 @@ async function describeTables(
       checks: checks.filter((check) => check.table === table.name),
       rejects: rejected?.stored && {
         count: rejected.stored.rows,
-        ...(await sql.streamQuery(
+        ...(await streamQuery(
           sample(rejected.name),
           { ...options, limit: REJECTS_SHOWN },
           readCells,
@@ -117,12 +118,12 @@ async function readPanels(root: string, options: sql.WarehouseOptions): Promise<
   const panels: Panel[] = [];
   for (const query of await savedQueries(root)) {
     const { name, file } = query;
-    let header: sql.QueryHeader = {};
+    let header: QueryHeader = {};
     try {
-      header = sql.readQueryHeader(query);
+      header = readQueryHeader(query);
       const { chart, description } = header;
       if (!chart) continue;
-      const result = await sql.streamQuery(query, { ...options, limit: CHART_ROWS + 1 }, readCells);
+      const result = await streamQuery(query, { ...options, limit: CHART_ROWS + 1 }, readCells);
       if (result.rows.length > CHART_ROWS)
         throw new MwError(
           'BAD_CHART',

@@ -1,9 +1,18 @@
 import { join, resolve } from 'node:path';
-import { checkIsFolder, scan } from '@mw/partitioned-store';
+import { scan } from '@mw/partitioned-store';
+import { checkIsFolder } from '@mw/partitioned-store/internal';
 import * as sql from '@mw/sql-warehouse';
+import {
+  compareTwins,
+  exportDuckDB,
+  exportParquet,
+  openReleaseView,
+  readTests,
+  streamQuery,
+} from '@mw/sql-warehouse/internal';
 import { addSource } from './add.js';
 import type { Project, QueryOptions } from './api.js';
-import { loadersOf } from './feeds.js';
+import { loadersOf } from './loaders.js';
 import { jobModels, runProjectJob } from './jobs.js';
 import { timedBuild } from './last-build.js';
 import { overview } from './overview.js';
@@ -64,7 +73,7 @@ export async function openProject<S extends Schema = Untyped>(
         yield* scan(await project.snapshot(table, { draft: call.draft }), call);
       }),
     streamQuery: async (text, call, consume) =>
-      sql.streamQuery(await resolveQuery(root, text), await withCall(call), consume),
+      streamQuery(await resolveQuery(root, text), await withCall(call), consume),
     writeQuery: async (text, call) =>
       writeResult(await resolveQuery(root, text), await withCall(call), call),
     queries: async () => (await savedQueries(root)).map(({ name }) => name),
@@ -73,7 +82,7 @@ export async function openProject<S extends Schema = Untyped>(
     test: async (call = {}) => {
       const files = await sql.readSqlFiles(join(root, 'tests'), root, 'yaml');
       files.push(...(await sql.readSqlFiles(join(root, 'tests'), root, 'yml')));
-      return sql.runTests(files.flatMap(sql.readTests), await withCall(call));
+      return sql.runTests(files.flatMap(readTests), await withCall(call));
     },
     testModel: async (test, call = {}) => {
       for (const { error } of (await sql.runTests([test], await withCall(call))).tests)
@@ -95,13 +104,13 @@ export async function openProject<S extends Schema = Untyped>(
       const now = workspace();
       return overview(now, await withCall(call, now));
     },
-    compare: async (call = {}) => sql.compareTwins(await withCall(call)),
+    compare: async (call = {}) => compareTwins(await withCall(call)),
     runJob: async (job, call = {}) => runProjectJob(workspace(), job, call),
     tables: async (call = {}) => listTables(workspace(), await withCall(call)),
     add: async (call) => addSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
     snapshot: async (name, call) => {
-      const view = await sql.openReleaseView(warehouse, call);
+      const view = await openReleaseView(warehouse, call);
       const { dir, columns, partitionBy, files, version } = await view.open(name);
       return { dir, columns, partitionBy, files, version };
     },
@@ -115,7 +124,7 @@ export async function openProject<S extends Schema = Untyped>(
     compact: async (call = {}) => compactTables(workspace(), call),
     vacuum: async (call = {}) => vacuumTables(workspace(), call),
     export: async (format, path, call = {}) =>
-      (format === 'duckdb' ? sql.exportDuckDB : sql.exportParquet)(path, await withCall(call)),
+      (format === 'duckdb' ? exportDuckDB : exportParquet)(path, await withCall(call)),
   };
   // A schema is the caller's word for what the rows are. `mw types --check` keeps it true.
   return project as unknown as Project<S>;

@@ -3,14 +3,10 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { didYouMean, MwError } from '@mw/partitioned-store';
-import {
-  queryToParquet,
-  readSqlFiles,
-  streamQuery,
-  type QueryOptions,
-  type SqlFile,
-} from '@mw/sql-warehouse';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
+import { readSqlFiles, type QueryOptions, type SqlFile } from '@mw/sql-warehouse';
+import { queryToParquet, streamQuery } from '@mw/sql-warehouse/internal';
 import { csvChunks, jsonChunks } from './formats.js';
 import { replaceFile } from './replace-file.js';
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { realpath, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store';
+import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store/internal';
 
 /** Lets `write` fill a draft, which takes the place of `path` only if all went well. */
 export async function replaceFile(

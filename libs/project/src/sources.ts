@@ -1,8 +1,8 @@
 /** What a project knows of its sources' files. */
 import { forgetFiles, sourceStatus, type SourceStatus } from '@mw/etl';
-import { didYouMean, MwError } from '@mw/partitioned-store';
-import { Warehouse } from '@mw/partitioned-store/internal';
-import { inConfig } from './feeds.js';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean, Warehouse } from '@mw/partitioned-store/internal';
+import { inConfig } from './loaders.js';
 import { sourceOptions, type Workspace } from './workspace.js';
 
 /** The rows that one source gave up. */

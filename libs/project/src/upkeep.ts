@@ -1,9 +1,9 @@
 /** History, restore, drop, compaction and vacuum. Each change goes through a release. */
 import { durationMs, mustNotCompact, sourceStatus } from '@mw/etl';
-import { countRows, MwError, vacuumWarehouse } from '@mw/partitioned-store';
+import { MwError, vacuumWarehouse } from '@mw/partitioned-store';
+import { countRows, DATA_FOLDER, retryOnConflict, Warehouse } from '@mw/partitioned-store/internal';
 import { scanSql, stage, withEngine } from '@mw/partitioned-store/duckdb';
 import * as store from '@mw/partitioned-store/internal';
-import { DATA_FOLDER, retryOnConflict, Warehouse } from '@mw/partitioned-store/internal';
 import { sourceOptions, sweepScratch, type Workspace } from './workspace.js';
 
 /** A published version of a table. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { portableGlob } from '@mw/partitioned-store';
+import { portableGlob } from '@mw/partitioned-store/internal';
 import { watch, type FSWatcher } from 'chokidar';
 import picomatch from 'picomatch';
 import { CONFIG_FILE, readConfig } from './config.js';

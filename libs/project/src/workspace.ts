@@ -3,8 +3,9 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SourceDeclaration, SourceOptions } from '@mw/etl';
 import type { JobCluster } from '@mw/mapreduce';
-import { removeTemporary, systemCode, type Cluster } from '@mw/partitioned-store';
-import type { Yaml } from '@mw/sql-warehouse';
+import type { Cluster } from '@mw/partitioned-store';
+import { removeTemporary, systemCode } from '@mw/partitioned-store/internal';
+import type { Yaml } from '@mw/sql-warehouse/internal';
 import { readConfig, type Config } from './config.js';
 
 export interface Workspace {

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
-import { initProject, listTemplates, openProject } from '../src/index.js';
+import { initProject, openProject } from '../src/index.js';
+import { listTemplates } from '../src/internal.js';
 
 const shop = (files = {}) =>
   openProject(

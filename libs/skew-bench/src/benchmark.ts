@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { duckdbEngine } from './engines/duckdb.js';
 import {
   MODES,

@@ -1,6 +1,7 @@
 /** Shows how a table's rows would be spread over partitions if it were shuffled by one column. */
 import { Decimal, partitionOf, type Key } from '@mw/mapreduce';
-import { didYouMean, MwError, typeName, type FileSet } from '@mw/partitioned-store';
+import { MwError, type FileSet } from '@mw/partitioned-store';
+import { didYouMean, typeName } from '@mw/partitioned-store/internal';
 import { identifier, scanSql, withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
 import { checkRange } from './limits.js';
 import { skewRatio } from './results/result.js';

@@ -52,8 +52,9 @@ async function runBuildTask(
   task: unknown,
   scratch: string,
 ) {
-  const [{ MwError, placed }, { withEngine }] = await Promise.all([
+  const [{ MwError }, { placed }, { withEngine }] = await Promise.all([
     import('@mw/partitioned-store'),
+    import('@mw/partitioned-store/internal'),
     import('@mw/partitioned-store/duckdb'),
   ]);
   const isModel = spec.kind === 'model';
@@ -63,7 +64,7 @@ async function runBuildTask(
       (engine) =>
         engine.session<unknown>(async (session) =>
           isModel
-            ? (await import('@mw/sql-warehouse')).runTask(session, task as never)
+            ? (await import('@mw/sql-warehouse/internal')).runTask(session, task as never)
             : (await import('@mw/etl')).runLoadTask(session, engine.scratch, task as never),
         ),
     );
@@ -88,7 +89,7 @@ async function work(folder: string): Promise<void> {
   if (spec.version !== VERSION)
     throw new Error(`${thisExecutor()} has mw ${VERSION}, and the driver ${spec.version}`);
   if (existsSync(join(folder, FAILURE_FILE))) process.exit(1);
-  (await import('@mw/partitioned-store')).writeFor(spec.writer);
+  (await import('@mw/partitioned-store/internal')).writeFor(spec.writer);
   const scratch = await mkdtemp(resolve('mw-'));
   process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
   const progress = new Int32Array(new SharedArrayBuffer(64));

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename } from 'node:path';
 import type { RemoteJob } from '@mw/mapreduce';
+import type { ErrorCode } from '@mw/partitioned-store';
 import type { EngineOptions } from '@mw/partitioned-store/duckdb';
 
 export const VERSION = (
@@ -36,7 +37,7 @@ export const FAILURE_FILE = 'failure.json';
 
 /** An error as plain data. `facts` is set for an error from DuckDB. */
 export interface SentError {
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly problem: string;
   readonly place?: object;
   readonly hint?: string;

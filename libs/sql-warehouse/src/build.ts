@@ -1,6 +1,6 @@
 /** A whole build: walk the graph, saving a pending version of each table that changes, and release. */
-import { rowsIn, type Cluster } from '@mw/partitioned-store';
-import { retryOnConflict, Warehouse } from '@mw/partitioned-store/internal';
+import type { Cluster } from '@mw/partitioned-store';
+import { retryOnConflict, rowsIn, Warehouse } from '@mw/partitioned-store/internal';
 import { orphansOf, readGraph, selectTables } from './model/graph.js';
 import type { LoadOutcome, Selection, SourceLoader, WarehouseOptions } from './options.js';
 import { readClock } from './plan/clock.js';

@@ -1,7 +1,7 @@
 /** The `column=value` folders of a Parquet export. Readers take the values from their names. */
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { systemCode } from '@mw/partitioned-store';
+import { systemCode } from '@mw/partitioned-store/internal';
 
 type Partition = readonly (readonly [column: string, value: string | null])[];
 

@@ -94,7 +94,7 @@ Examples:
 
 async function printTable(project: Project, query: string, options: QueryOptions): Promise<void> {
   const [{ readCells }, { grid }] = await Promise.all([
-    import('@mw/project'),
+    import('@mw/project/internal'),
     import('../print/grid.js'),
   ]);
   const shown = options.limit ?? TABLE_ROWS;

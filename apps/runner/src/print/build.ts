@@ -1,12 +1,6 @@
 /** A build as it runs, its summary, and a plan. */
-import {
-  describeKeys,
-  type BuildResult,
-  type Plan,
-  type Progress,
-  type TableResult,
-  type WatchOptions,
-} from '@mw/project';
+import type { BuildResult, Plan, Progress, TableResult, WatchOptions } from '@mw/project';
+import { describeKeys } from '@mw/project/internal';
 import { checkText } from './checks.js';
 import { statusLine } from './status-line.js';
 import { counted, duration, errorText, indent, paint, tell, visible } from './terminal.js';

@@ -1,4 +1,5 @@
-import { describeKeys, type CheckResult, type Verified } from '@mw/project';
+import type { CheckResult, Verified } from '@mw/project';
+import { describeKeys } from '@mw/project/internal';
 import { counted } from '@mw/partitioned-store/text';
 import { rowGrid } from './grid.js';
 import { errorText, indent, paint, visible } from './terminal.js';

@@ -1,5 +1,5 @@
 /** CSV and its kin. */
-import { placed } from '@mw/partitioned-store';
+import { placed } from '@mw/partitioned-store/internal';
 import { fileList, literal } from '@mw/partitioned-store/duckdb';
 import { groupFiles, type Batch, type Reading, type TextRecord, type TextRows } from '../batch.js';
 import { compressionOf, isUtf8, readText } from '../bytes.js';

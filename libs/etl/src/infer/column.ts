@@ -1,5 +1,6 @@
 /** A column's type from its evidence, down through lists and objects. */
-import { MwError, typeName } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { declarableType, isTemporal, listOf, structOf, type SourceType } from '../source-type.js';
 import {

@@ -1,5 +1,6 @@
 /** Writes a declaration from the evidence, with what later files must keep to. */
-import { didYouMean, MwError, typeName } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean, typeName } from '@mw/partitioned-store/internal';
 import { identifier, type Session } from '@mw/partitioned-store/duckdb';
 import type { FolderColumn } from '../files/folder-columns.js';
 import { distinctNames, headerKey } from '../names.js';

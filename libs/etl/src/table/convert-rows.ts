@@ -2,7 +2,8 @@
  * Fits stored rows to a changed declaration. Their files may have gone, so the new values come from
  * the stored ones, and a change that would lose any is refused.
  */
-import { MwError, typeName, type DataType, type FileSet } from '@mw/partitioned-store';
+import { MwError, type DataType, type FileSet } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import { identifier, literals } from '@mw/partitioned-store/duckdb';
 import { FILE_VERSION, shapeOf } from '../declared.js';
 import type { Edit, Reshape } from '../draft.js';

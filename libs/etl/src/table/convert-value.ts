@@ -1,5 +1,6 @@
 /** The SQL that gives a stored value another type, and says whether that would lose anything. */
-import { typeName, type DataType } from '@mw/partitioned-store';
+import type { DataType } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import { identifier, literal, literals, sqlType } from '@mw/partitioned-store/duckdb';
 import { castText, meansNoValue, type Spelling } from '../casts/cast.js';
 import { isNumeric, isTemporal, partsOf, storedType, type SourceType } from '../source-type.js';

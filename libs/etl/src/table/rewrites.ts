@@ -1,5 +1,6 @@
 /** Compares a rewritten file's rows with those that it had, and stops a load that would drop history. */
-import { MwError, typeName, type Shape, type FileSet } from '@mw/partitioned-store';
+import { MwError, type FileSet, type Shape } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import { identifier, literals, scanSql } from '@mw/partitioned-store/duckdb';
 import type { Entry } from '../ledger.js';
 import { storedColumnsOf } from '../redeclare.js';

@@ -1,5 +1,5 @@
 /** Where in a stored row each column of a changed declaration finds its value. */
-import { typeName } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import { identifier, literal } from '@mw/partitioned-store/duckdb';
 import { derivationOrder, type DeclaredColumn } from '../declared.js';
 import { keysOf, spellingOf } from '../files/constants.js';

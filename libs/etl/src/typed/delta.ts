@@ -2,14 +2,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix, relative, resolve, sep } from 'node:path';
-import {
-  checkFile,
-  deletionVectorId,
-  MwError,
-  openTable,
-  type DataFile,
-  type Snapshot,
-} from '@mw/partitioned-store';
+import { MwError, openTable, type DataFile, type Snapshot } from '@mw/partitioned-store';
+import { checkFile, deletionVectorId } from '@mw/partitioned-store/internal';
 import { FILE_NUMBER, identifier, scanSql } from '@mw/partitioned-store/duckdb';
 import { groupFiles, type Batch, type Reading } from '../batch.js';
 import type { FileRef } from '../bytes.js';

@@ -1,5 +1,6 @@
 /** Batches of files that have types of their own. A column keeps its type, unless another is declared. */
-import { typeName, type DataType } from '@mw/partitioned-store';
+import type { DataType } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import {
   identifier,
   sqlType,

@@ -1,5 +1,6 @@
 /** Which sheet of a workbook holds the data. */
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { groupedHeaderAt } from './merged-cells.js';
 import type { SheetEntry } from './parts.js';
 import { countKnown } from './sheet-layout.js';

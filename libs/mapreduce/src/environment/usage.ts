@@ -2,7 +2,7 @@
 import { createHash, scryptSync } from 'node:crypto';
 import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
-import { systemCode } from '@mw/partitioned-store';
+import { systemCode } from '@mw/partitioned-store/internal';
 
 /** What a run used apart from its rows and parameters. It is plain JSON. */
 export interface JobUse {

@@ -1,7 +1,8 @@
 /** Resolves a run's inputs to a list of files. */
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { didYouMean, MwError, openTable, type FileSet } from '@mw/partitioned-store';
+import { MwError, openTable, type FileSet } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import type { JobSettings } from '../job/job.js';
 import { plainFiles } from './files.js';
 import type { Split } from './split.js';

@@ -2,7 +2,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, extname, isAbsolute, join, resolve, sep } from 'node:path';
 import { unescape } from 'node:querystring';
-import { isSideFile, MwError, portableGlob } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { isSideFile, portableGlob } from '@mw/partitioned-store/internal';
 import type { Format, Split } from './split.js';
 
 const FORMATS: Record<string, Format> = {

@@ -1,5 +1,6 @@
 /** Rows of CSV and JSON Lines files. */
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { parse as parseExactly } from 'lossless-json';
 import Papa from 'papaparse';
 import { Decimal } from '../decimal.js';

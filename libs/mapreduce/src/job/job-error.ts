@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { MwError } from '@mw/partitioned-store';
+import { MwError, type ErrorCode } from '@mw/partitioned-store';
 
 /** A failure inside a task, as plain data that can leave a worker. */
 export interface Failure {
@@ -17,7 +17,7 @@ export class JobError extends MwError {
   constructor(
     readonly job: string,
     readonly failure: Failure,
-    code = 'JOB_FAILED',
+    code: ErrorCode = 'JOB_FAILED',
   ) {
     const { phase, stage, at, problem, stack } = failure;
     const frames = (stack?.split('\n') ?? []).filter(

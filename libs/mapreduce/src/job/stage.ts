@@ -1,6 +1,6 @@
 /** Validates a job, and turns it into a list of stages. */
 import { inspect } from 'node:util';
-import { didYouMean } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { toFold, type Fold } from '../aggregate/aggregator.js';
 import type { Key } from '../codec/key.js';
 import type { Context, Emit, Pair, PlainStage } from './job.js';

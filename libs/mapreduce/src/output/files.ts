@@ -4,7 +4,7 @@ import { createReadStream, createWriteStream, statSync } from 'node:fs';
 import { realpath, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store';
+import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store/internal';
 import type { Execution } from '../run/execution.js';
 import { segmentsOf, type StageOutcome } from '../run/stages.js';
 import type { Segment } from '../shuffle/run-file.js';

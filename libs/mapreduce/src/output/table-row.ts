@@ -1,5 +1,6 @@
 /** A pair as a row of a table. A value that its column can't hold exactly is an error. */
-import { typeName, type Column, type DataType } from '@mw/partitioned-store';
+import type { Column, DataType } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import type { Key } from '../codec/key.js';
 import { isPlainObject } from '../codec/value.js';
 import { Decimal } from '../decimal.js';

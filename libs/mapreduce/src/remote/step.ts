@@ -1,7 +1,7 @@
 /** One step of a job, in a process on the cluster. It runs the same tasks as a local worker. */
 import { appendFileSync, closeSync, mkdirSync, openSync, readSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeWorkFolder } from '@mw/partitioned-store';
+import { makeWorkFolder } from '@mw/partitioned-store/internal';
 import type { Failure } from '../job/job-error.js';
 import { bytesIn, recordsIn, type Segment } from '../shuffle/run-file.js';
 import { TaskFailed, type Counted, type Shuffled, type Tasks } from '../tasks/protocol.js';

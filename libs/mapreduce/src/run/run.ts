@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { makeWorkFolder, MwError, type FileSet } from '@mw/partitioned-store';
+import { MwError, type FileSet } from '@mw/partitioned-store';
+import { makeWorkFolder } from '@mw/partitioned-store/internal';
 import { loadJob, writeModule, type LoadedJob } from '../bundle/bundle.js';
 import { Writer } from '../codec/bytes.js';
 import type { Key } from '../codec/key.js';

@@ -1,5 +1,6 @@
 /** Runs tasks on worker threads of this process, with time-outs and retries. */
 import pLimit from 'p-limit';
+import type { ErrorCode } from '@mw/partitioned-store';
 import { builtFile } from '../built-file.js';
 import { PROGRESS, type Reply, type Request } from '../tasks/protocol.js';
 
@@ -16,7 +17,9 @@ export type Task = Omit<Request, 'progress'>;
 /** How a task ended, as plain data. `lost` means that no attempt gave a reply. */
 export type TaskEnd = { readonly retried: number } & (
   | { readonly reply: Reply; readonly ms: number }
-  | { readonly lost: { readonly problem: string; readonly code: string; readonly split: number } }
+  | {
+      readonly lost: { readonly problem: string; readonly code: ErrorCode; readonly split: number };
+    }
 );
 
 export interface Threads {
@@ -73,7 +76,7 @@ export async function openThreads(
           return { reply, retried, ms: performance.now() - began };
         } catch (error) {
           stopped.throwIfAborted();
-          const lost = (problem: string, code: string) => ({
+          const lost = (problem: string, code: ErrorCode) => ({
             retried,
             lost: { problem, code, split: progress[PROGRESS.split] ?? 0 },
           });

@@ -1,5 +1,6 @@
 /** Values as Parquet stores them and as they compare: dates in days, times in microseconds, decimals unscaled. */
 import { inspect } from 'node:util';
+import type { ErrorCode } from '../error-codes.js';
 import { MwError } from '../errors.js';
 import { decimalParts, type PrimitiveType } from './schema.js';
 import { dayText, decimalText, timeText, type Value } from './values.js';
@@ -166,7 +167,7 @@ const HINTS: Partial<Record<PrimitiveType, string>> = {
 };
 
 /** The error for a value that `type` can't hold. */
-export function unfit(code: string, where: string, type: string, value: unknown): MwError {
+export function unfit(code: ErrorCode, where: string, type: string, value: unknown): MwError {
   const shown = inspect(value, { depth: 1, maxStringLength: 60, maxArrayLength: 5 });
   const hint = HINTS[type as PrimitiveType];
   return new MwError(code, `${where}: ${shown} does not fit ${type}`, { hint });

@@ -1,5 +1,5 @@
 /** The handle through which everything reads and changes a warehouse. */
-import { MwError } from '../errors.js';
+import { MwError, restated } from '../errors.js';
 import { pathsToRead } from '../log/deletion-vector.js';
 import { listLog } from '../log/log.js';
 import { storageOf } from '../storage/disk.js';
@@ -156,7 +156,7 @@ export class Warehouse {
     const [error] = errors;
     if (!error) return new Warehouse(this.storage, release, commits);
     const problem = `release ${number} is published, but this table's Delta log lacks it: ${error.problem}`;
-    throw new MwError(error.code, problem, { ...error.place, hint: error.hint, cause: error });
+    throw restated(error, { ...error.place, problem });
   }
 
   #place(name: string): TablePlace {

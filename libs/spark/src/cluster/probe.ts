@@ -1,7 +1,8 @@
 /** Checks, on connecting, that the executors have Node, mw and the shared folders. */
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { makeWorkFolder, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { makeWorkFolder } from '@mw/partitioned-store/internal';
 import type { SparkSession } from '../client/session.js';
 import { fromLine, VERSION, type ProbeResult } from '../protocol.js';
 import { command, eachTask, EXECUTOR, shellWord } from './transform.js';

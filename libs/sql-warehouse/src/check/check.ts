@@ -1,5 +1,6 @@
 /** A model's checks, as plain data. */
-import { didYouMean, MwError, type Shape } from '@mw/partitioned-store';
+import { MwError, type Shape } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { identifier, literal, nodesOf, parseSql, type Session } from '@mw/partitioned-store/duckdb';
 import { volatileSalt } from '../plan/clock.js';
 import type { Header } from '../model/header.js';

@@ -1,6 +1,7 @@
 /** Runs each model that is made by code against its twin in SQL. */
 import { join } from 'node:path';
-import { countRows, MwError, placed, type FileSet } from '@mw/partitioned-store';
+import { MwError, type FileSet } from '@mw/partitioned-store';
+import { countRows, placed } from '@mw/partitioned-store/internal';
 import { identifier, stage, type Engine } from '@mw/partitioned-store/duckdb';
 import { bindModel } from '../model/bind.js';
 import { columnNamed } from './check.js';

@@ -1,5 +1,6 @@
 /** The rows by which two tables with the same columns differ. */
-import { sortKeys, type FileSet, type PartitionKey } from '@mw/partitioned-store';
+import type { FileSet, PartitionKey } from '@mw/partitioned-store';
+import { sortKeys } from '@mw/partitioned-store/internal';
 import { identifier, scanSql, type Row, type Session } from '@mw/partitioned-store/duckdb';
 
 /** The order of a floating-point sum moves its last digits, so such values may differ by this share. */

@@ -1,12 +1,6 @@
 /** Runs checks on data files, committed or not. */
-import {
-  MwError,
-  partitionKey,
-  placed,
-  sortKeys,
-  type FileSet,
-  type PartitionKey,
-} from '@mw/partitioned-store';
+import { MwError, type FileSet, type PartitionKey } from '@mw/partitioned-store';
+import { partitionKey, placed, sortKeys } from '@mw/partitioned-store/internal';
 import {
   emptySql,
   findVolatility,

@@ -1,9 +1,8 @@
 /** The proof of incremental builds: compute every model afresh, and compare. */
 import { join } from 'node:path';
-import { placed, sameShape } from '@mw/partitioned-store';
+import { placed, sameShape, type TableVersion } from '@mw/partitioned-store/internal';
 import type { FileSet, MwError } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
-import type { TableVersion } from '@mw/partitioned-store/internal';
 import { bindModel } from '../model/bind.js';
 import { volatileUse, volatilityOf } from '../plan/clock.js';
 import { compute } from '../run/compute.js';

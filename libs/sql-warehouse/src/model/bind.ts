@@ -1,5 +1,6 @@
 /** What a model is, given its inputs' columns: its shape, its reach, and whether it is repeatable. */
-import { checkShape, MwError, placed, type Column, type Shape } from '@mw/partitioned-store';
+import { MwError, type Column, type Shape } from '@mw/partitioned-store';
+import { checkShape, placed } from '@mw/partitioned-store/internal';
 import {
   bindSql,
   findVolatility,

@@ -1,5 +1,6 @@
 /** Models that are made by code. The build sees their inputs, columns and fingerprint, and no more. */
-import { didYouMean, MwError, type Column, type FileSet } from '@mw/partitioned-store';
+import { MwError, type Column, type FileSet } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { checksOf } from '../check/check.js';
 import { headerSchema } from './header.js';
 import type { Model } from './model.js';

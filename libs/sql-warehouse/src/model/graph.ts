@@ -1,5 +1,6 @@
 /** The tables of a warehouse, and which is made from which. */
-import { didYouMean, MwError, placed } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { didYouMean, placed } from '@mw/partitioned-store/internal';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { parseModel, type Model } from './model.js';
 import type { SourceLoader } from '../options.js';

@@ -1,4 +1,5 @@
-import { didYouMean, MwError, tableNameProblem, type Shape } from '@mw/partitioned-store';
+import { MwError, type Shape } from '@mw/partitioned-store';
+import { didYouMean, tableNameProblem } from '@mw/partitioned-store/internal';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { checksOf, columnNamed, type Check } from '../check/check.js';
 import { volatileSalt } from '../plan/clock.js';

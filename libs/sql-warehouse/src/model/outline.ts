@@ -1,5 +1,6 @@
 /** What the code says of each table and saved query, whether or not anything has been built. */
-import { placed, type MwError, type Shape } from '@mw/partitioned-store';
+import type { MwError, Shape } from '@mw/partitioned-store';
+import { placed } from '@mw/partitioned-store/internal';
 import { emptySql, valueType, type ResultColumn, type Session } from '@mw/partitioned-store/duckdb';
 import { readGraph, type TableNode } from './graph.js';
 import type { Model } from './model.js';

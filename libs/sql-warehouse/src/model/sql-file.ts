@@ -1,7 +1,8 @@
 /** A model or saved query as it is written: a YAML header in a comment, then one `SELECT`. */
 import { readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { MwError, placed } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { placed, restated } from '@mw/partitioned-store/internal';
 import { SqlError } from '@mw/partitioned-store/duckdb';
 import { glob } from 'tinyglobby';
 import type * as z from 'zod/mini';
@@ -83,5 +84,5 @@ export function locate(error: unknown, { sql, file }: Located): MwError {
   const hint = isTemplate
     ? "There is no Jinja here. In place of {{ ref('name') }}, write layer.name."
     : error.hint;
-  return new MwError(error.code, error.problem, { ...place, hint });
+  return restated(error, { ...place, hint });
 }

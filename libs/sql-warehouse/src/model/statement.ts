@@ -1,6 +1,7 @@
 /** What a `SELECT` reads, from DuckDB's parser. It may read warehouse tables and nothing else. */
 import { createHash } from 'node:crypto';
-import { didYouMean, MwError } from '@mw/partitioned-store';
+import { MwError, type ErrorCode } from '@mw/partitioned-store';
+import { didYouMean } from '@mw/partitioned-store/internal';
 import { nodesOf, parseSql, SqlError } from '@mw/partitioned-store/duckdb';
 import type { Session, TreeNode } from '@mw/partitioned-store/duckdb';
 import { lineAt, locate, type Located } from './sql-file.js';
@@ -43,7 +44,7 @@ export async function readStatement(
   known: ReadonlySet<string>,
 ): Promise<Statement> {
   const { sql, file } = source;
-  const refuse = (code: string, problem: string, node: TreeNode, hint?: string) =>
+  const refuse = (code: ErrorCode, problem: string, node: TreeNode, hint?: string) =>
     new MwError(code, problem, { file, line: lineAt(sql, offsetOf(node)), hint });
 
   const { statements, json } = await parseSql(session, sql).catch((error: unknown) => {

@@ -1,6 +1,5 @@
 /** What a build would do. Nothing in the warehouse is written. */
-import { sameShape } from '@mw/partitioned-store';
-import { Warehouse } from '@mw/partitioned-store/internal';
+import { sameShape, Warehouse } from '@mw/partitioned-store/internal';
 import type { Reach } from '../model/bind.js';
 import { orphansOf, readGraph, selectTables } from '../model/graph.js';
 import type { Selection, TableContents, WarehouseOptions } from '../options.js';

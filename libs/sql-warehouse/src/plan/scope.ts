@@ -1,5 +1,6 @@
 /** Sets of a table's partitions, including ones that don't exist yet. */
-import { MwError, sortKeys, type PartitionKey } from '@mw/partitioned-store';
+import { MwError, type PartitionKey } from '@mw/partitioned-store';
+import { sortKeys } from '@mw/partitioned-store/internal';
 import { literal } from '@mw/partitioned-store/duckdb';
 import { apply, dayNumber, dayText, type Band } from './reach/day-map.js';
 

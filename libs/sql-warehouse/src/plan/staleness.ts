@@ -1,5 +1,6 @@
 /** Which partitions of a model are stale. Pure: it reads no file and runs no SQL. */
-import { changedPartitions, sameShape, sortKeys, type PartitionKey } from '@mw/partitioned-store';
+import type { PartitionKey } from '@mw/partitioned-store';
+import { changedPartitions, sameShape, sortKeys } from '@mw/partitioned-store/internal';
 import type { Binding } from '../model/bind.js';
 import { whyOutdated, type Clock } from './clock.js';
 import type { Model } from '../model/model.js';

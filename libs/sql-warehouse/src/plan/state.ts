@@ -1,6 +1,6 @@
 /** A model's build state. */
-import { shapeText, type PartitionKey } from '@mw/partitioned-store';
-import { stateKey } from '@mw/partitioned-store/internal';
+import type { PartitionKey } from '@mw/partitioned-store';
+import { shapeText, stateKey } from '@mw/partitioned-store/internal';
 import type { VolatileUse } from './clock.js';
 import type { TableContents } from '../options.js';
 import type { CodeModelUse } from '../model/code-model.js';

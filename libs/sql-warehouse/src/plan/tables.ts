@@ -1,7 +1,7 @@
 /** The stored tables as one build or plan reads them. */
-import { contentOf, MwError } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { contentOf, type TableVersion, type Warehouse } from '@mw/partitioned-store/internal';
 import { digestFiles, lacksDigests, type Engine } from '@mw/partitioned-store/duckdb';
-import type { TableVersion, Warehouse } from '@mw/partitioned-store/internal';
 import type { TableContents } from '../options.js';
 import { MODEL_STATE, type ModelState } from './state.js';
 

@@ -1,7 +1,7 @@
 /** The one walk of the graph: which table comes when, what it reads, and what a failure skips. */
 import { availableParallelism } from 'node:os';
-import { MwError, placed } from '@mw/partitioned-store';
-import { retryOnConflict } from '@mw/partitioned-store/internal';
+import { MwError } from '@mw/partitioned-store';
+import { placed, retryOnConflict } from '@mw/partitioned-store/internal';
 import pLimit from 'p-limit';
 import type { Check } from '../check/check.js';
 import { dependsOn, type Graph, type TableNode } from '../model/graph.js';

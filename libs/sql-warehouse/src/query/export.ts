@@ -2,15 +2,17 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { mkdtemp, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
+import { MwError, type FileSet } from '@mw/partitioned-store';
 import {
   checkFile,
   filesByPartition,
-  MwError,
-  storageOf,
+  makeFolder,
+  movePath,
   placed,
-  type FileSet,
-} from '@mw/partitioned-store';
-import { makeFolder, movePath, removePath, removeTemporary } from '@mw/partitioned-store';
+  removePath,
+  removeTemporary,
+  storageOf,
+} from '@mw/partitioned-store/internal';
 import {
   identifier,
   literal,

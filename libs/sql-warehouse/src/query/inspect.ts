@@ -1,5 +1,11 @@
 /** Looks at the published tables without changing them. */
-import { countRows, filesByPartition, partitionKey, placed, sortKeys } from '@mw/partitioned-store';
+import {
+  countRows,
+  filesByPartition,
+  partitionKey,
+  placed,
+  sortKeys,
+} from '@mw/partitioned-store/internal';
 import type { Column, FileSet, MwError, PartitionKey } from '@mw/partitioned-store';
 import { scanSql } from '@mw/partitioned-store/duckdb';
 import { readClock } from '../plan/clock.js';

@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { MwError, placed } from '@mw/partitioned-store';
+import { MwError } from '@mw/partitioned-store';
+import { placed } from '@mw/partitioned-store/internal';
 import { castList, literal, SqlError, storedColumns, toRow } from '@mw/partitioned-store/duckdb';
 import type {
   Engine,

@@ -1,6 +1,10 @@
 /** Which tables a failure keeps out of a release, so that all that is published agrees. */
-import { changedPartitions, sameShape } from '@mw/partitioned-store';
-import type { Failure, StoredRelease } from '@mw/partitioned-store/internal';
+import {
+  changedPartitions,
+  sameShape,
+  type Failure,
+  type StoredRelease,
+} from '@mw/partitioned-store/internal';
 import { closure, neededBy, needsOf, type Graph } from '../model/graph.js';
 import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';

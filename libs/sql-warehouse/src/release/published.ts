@@ -1,6 +1,11 @@
 /** The tables that readers see. */
-import { checkFile, didYouMean, MwError, type Storage } from '@mw/partitioned-store';
-import { Warehouse, type TableVersion } from '@mw/partitioned-store/internal';
+import { MwError, type Storage } from '@mw/partitioned-store';
+import {
+  checkFile,
+  didYouMean,
+  Warehouse,
+  type TableVersion,
+} from '@mw/partitioned-store/internal';
 import { holdCause } from './holds.js';
 
 /** Which version of the warehouse to read. */

@@ -1,8 +1,15 @@
 /** Carries out one model's plan: compute, check, and save the pending version. */
-import { discard, partitionKey, rowsIn, sameShape, sortKeys } from '@mw/partitioned-store';
-import type { FileSet } from '@mw/partitioned-store';
-import { DATA_FOLDER, pendingVersion } from '@mw/partitioned-store/internal';
-import type { PendingVersion, Warehouse } from '@mw/partitioned-store/internal';
+import { discard, type FileSet } from '@mw/partitioned-store';
+import {
+  DATA_FOLDER,
+  partitionKey,
+  pendingVersion,
+  rowsIn,
+  sameShape,
+  sortKeys,
+  type PendingVersion,
+  type Warehouse,
+} from '@mw/partitioned-store/internal';
 import { dueChecks, recordChecks } from '../check/due-checks.js';
 import { checkFailure, runChecks, type Checked } from '../check/run-checks.js';
 import type { TableContents } from '../options.js';

@@ -1,13 +1,7 @@
 /** Computes some partitions of a model into staged files, whichever kind of model it is. */
 import { resolve } from 'node:path';
-import {
-  makeWorkFolder,
-  placed,
-  removeTemporary,
-  type Cluster,
-  type FileSet,
-  type PartitionKey,
-} from '@mw/partitioned-store';
+import type { Cluster, FileSet, PartitionKey } from '@mw/partitioned-store';
+import { makeWorkFolder, placed, removeTemporary } from '@mw/partitioned-store/internal';
 import type { Engine } from '@mw/partitioned-store/duckdb';
 import type { Binding } from '../model/bind.js';
 import { divide, runOnCluster, tasksWanted } from './distribute.js';

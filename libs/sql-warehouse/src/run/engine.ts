@@ -1,5 +1,5 @@
 /** DuckDB, set up for one warehouse. */
-import { makeWorkFolder, removeTemporary, storageOf } from '@mw/partitioned-store';
+import { makeWorkFolder, removeTemporary, storageOf } from '@mw/partitioned-store/internal';
 import { withEngine, type Engine } from '@mw/partitioned-store/duckdb';
 import type { WarehouseOptions } from '../options.js';
 

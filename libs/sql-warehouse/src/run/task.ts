@@ -1,11 +1,6 @@
 /** One query's worth of a build. A task is plain data, so any process that sees the files can run it. */
-import {
-  discard,
-  partitionKey,
-  type FileDigests,
-  type FileSet,
-  type Shape,
-} from '@mw/partitioned-store';
+import { discard, type FileDigests, type FileSet, type Shape } from '@mw/partitioned-store';
+import { partitionKey } from '@mw/partitioned-store/internal';
 import {
   castList,
   digestFiles,

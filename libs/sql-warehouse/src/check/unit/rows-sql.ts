@@ -1,5 +1,6 @@
 /** A test's rows as a `SELECT` with a table's types. A value that would be rounded or cut is refused. */
-import { MwError, typeName, type Column, type DataType } from '@mw/partitioned-store';
+import { MwError, type Column, type DataType } from '@mw/partitioned-store';
+import { typeName } from '@mw/partitioned-store/internal';
 import { identifier, literal, emptySql, sqlType, type Session } from '@mw/partitioned-store/duckdb';
 import { columnNamed } from '../check.js';
 import type { TestRow } from './test-file.js';

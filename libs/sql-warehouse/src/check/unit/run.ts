@@ -1,6 +1,7 @@
 /** Runs models on rows that a test gives, the way that a build runs them. The warehouse is not changed. */
 import { join } from 'node:path';
-import { didYouMean, MwError, placed, type FileSet, type Shape } from '@mw/partitioned-store';
+import { MwError, type FileSet, type Shape } from '@mw/partitioned-store';
+import { didYouMean, placed } from '@mw/partitioned-store/internal';
 import {
   identifier,
   scanSql,

@@ -1,8 +1,8 @@
 /** Plugs a project's sources into the warehouse's build. */
 import { ColumnError, declaredShapes, loadPending, previewSource, rejectsTableOf } from '@mw/etl';
 import type { FileOutcome, LoadSummary, SourceDeclaration } from '@mw/etl';
-import { placed, type MwError } from '@mw/partitioned-store';
-import { Warehouse } from '@mw/partitioned-store/internal';
+import type { MwError } from '@mw/partitioned-store';
+import { placed, Warehouse } from '@mw/partitioned-store/internal';
 import type { DeclaredColumn, SourceLoader } from '@mw/sql-warehouse';
 import { CONFIG_FILE } from './config.js';
 import { sourceOptions, type Workspace } from './workspace.js';
