@@ -11,9 +11,9 @@ import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.j
 import { mrCommand } from './commands/mr.js';
 import { queryCommand } from './commands/query.js';
 import { reportCommand } from './commands/report.js';
+import { skewCommand } from './commands/skew.js';
 import { testCommand } from './commands/test.js';
 import { typesCommand } from './commands/types.js';
-import { skewCommand } from './commands/skew.js';
 import * as upkeep from './commands/upkeep.js';
 import { interruption } from './context.js';
 import { printError, tell } from './print/terminal.js';

@@ -1,8 +1,8 @@
 /** `--spark`. The client loads only when it is asked for. */
 import { join } from 'node:path';
+import { counted } from '@mw/partitioned-store/text';
 import type { Project } from '@mw/project';
 import type { SparkCluster } from '@mw/spark';
-import { counted } from '@mw/partitioned-store/text';
 import { tell } from './print/terminal.js';
 
 export const SPARK_FLAG = ['--spark <url>', 'run on the Spark cluster at sc://host:port'] as const;

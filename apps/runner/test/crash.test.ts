@@ -49,7 +49,9 @@ test('killed at 50 moments under a reader, a build shows whole releases and ends
   arrive(dir, 0);
   await project.build();
 
-  let [reading, queries, newest] = [true, 0, 0];
+  let reading = true;
+  let queries = 0;
+  let newest = 0;
   const reader = (async () => {
     for (; reading; queries++) {
       const { rows } = await project.query(FILES_SEEN);
@@ -63,7 +65,8 @@ test('killed at 50 moments under a reader, a build shows whole releases and ends
     seed: 6,
     numRuns: 500,
   });
-  let [killed, arrived] = [0, 0];
+  let killed = 0;
+  let arrived = 0;
   try {
     for (const [files, recover] of moments) {
       if (killed === 50) break;

@@ -15,7 +15,8 @@ const project = () =>
   });
 
 test('--watch builds after each change that matters, and outlives mistakes', async () => {
-  const [dir, elsewhere] = [project(), folder({ 'c.csv': 'n\n4\n' })];
+  const dir = project();
+  const elsewhere = folder({ 'c.csv': 'n\n4\n' });
   const child = start(dir, 'build', '--watch');
   onTestFinished(() => void child.kill());
   let log = '';

@@ -1,5 +1,6 @@
 /** MapReduce equals SQL: random jobs against the same GROUP BY in DuckDB. */
-import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { expect, test } from 'vitest';
 import { chooser } from '#testing/random-models';
 import { jobWith } from './support.js';

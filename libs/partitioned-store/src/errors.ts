@@ -38,18 +38,18 @@ export class MwError extends Error {
 }
 
 /** Gives any failure a place. What an {@link MwError} already says of its place is kept. */
-export function placed(error: unknown, place: Place): MwError {
+export function withLocation(error: unknown, place: Place): MwError {
   if (!(error instanceof MwError)) {
     const code = systemCode(error) === undefined ? 'UNEXPECTED' : 'IO';
     const problem = error instanceof Error ? error.message : String(error);
     return new MwError(code, problem, { ...place, cause: error });
   }
   const own = error.place.file === undefined ? place : { table: place.table };
-  return restated(error, { ...own, ...error.place });
+  return withDetails(error, { ...own, ...error.place });
 }
 
 /** A copy of an error with another place, problem or hint. It has the same class and other fields. */
-export function restated<E extends MwError>(
+export function withDetails<E extends MwError>(
   error: E,
   { problem = error.problem, hint = error.hint, ...place }: ErrorDetails & { problem?: string },
 ): E {
@@ -83,3 +83,5 @@ export function systemCode(error: unknown): string | undefined {
     ? (error as NodeJS.ErrnoException).code
     : undefined;
 }
+
+export { withLocation as placed, withDetails as restated };

@@ -11,7 +11,7 @@ export type { ErrorCode } from './error-codes.js';
 export type { ErrorDetails, Place } from './errors.js';
 export { selectFiles, type Conditions, type Filter, type Tests } from './table/filter.js';
 export { history, type HistoryEntry } from './log/history.js';
-export { type DeletionVector, type PartitionValues } from './log/log.js';
+export type { DeletionVector, PartitionValues } from './log/actions.js';
 export { prune } from './table/partitions.js';
 export type { Operand, PartitionFilter, PartitionKey } from './table/partitions.js';
 export { dropTables, latestRelease, openReleased } from './warehouse/by-folder.js';

@@ -12,8 +12,16 @@ export { checkFile, damageTo } from './table/data-file.js';
 export { storageOf } from './storage/disk.js';
 export { SubStorage } from './storage/storage.js';
 export { makeFolder } from './storage/durable.js';
-export { checkIsFolder, didYouMean, placed, restated, systemCode } from './errors.js';
-export { deletionVectorId } from './log/log.js';
+export {
+  checkIsFolder,
+  didYouMean,
+  placed,
+  restated,
+  systemCode,
+  withDetails,
+  withLocation,
+} from './errors.js';
+export { deletionVectorId } from './log/file-actions.js';
 export { filesByPartition, partitionKey, sortKeys } from './table/partitions.js';
 export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
 export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';

@@ -2,10 +2,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
-import { digestFiles, lacksDigests, rowHash, scanSql, stage } from '../src/duckdb/index.js';
+import { scanSql, stage } from '../src/duckdb/index.js';
+import { digestFiles, lacksDigests, rowHash } from '../src/duckdb/internal.js';
 import { append, createTable, selectFiles } from '../src/index.js';
 import { contentOf } from '../src/internal.js';
-import { decimalText } from '../src/types/values.js';
+import { decimalText } from '../src/text/values.js';
 import { connect, rowsOf } from './support.js';
 
 /** Sums of powers of two, which give the equal and the swapped halves that chance never would. */

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { folder } from '#testing/files';
-import { digestFiles, identifier, literal, rowHash, stage } from '../src/duckdb/index.js';
+import { stage } from '../src/duckdb/index.js';
+import { digestFiles, identifier, literal, rowHash } from '../src/duckdb/internal.js';
 import { contentOf } from '../src/internal.js';
 import { connect, read } from './support.js';
 
@@ -142,7 +143,8 @@ describe('ratio', () => {
 
 describe('digests', () => {
   async function digester() {
-    const [dir, session] = [folder(), await connect()];
+    const dir = folder();
+    const session = await connect();
     return async (...queries: string[]) => {
       const parts = [];
       for (const sql of queries) parts.push(await stage(session, sql, { dir }));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MwError } from '../src/index.js';
-import { placed } from '../src/internal.js';
+import { withLocation } from '../src/internal.js';
 
 class TooMany extends MwError {
   constructor(readonly count: number) {
@@ -9,7 +9,9 @@ class TooMany extends MwError {
 }
 
 test('an error keeps its class and fields when it is given a place', () => {
-  const error = placed(placed(new TooMany(3), { file: 'a.csv', line: 2 }), { table: 'raw.a' });
+  const error = withLocation(withLocation(new TooMany(3), { file: 'a.csv', line: 2 }), {
+    table: 'raw.a',
+  });
   expect(error).toBeInstanceOf(TooMany);
   expect(error).toMatchObject({
     count: 3,

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folder, realData } from '#testing/files';
-import { literal } from '../src/duckdb/index.js';
+import { literal } from '../src/duckdb/internal.js';
 import { readParquet } from '../src/parquet/index.js';
 import { connect } from './support.js';
 
@@ -25,7 +25,8 @@ test.each([
   'parquet_version v2, compression zstd',
   'dictionary_size_limit 0, compression gzip',
 ])('reads what DuckDB does, with %s', async (options) => {
-  const [session, path] = [await connect(), join(folder(), 'a.parquet')];
+  const session = await connect();
+  const path = join(folder(), 'a.parquet');
   await session.run(`copy (
       select range as n, if(range % 7 = 0, null, 'é' || range % 900) as s, 'id' || range as id, null::int as nothing,
         (range % 5 - 2) * 0.25 as small, range::decimal(38, 2) * -1234567890123456789 as wide, range % 3 = 0 as flag, range / 8 as x,

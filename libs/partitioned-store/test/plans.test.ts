@@ -5,7 +5,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
 import { groupFiles } from '../src/duckdb/file-groups.js';
-import { FILE_NUMBER, scanSql, stage } from '../src/duckdb/index.js';
+import { scanSql, stage } from '../src/duckdb/index.js';
+import { FILE_NUMBER } from '../src/duckdb/internal.js';
 import { columnsOf, connect, read } from './support.js';
 
 /** A table with one file for each day, given as its number of rows and its other columns. */

@@ -70,7 +70,8 @@ describe.each(storages)('a storage in $kind', ({ make, other }) => {
 
 describe('a disk', () => {
   test('lists no file behind a link, and takes absolute paths and ones with ..', async () => {
-    const [root, outside] = [folder({ 't/own': '', 'u/near': 'near' }), folder({ far: 'far' })];
+    const root = folder({ 't/own': '', 'u/near': 'near' });
+    const outside = folder({ far: 'far' });
     symlinkSync(outside, join(root, 't/link'));
     const table = new SubStorage(new store.DiskStorage(root), 't');
     expect(await storedPaths(table)).toEqual(['own']);

@@ -97,7 +97,8 @@ describe('partition values', () => {
   const odd = [null, 'NULL', '__HIVE_DEFAULT_PARTITION__', 'a/b', 'a%2Fb', '50%', 'é x=y', '..'];
 
   test('each odd text is its own partition, inside the table', async () => {
-    const [dir, session] = [folder(), await connect()];
+    const dir = folder();
+    const session = await connect();
     const values = [...odd, 'A', 'a', '9', '10', "o'clock", 'é'.repeat(60)];
     await session.run('create table input (p text, n int)');
     for (const [n, p] of values.entries()) {

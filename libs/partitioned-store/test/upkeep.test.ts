@@ -105,7 +105,8 @@ describe('vacuum', () => {
   });
 
   test('spares a file that the log names by a roundabout path', async () => {
-    const [root, table] = [folder(), await dailyTable()];
+    const root = folder();
+    const table = await dailyTable();
     symlinkSync(table.dir, join(root, 'link'));
     const [file] = (await store.stageRows(table, [{ day: 1, n: 1 }])).files;
     utimesSync(join(table.dir, file.path), 0, 0);

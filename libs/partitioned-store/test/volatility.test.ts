@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findVolatility, identifier } from '../src/duckdb/index.js';
+import { findVolatility, identifier } from '../src/duckdb/internal.js';
 import { connect } from './support.js';
 
 test.each([

@@ -4,11 +4,11 @@ import type { RunResult } from '@mw/mapreduce';
 import type { ReleasedTable, ScanOptions, Vacuumed } from '@mw/partitioned-store';
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
 import type * as sql from '@mw/sql-warehouse';
-import type { AddOptions } from './add.js';
-import type { JobOptions } from './jobs.js';
-import type { Overview } from './overview.js';
-import type { Output } from './queries.js';
-import type { Rows } from './rows.js';
+import type { Overview } from './inspect/overview.js';
+import type { ProjectTable } from './inspect/tables.js';
+import type { JobOptions } from './jobs/run-job.js';
+import type { Output } from './query/queries.js';
+import type { Rows } from './query/rows.js';
 import type {
   QueryName,
   QueryRow,
@@ -17,10 +17,10 @@ import type {
   Unlisted,
   Untyped,
   WithParams,
-} from './schema.js';
-import type { Forgotten } from './sources.js';
-import type { ProjectTable } from './tables.js';
-import type { TypesOptions } from './types-file.js';
+} from './row-types/schema.js';
+import type { TypesOptions } from './row-types/types-file.js';
+import type { AddOptions } from './sources/add.js';
+import type { Forgotten } from './sources/forget.js';
 import type { Compacted, TableVersion } from './upkeep.js';
 import type { Workspace } from './workspace.js';
 

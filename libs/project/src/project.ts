@@ -10,18 +10,19 @@ import {
   readTests,
   streamQuery,
 } from '@mw/sql-warehouse/internal';
-import { addSource } from './add.js';
 import type { Project, QueryOptions } from './api.js';
-import { loadersOf } from './loaders.js';
-import { jobModels, runProjectJob } from './jobs.js';
-import { timedBuild } from './last-build.js';
-import { overview } from './overview.js';
-import { resolveQuery, savedQueries, writeResult } from './queries.js';
-import { pull, rowsFrom } from './rows.js';
-import type { Schema, Untyped } from './schema.js';
-import { forget } from './sources.js';
-import { checkProject, listTables } from './tables.js';
-import { writeTypes } from './types-file.js';
+import { timedBuild } from './build/timeline.js';
+import { overview } from './inspect/overview.js';
+import { checkProject, listTables } from './inspect/tables.js';
+import { jobModels } from './jobs/job-models.js';
+import { runProjectJob } from './jobs/run-job.js';
+import { resolveQuery, savedQueries, writeResult } from './query/queries.js';
+import { pull, rowsFrom } from './query/rows.js';
+import type { Schema, Untyped } from './row-types/schema.js';
+import { writeTypes } from './row-types/types-file.js';
+import { addSource } from './sources/add.js';
+import { forget } from './sources/forget.js';
+import { loadersOf } from './sources/loaders.js';
 import { compactTables, dropTable, restoreTable, tableHistory, vacuumTables } from './upkeep.js';
 import { readWorkspace, sweepScratch, type Workspace } from './workspace.js';
 
@@ -53,7 +54,7 @@ export async function openProject<S extends Schema = Untyped>(
       return timedBuild(await withCall(call, now));
     },
     watch: async ({ onBuild, onError, ...call }) => {
-      const { watchFiles } = await import('./watch.js');
+      const { watchFiles } = await import('./build/watch.js');
       await watchFiles(root, warehouse, call.signal, async () => {
         const since = performance.now();
         const result = await project.build(call).catch((error: unknown) => {

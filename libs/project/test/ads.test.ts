@@ -295,7 +295,8 @@ test('each tag starts exactly at its threshold', async () => {
     viewer_few: [[8, 19], 'bounce_user'],
     converter: [[8, 1, 0, 1, 1], 'converter'],
   };
-  const [events, conversions] = [[EVENTS], [CONVERSIONS]];
+  const events = [EVENTS];
+  const conversions = [CONVERSIONS];
   for (const [user, plan] of Object.entries({ ...users, gone: [[1, 1], ''] })) {
     for (const [n, impressions, clicks = 0, sales = 0, gmv] of plan.slice(0, -1)) {
       for (let i = 0; i < impressions + clicks; i++)

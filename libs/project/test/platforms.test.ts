@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { contents, folder, write } from '#testing/files';
 import { simulateCaseInsensitiveDisk, simulateWindows } from '#testing/platforms';

@@ -117,7 +117,8 @@ describe.skipIf(!realData)('the real files give the expected figures', () => {
   test('from disk', async () => expectFigures(await built((root) => unpack(join(root, 'data')))));
 
   test('from S3', { timeout: 900_000 }, async () => {
-    const [s3, data] = [await startS3(), folder()];
+    const s3 = await startS3();
+    const data = folder();
     unpack(data);
     const keys = readdirSync(data, { recursive: true }).filter((path) => path.endsWith('.json'));
     await s3.put(Object.fromEntries(keys.map((key) => [key, readFileSync(join(data, key))])));

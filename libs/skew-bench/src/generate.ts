@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { MwError } from '@mw/partitioned-store';
-import { literal, literals, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal, literals } from '@mw/partitioned-store/duckdb/internal';
 import { checkRange, ENGINE_OPTIONS } from './limits.js';
 
 /** How events fall on campaigns: evenly, mostly on one, or by rank with Zipf's law. */

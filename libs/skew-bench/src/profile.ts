@@ -2,7 +2,8 @@
 import { Decimal, partitionOf, type Key } from '@mw/mapreduce';
 import { MwError, type FileSet } from '@mw/partitioned-store';
 import { didYouMean, typeName } from '@mw/partitioned-store/internal';
-import { identifier, scanSql, withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
+import { scanSql, withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
+import { identifier } from '@mw/partitioned-store/duckdb/internal';
 import { checkRange } from './limits.js';
 import { skewRatio } from './results/result.js';
 

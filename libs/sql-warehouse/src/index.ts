@@ -1,7 +1,8 @@
 export { build, type BuildOptions, type BuildResult, type Progress } from './build.js';
 export { type RowDifference, type Surplus } from './check/difference.js';
-export { type Exported, type ExportOptions } from './query/export.js';
-export { check, listTables, type CheckReport, type TableInfo } from './query/inspect.js';
+export { type Exported, type ExportOptions } from './export/export.js';
+export { check, type CheckReport } from './check/check-published.js';
+export { listTables, type TableInfo } from './query/list-tables.js';
 export type {
   LoadOutcome,
   SourceLoader,

@@ -1,6 +1,6 @@
 /** What only the other mw packages need. Nothing here is promised to stay. */
 export { TOLERANCE } from './check/difference.js';
-export { exportDuckDB, exportParquet } from './query/export.js';
+export { exportDuckDB, exportParquet } from './export/export.js';
 export { queryToParquet, streamQuery } from './query/query.js';
 export { describeKeys } from './plan/scope.js';
 export { runTask, type Task, type TaskResult } from './run/task.js';

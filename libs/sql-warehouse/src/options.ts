@@ -1,6 +1,6 @@
 import type { Column, MwError, PartitionKey, Shape, Storage } from '@mw/partitioned-store';
-import type { Content, TableVersion, Warehouse } from '@mw/partitioned-store/internal';
 import type { EngineOptions } from '@mw/partitioned-store/duckdb';
+import type { Content, TableVersion, Warehouse } from '@mw/partitioned-store/internal';
 import type { CodeModelFile } from './model/code-model.js';
 import type { SqlFile } from './model/sql-file.js';
 import type { DayRange } from './plan/scope.js';

@@ -1,4 +1,5 @@
-import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { expect, test } from 'vitest';
 import { chooser, randomRows, randomSelect } from '#testing/random-models';
 import { bindModel } from '../src/model/bind.js';

@@ -172,7 +172,8 @@ test('earliest and latest invert any map of days', () => {
   );
   fc.assert(
     fc.property(map, fc.integer({ min: -30_000, max: 30_000 }), (f, v) => {
-      const [first, last] = [apply(earliest(f), v), apply(latest(f), v)];
+      const first = apply(earliest(f), v);
+      const last = apply(latest(f), v);
       return (
         apply(f, first) >= v &&
         apply(f, first - 1) < v &&

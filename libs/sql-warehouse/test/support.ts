@@ -37,7 +37,8 @@ export function warehouseWith(models: Record<string, string>, settings = {}) {
     if (!(name in models)) sources.add(name);
     await withEngine({}, (engine) =>
       engine.session(async (session) => {
-        const [at, table] = [tableDir(dir, name), await findTable(tableDir(dir, name))];
+        const at = tableDir(dir, name);
+        const table = await findTable(tableDir(dir, name));
         if (table) await session.expose('old', table);
         const hasDt = (await session.describe(select)).some((column) => column.name === 'dt');
         const staged = await stage(session, select, { dir: at, partitionBy: hasDt ? ['dt'] : [] });

@@ -1,3 +1,4 @@
+import { counted } from '@mw/partitioned-store/text';
 import type { SourceDeclaration } from '@mw/project';
 import { Option, type Command } from 'commander';
 import {
@@ -9,7 +10,7 @@ import {
   wholeNumber,
   type ProjectFlags,
 } from '../context.js';
-import { counted, print, tell } from '../print/terminal.js';
+import { print, tell } from '../print/terminal.js';
 
 interface Flags
   extends

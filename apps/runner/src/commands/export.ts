@@ -1,5 +1,5 @@
-import { Option, type Command } from 'commander';
 import { counted } from '@mw/partitioned-store/text';
+import { Option, type Command } from 'commander';
 import { open, projectCommand, SELECT_FLAG, type ProjectFlags } from '../context.js';
 import { print } from '../print/terminal.js';
 

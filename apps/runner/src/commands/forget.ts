@@ -1,7 +1,8 @@
 import { relative, resolve, sep } from 'node:path';
+import { counted } from '@mw/partitioned-store/text';
 import type { Command } from 'commander';
 import { open, projectCommand, type ProjectFlags } from '../context.js';
-import { counted, print } from '../print/terminal.js';
+import { print } from '../print/terminal.js';
 
 export function forgetCommand(program: Command): void {
   projectCommand(program, 'forget', 'remove the rows of files that are no longer there')

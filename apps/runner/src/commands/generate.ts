@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { countText } from '@mw/partitioned-store/text';
 import type { AdsOptions } from '@mw/samples';
 import { Argument, type Command } from 'commander';
-import { countText } from '@mw/partitioned-store/text';
 import { wholeNumber } from '../context.js';
 import { print } from '../print/terminal.js';
 

@@ -1,3 +1,4 @@
+import { counted, countText, sizeText } from '@mw/partitioned-store/text';
 import type { Command } from 'commander';
 import {
   DRAFT_FLAG,
@@ -8,7 +9,7 @@ import {
   SELECT_FLAG,
   type ProjectFlags,
 } from '../context.js';
-import { counted, digits, print, printError, printJson, size } from '../print/terminal.js';
+import { print, printError, printJson } from '../print/terminal.js';
 
 interface Flags extends ProjectFlags {
   readonly select?: string[];
@@ -82,13 +83,13 @@ export function tablesCommand(program: Command): void {
             `${counted(files.goneRows, 'row')} from ${counted(files.gone, 'file')} now gone`,
           kind === 'orphan' && 'no source or model makes it; see mw drop',
         ];
-        const count = partitionBy === undefined ? '' : digits(partitions.length);
+        const count = partitionBy === undefined ? '' : countText(partitions.length);
         return [
           name,
           kind,
-          digits(stored.rows),
+          countText(stored.rows),
           count,
-          size(stored.bytes),
+          sizeText(stored.bytes),
           notes.filter(Boolean).join('; '),
         ];
       });

@@ -1,7 +1,7 @@
 import { extname, join } from 'node:path';
+import { counted } from '@mw/partitioned-store/text';
 import type { Output, Project, QueryOptions } from '@mw/project';
 import { Option, type Command } from 'commander';
-import { counted } from '@mw/partitioned-store/text';
 import {
   DRAFT_FLAG,
   finish,

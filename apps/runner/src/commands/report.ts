@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
-import type { Command } from 'commander';
 import { counted } from '@mw/partitioned-store/text';
+import type { Command } from 'commander';
 import { finish, open, projectCommand, type ProjectFlags } from '../context.js';
 import { print, printError } from '../print/terminal.js';
 

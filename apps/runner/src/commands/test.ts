@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
 import { counted } from '@mw/partitioned-store/text';
+import type { Command } from 'commander';
 import {
   finish,
   JSON_FLAG,

@@ -1,6 +1,7 @@
+import { counted, countText, sizeText } from '@mw/partitioned-store/text';
 import type { Command } from 'commander';
 import { JSON_FLAG, open, projectCommand, wholeNumber, type ProjectFlags } from '../context.js';
-import { counted, digits, print, printJson, size } from '../print/terminal.js';
+import { print, printJson } from '../print/terminal.js';
 
 interface Flags extends ProjectFlags {
   readonly json?: boolean;
@@ -24,9 +25,9 @@ export function historyCommand(program: Command): void {
           String(version),
           time,
           operation === 'RESTORE' ? `RESTORE to ${String(parameters.version)}` : operation,
-          digits(rest.filesAdded),
-          digits(rest.filesRemoved),
-          rowsWritten === undefined ? '' : digits(rowsWritten),
+          countText(rest.filesAdded),
+          countText(rest.filesRemoved),
+          rowsWritten === undefined ? '' : countText(rowsWritten),
           rest.published ? 'published' : '',
         ],
       );
@@ -70,7 +71,7 @@ export function compactCommand(program: Command): void {
       const tables = await project.compact({ tables: names, signal });
       if (flags.json) return printJson({ tables });
       for (const { table, filesRemoved, filesAdded } of tables)
-        print(`${table}: merged ${counted(filesRemoved, 'file')} into ${digits(filesAdded)}.`);
+        print(`${table}: merged ${counted(filesRemoved, 'file')} into ${countText(filesAdded)}.`);
       print(tables.length > 0 ? 'The old files stay until a vacuum.' : 'Nothing to merge.');
     });
 }
@@ -95,11 +96,11 @@ export function vacuumCommand(program: Command): void {
       const { grid } = await import('../print/grid.js');
       const rows = tables.map(({ table, files, bytes }) => [
         table,
-        digits(files.length),
-        size(bytes),
+        countText(files.length),
+        sizeText(bytes),
       ]);
       print(grid(['table', 'files', 'size'], rows));
-      const total = size(tables.reduce((sum, { bytes }) => sum + bytes, 0));
+      const total = sizeText(tables.reduce((sum, { bytes }) => sum + bytes, 0));
       print(
         apply
           ? `Removed ${total}.`

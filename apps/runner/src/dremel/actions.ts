@@ -4,8 +4,8 @@ import { pipeline } from 'node:stream/promises';
 import * as dremel from '@mw/dremel';
 import { stateName } from '@mw/dremel/internal';
 import { parquetChunks } from '@mw/dremel/parquet';
-import { replaceFile } from '@mw/project/internal';
 import { counted } from '@mw/partitioned-store/text';
+import { replaceFile } from '@mw/project/internal';
 import { grid } from '../print/grid.js';
 import { print, tell, visible } from '../print/terminal.js';
 import {

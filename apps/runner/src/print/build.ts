@@ -1,9 +1,10 @@
 /** A build as it runs, its summary, and a plan. */
+import { counted, durationText } from '@mw/partitioned-store/text';
 import type { BuildResult, Plan, Progress, TableResult, WatchOptions } from '@mw/project';
 import { describeKeys } from '@mw/project/internal';
 import { checkText } from './checks.js';
 import { statusLine } from './status-line.js';
-import { counted, duration, errorText, indent, paint, tell, visible } from './terminal.js';
+import { errorText, indent, paint, tell, visible } from './terminal.js';
 
 const COLOURS = {
   built: 'green',
@@ -35,19 +36,21 @@ function details({ notes = [], checks = [], error }: TableResult): string[] {
 export function followBuild(): { onProgress: (progress: Progress) => void; stop: () => void } {
   const running = new Set<string>();
   const done = new Set<string>();
-  let [total, width] = [0, 0];
+  let total = 0;
+  let width = 0;
   const { clear, stop } = statusLine(() => `${done.size}/${total}  ${[...running].join(', ')}`);
 
   const onProgress = (progress: Progress) => {
-    if (progress.type === 'planned')
-      [total, width] = [progress.tables.length, widest(progress.tables)];
-    else if (progress.type === 'started') running.add(progress.table);
+    if (progress.type === 'planned') {
+      total = progress.tables.length;
+      width = widest(progress.tables);
+    } else if (progress.type === 'started') running.add(progress.table);
     else {
       const { result, ms } = progress;
       running.delete(result.name);
       done.add(result.name);
       if (result.status === 'fresh' && !result.notes) return;
-      const built = `${work(result)}  ${paint('dim', duration(ms))}`;
+      const built = `${work(result)}  ${paint('dim', durationText(ms))}`;
       const summary =
         result.status === 'built' ? built : result.status === 'failed' ? '' : result.reason;
       clear();
@@ -97,7 +100,7 @@ export function buildSummary(
   if (tables.length + orphans.length === 0)
     return 'Nothing to build. Declare a source with mw add, or write models/<layer>/<name>.sql.';
   const lines = [
-    `${tally(tables) || 'No tables'} in ${duration(ms)}. Readers see release ${release}.`,
+    `${tally(tables) || 'No tables'} in ${durationText(ms)}. Readers see release ${release}.`,
   ];
   for (const cause of new Set(tables.flatMap(({ held }) => held ?? []))) {
     const names = tables.filter(({ held }) => held === cause).map(({ name }) => name);

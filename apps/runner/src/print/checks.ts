@@ -1,6 +1,6 @@
+import { counted } from '@mw/partitioned-store/text';
 import type { CheckResult, Verified } from '@mw/project';
 import { describeKeys } from '@mw/project/internal';
-import { counted } from '@mw/partitioned-store/text';
 import { rowGrid } from './grid.js';
 import { errorText, indent, paint, visible } from './terminal.js';
 

@@ -1,6 +1,6 @@
+import { displayJson } from '@mw/partitioned-store/text';
 import type { Row } from '@mw/project';
 import Table from 'cli-table3';
-import { displayJson } from '@mw/partitioned-store/text';
 import { visible } from './terminal.js';
 
 const MAX_CELL = 200;

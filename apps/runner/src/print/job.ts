@@ -1,6 +1,5 @@
 import { inspect } from 'node:util';
 import type { RunResult } from '@mw/mapreduce';
-import type { Comparison } from '@mw/project';
 import {
   countText,
   counted,
@@ -8,6 +7,7 @@ import {
   percentText,
   sizeText,
 } from '@mw/partitioned-store/text';
+import type { Comparison } from '@mw/project';
 import { verifiedText } from './checks.js';
 import { grid } from './grid.js';
 import { visible } from './terminal.js';

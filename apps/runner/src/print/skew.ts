@@ -1,5 +1,5 @@
-import type { Comparison, KeyProfile, SkewReport } from '@mw/skew-bench';
 import { countText, counted, percentText } from '@mw/partitioned-store/text';
+import type { Comparison, KeyProfile, SkewReport } from '@mw/skew-bench';
 import { grid } from './grid.js';
 
 const fixed = (value: number | null) => value?.toFixed(2) ?? '';

@@ -47,10 +47,3 @@ export function printJson(value: unknown): void {
   };
   print(JSON.stringify(value, plain, 2));
 }
-
-export {
-  counted,
-  countText as digits,
-  durationText as duration,
-  sizeText as size,
-} from '@mw/partitioned-store/text';

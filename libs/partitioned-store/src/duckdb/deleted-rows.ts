@@ -1,6 +1,6 @@
 /** Leaves out of a `read_parquet` the rows that deletion vectors delete. */
 import { deletedRows } from '../log/deletion-vector.js';
-import type { DataFile } from '../log/snapshot.js';
+import type { DataFile } from '../log/file-set.js';
 
 /** A block is 32 rows, and a file has at most 2^32 rows. */
 const BLOCKS_PER_FILE = 2 ** 27;

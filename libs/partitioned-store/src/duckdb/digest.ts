@@ -1,7 +1,7 @@
+import type { DataFile, FileSet } from '../log/file-set.js';
 import { formatDigest, WIDE_MARK, type FileDigests } from '../table/content.js';
+import { decimalText } from '../text/values.js';
 import { decimalParts, type Column } from '../types/schema.js';
-import type { DataFile, FileSet } from '../log/snapshot.js';
-import { decimalText } from '../types/values.js';
 import { identifier, literal } from './quote.js';
 import { FILE_NUMBER, scanSql } from './scan.js';
 import type { Session } from './session.js';

@@ -1,13 +1,13 @@
 import { join, resolve } from 'node:path';
 import type { DuckDBInstance } from '@duckdb/node-api';
-import { realpath } from '../storage/local-files.js';
 import { MwError } from '../errors.js';
+import { realpath } from '../storage/local-files.js';
 import { removeTemporary } from '../storage/platform.js';
 import { makeWorkFolder } from '../storage/writer.js';
+import { driver } from './driver.js';
 import { escapeGlob, literal, literals } from './quote.js';
 import { RATIO_MACROS } from './ratio.js';
 import { Session } from './session.js';
-import { driver } from './driver.js';
 
 /** How DuckDB is set up. */
 export interface EngineOptions {

@@ -5,9 +5,9 @@
  * Parquet files, that estimate is the first file's rows times the number of files, and it is one
  * row if the `schema` option is given. Without that option, every file must have every column.
  */
-import type { Column } from '../types/schema.js';
-import type { DataFile } from '../log/snapshot.js';
+import type { DataFile } from '../log/file-set.js';
 import { decodeStatistics } from '../log/statistics.js';
+import type { Column } from '../types/schema.js';
 
 /** The tag of a data file that lists its columns, as a JSON array. */
 export const COLUMNS_TAG = 'mw.columns';

@@ -6,11 +6,11 @@
 import { resolve } from 'node:path';
 import type { SchemaTree } from 'hyparquet';
 import { isMapped } from '../log/column-mapping.js';
+import type { DataFile } from '../log/file-set.js';
 import { isText } from '../parquet/exact.js';
 import { readFileSchema, unreadable } from '../parquet/footer.js';
 import { childFor, expected, nestedParts } from '../parquet/nested.js';
 import { leavesOf, type Column, type DataType, type PrimitiveType } from '../types/schema.js';
-import type { DataFile } from '../log/snapshot.js';
 import { rebuildSql } from './nested-sql.js';
 import { sqlType } from './types.js';
 

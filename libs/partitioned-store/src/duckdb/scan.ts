@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import type { DataFile, FileSet } from '../log/file-set.js';
 import { loggedText, partitionScalar } from '../table/partitions.js';
 import type { Column } from '../types/schema.js';
-import type { DataFile, FileSet } from '../log/snapshot.js';
 import { withoutDeletedSql } from './deleted-rows.js';
 import { groupFiles, splitBySize, type FileGroup } from './file-groups.js';
 import { groupForeignFiles, needsFooter } from './foreign-files.js';

@@ -1,7 +1,7 @@
 import type { DuckDBConnection, DuckDBPreparedStatement } from '@duckdb/node-api';
 import { pathsToRead } from '../log/deletion-vector.js';
+import type { FileSet } from '../log/file-set.js';
 import { storageOfTable } from '../storage/disk.js';
-import type { FileSet } from '../log/snapshot.js';
 import type { Row, Value } from '../types/values.js';
 import { clockMacros } from './clock.js';
 import { bindParameters, type Parameters } from './parameters.js';

@@ -1,18 +1,18 @@
 import { join, posix, resolve } from 'node:path';
-import { discard, newDataPath } from '../table/data-file.js';
-import { makeFolder } from '../storage/durable.js';
 import { MwError } from '../errors.js';
+import type { DataFile, FileSet } from '../log/file-set.js';
+import { makeFolder } from '../storage/durable.js';
 import { makeLocalFolder, moveIntoFolder } from '../storage/local-files.js';
 import { removeTemporary } from '../storage/platform.js';
-import { checkShape, typeName, type Column, type Shape } from '../types/schema.js';
-import type { DataFile, FileSet } from '../log/snapshot.js';
 import { uniqueName } from '../storage/writer.js';
+import { discard, newDataPath } from '../table/data-file.js';
+import { checkShape, typeName, type Column, type Shape } from '../types/schema.js';
+import { driver } from './driver.js';
 import { COLUMNS_TAG } from './file-groups.js';
 import { identifier, literal } from './quote.js';
 import type { ResultColumn, Session } from './session.js';
 import { deltaStatistics, entriesOf, type WrittenFile } from './statistics.js';
 import { castList, storedColumns } from './types.js';
-import { driver } from './driver.js';
 
 /** Twice this must fit in a folder's name while the files are written. */
 const MAX_PARTITION_BYTES = 120;

@@ -1,7 +1,7 @@
 /** Turns what DuckDB's `RETURN_STATS` says of a file into Delta's per-file statistics. */
+import { encodeStatistics } from '../log/statistics.js';
 import { parseLogged } from '../types/scalar.js';
 import type { Shape } from '../types/schema.js';
-import { encodeStatistics } from '../log/statistics.js';
 import { identifier } from './quote.js';
 
 type Entries<T> = readonly { readonly key: string; readonly value: T }[];

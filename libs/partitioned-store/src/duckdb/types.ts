@@ -2,8 +2,8 @@
 import type { DuckDBType } from '@duckdb/node-api';
 import { MwError } from '../errors.js';
 import type { Column, DataType, PrimitiveType } from '../types/schema.js';
-import { identifier } from './quote.js';
 import { driver } from './driver.js';
+import { identifier } from './quote.js';
 
 /** A column of a query's result. */
 export interface ResultColumn {

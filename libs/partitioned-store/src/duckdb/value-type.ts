@@ -11,7 +11,8 @@ const BIGINTS = /^(U?(BIGINT|HUGEINT)|BIGNUM)$/;
 export function valueType(type: DuckDBType): string {
   const part = (inner: DuckDBType) => `${valueType(inner)} | null`;
   if ('keyType' in type) {
-    const [key, value] = [valueType(type.keyType), part(type.valueType)];
+    const key = valueType(type.keyType);
+    const value = part(type.valueType);
     return `(Decimal extends string ? { key: ${key}; value: ${value} }[] : Record<string, ${value}>)`;
   }
   if ('valueType' in type) return `(${part(type.valueType)})[]`;

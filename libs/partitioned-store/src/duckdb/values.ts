@@ -1,8 +1,8 @@
 /** DuckDB's values as JavaScript ones, with nothing rounded. Instants get the engine's offset. */
 import type * as duckdb from '@duckdb/node-api';
 import type { Value } from '../types/values.js';
-import { dateText, instantText, localTimeText } from './iso-time.js';
 import { driver } from './driver.js';
+import { dateText, instantText, localTimeText } from './iso-time.js';
 
 const { DuckDBTypeId } = driver;
 

@@ -1,16 +1,19 @@
 /** Checkpoints: all that is in force at one version, as a Parquet file of actions. */
 import { basename, join } from 'node:path';
+import { MwError } from '../errors.js';
+import { readParquet, type ReadOptions } from '../parquet/read.js';
 import { storageOfTable } from '../storage/disk.js';
 import { numberedName } from '../storage/durable.js';
 import type { Storage } from '../storage/storage.js';
-import { MwError } from '../errors.js';
-import { addAction, listLog, LOG_FOLDER, pathOf, readActions, type Action } from './log.js';
-import { readParquet, type ReadOptions } from '../parquet/read.js';
-import { retentionOf } from './protocol.js';
 import { fieldsEncoder } from '../types/row-encoder.js';
 import type { Column, DataType } from '../types/schema.js';
-import type { Snapshot } from './file-set.js';
 import { setField } from '../types/values.js';
+import type { Action } from './actions.js';
+import { LOG_FOLDER, readActions } from './entries.js';
+import { addAction, pathOf } from './file-actions.js';
+import type { Snapshot } from './file-set.js';
+import { listLog } from './log.js';
+import { retentionOf } from './protocol.js';
 
 const fields = (types: Record<string, DataType>): Column[] =>
   Object.entries(types).map(([name, type]) => ({ name, type }));

@@ -1,25 +1,20 @@
 import { randomUUID } from 'node:crypto';
+import { MwError } from '../errors.js';
+import { storageOf, storageOfTable } from '../storage/disk.js';
+import type { Storage } from '../storage/storage.js';
+import { checkFile, checkStored } from '../table/data-file.js';
+import { checkShape, encodeSchema, sameShape, type Shape } from '../types/schema.js';
+import type { Action, Metadata } from './actions.js';
 import type { Change } from './change.js';
 import { cameAfterCleanup } from './cleanup.js';
 import { rebase } from './conflict.js';
-import { checkFile, checkStored } from '../table/data-file.js';
-import { storageOf, storageOfTable } from '../storage/disk.js';
-import type { Storage } from '../storage/storage.js';
-import { MwError } from '../errors.js';
+import { encodeEntry, entryPath, hasEntry } from './entries.js';
 import { checkEvolution } from './evolution.js';
-import {
-  addAction,
-  encodeEntry,
-  entryPath,
-  hasEntry,
-  listLog,
-  needLog,
-  removeAction,
-} from './log.js';
-import type { Action, Metadata } from './log.js';
+import { addAction, removeAction } from './file-actions.js';
+import type { Snapshot } from './file-set.js';
+import { listLog, needLog } from './log.js';
 import { checkWritable, protocolFor } from './protocol.js';
-import { checkShape, encodeSchema, sameShape, type Shape } from '../types/schema.js';
-import { advance, type Snapshot } from './snapshot.js';
+import { advance } from './snapshot.js';
 
 export type { Change };
 

@@ -1,12 +1,15 @@
 /** What a writer does when another has committed first. */
-import type { Change } from './change.js';
-import { logStart } from './cleanup.js';
 import { MwError } from '../errors.js';
-import { evolutionProblem } from './evolution.js';
-import { addAction, fileOf, findEntry, pathOf, removeAction, type Action } from './log.js';
 import type { Storage } from '../storage/storage.js';
 import { sameShape } from '../types/schema.js';
-import { advance, findTable, type Snapshot } from './snapshot.js';
+import type { Action } from './actions.js';
+import type { Change } from './change.js';
+import { logStart } from './cleanup.js';
+import { findEntry } from './entries.js';
+import { evolutionProblem } from './evolution.js';
+import { addAction, fileOf, pathOf, removeAction } from './file-actions.js';
+import type { Snapshot } from './file-set.js';
+import { advance, findTable } from './snapshot.js';
 
 /** Moves a change past the commits since `base`, or fails with `CONFLICT`. */
 export async function rebase(

@@ -5,8 +5,9 @@ import { crc32 } from 'node:zlib';
 import type * as Roaring from 'roaring-wasm';
 import { MwError, systemCode } from '../errors.js';
 import { LocalFile } from '../storage/local-files.js';
-import { pathOf, type DeletionVector } from './log.js';
-import type { DataFile } from './snapshot.js';
+import type { DeletionVector } from './actions.js';
+import { pathOf } from './file-actions.js';
+import type { DataFile } from './file-set.js';
 
 const MAGIC = 1681511377;
 const FILE_VERSION = 1;

@@ -1,7 +1,7 @@
 /** Which changes of shape leave a table's files readable as they were written. */
 import { MwError } from '../errors.js';
 import { columnType, type Shape } from '../types/schema.js';
-import type { DataFile, Snapshot } from './snapshot.js';
+import type { DataFile, Snapshot } from './file-set.js';
 
 /** Why files written as `from` can't be part of a table of the shape `to`, if they can't. */
 export function evolutionProblem(from: Shape, to: Shape): string | undefined {

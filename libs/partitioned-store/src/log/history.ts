@@ -1,10 +1,12 @@
 /** What each commit did, and when. */
+import { MwError } from '../errors.js';
 import { storageOf } from '../storage/disk.js';
 import { numberedName } from '../storage/durable.js';
 import type { Storage } from '../storage/storage.js';
-import { MwError } from '../errors.js';
-import { LOG_FOLDER, readEntry, withLog, type Action, type Listing } from './log.js';
 import { parserOf, unfit } from '../types/scalar.js';
+import type { Action } from './actions.js';
+import { LOG_FOLDER, readEntry } from './entries.js';
+import { withLog, type Listing } from './log.js';
 import { countRows } from './statistics.js';
 
 /** One commit. */
@@ -53,7 +55,7 @@ async function historyOf(storage: Storage, log: Listing, limit: number): Promise
 }
 
 /** The time that a commit records is preferred to its file's, which a copy of the table changes. */
-export function commitTimes(storage: Storage) {
+function commitTimes(storage: Storage) {
   let fileTimes: Map<string, number> | undefined;
   return async (version: number, known?: readonly Action[]): Promise<number> => {
     const actions = known ?? (await readEntry(storage, version));

@@ -1,15 +1,10 @@
-/** The Delta transaction log: numbered files of actions, one JSON object a line. */
-import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+/** Lists a Delta log's folder, to find which versions and checkpoints it has. */
+import { basename } from 'node:path';
+import { MwError } from '../errors.js';
 import { numberedName } from '../storage/durable.js';
 import type { Storage } from '../storage/storage.js';
-import { MwError } from '../errors.js';
 import { CLEANUP_FOLDER, logStart } from './cleanup.js';
-import type { Action, Add, Remove } from './actions.js';
-import type { DataFile } from './file-set.js';
-import { setField } from '../types/values.js';
-
-export type * from './actions.js';
+import { LOG_FOLDER } from './entries.js';
 
 /** What a log's folder holds. */
 export interface Listing {
@@ -24,22 +19,14 @@ export interface Listing {
 const CHECKPOINT_NAME =
   /^(?<version>\d{20})\.checkpoint\.(?:(?:\d{10}\.(?<of>\d{10})\.)?parquet|(?<uuid>[\da-fA-F-]{36}\.(?:json|parquet)))$/;
 
-export const LOG_FOLDER = '_delta_log';
-
-/** Where a version's entry is in the table's storage. */
-export const entryPath = (version: number): string => `${LOG_FOLDER}/${numberedName(version)}`;
-
-export async function hasEntry(storage: Storage, version: number): Promise<boolean> {
-  return (await storage.read(entryPath(version), { start: 0, end: 1 })) !== undefined;
-}
-
 /**
  * Undefined if there is no table. `_last_checkpoint` would spare the listing, but only a listing
  * shows the entries beyond one that is missing.
  */
 export async function listLog(storage: Storage): Promise<Listing | undefined> {
   const names = await namesInLog(storage);
-  let [first, last] = ['~', ''];
+  let first = '~';
+  let last = '';
   const parts = new Map<string, string[]>();
   for (const name of names) {
     if (name.length === 25 && /^\d{20}\.json$/.test(name)) {
@@ -101,149 +88,6 @@ export function oldestReadable({ oldest, checkpoints }: Listing): number {
   return checkpoints.findLast(({ version }) => version + 1 >= oldest)?.version ?? 0;
 }
 
-/** The newest version of a table, if there is a table. */
-export async function newestVersion(storage: Storage): Promise<number | undefined> {
-  return (await listLog(storage))?.newest;
-}
-
-export function badEntry(file: string, fault: string, cause?: unknown): MwError {
-  const hint = 'Restore it from a backup.';
-  return new MwError('BAD_LOG', `this entry of the table's log is ${fault}`, { file, hint, cause });
-}
-
-/**
- * The actions of one version. A missing or damaged entry is an error. The oldest entry that a vacuum
- * kept may lack its removals, and then has `omittedRemoves`.
- */
-export function readEntry(storage: Storage, version: number): Promise<Action[]> {
-  return readActions(storage, entryPath(version));
-}
-
-/** Undefined if the log has no such entry. */
-export async function findEntry(storage: Storage, version: number): Promise<Action[] | undefined> {
-  const path = entryPath(version);
-  const bytes = await storage.read(path);
-  return bytes && parseActions(storage, path, bytes);
-}
-
-const ENTRIES_AT_ONCE = 32;
-
-/** The entries from `first` to `last`, to replay. Several are read at once, to save round trips. */
-export async function* readEntries(storage: Storage, first: number, last: number) {
-  for (let from = first; from <= last; from += ENTRIES_AT_ONCE) {
-    const length = Math.min(ENTRIES_AT_ONCE, last - from + 1);
-    const paths = Array.from({ length }, (_, n) => entryPath(from + n));
-    const contents = await Promise.all(paths.map((path) => storage.read(path)));
-    for (const [n, path] of paths.entries()) {
-      const actions = parseActions(storage, path, contents[n]);
-      if (actions[0]?.commitInfo?.omittedRemoves)
-        throw badEntry(join(storage.folder, path), 'incomplete without its checkpoint');
-      yield actions;
-    }
-  }
-}
-
-export async function readActions(storage: Storage, path: string): Promise<Action[]> {
-  return parseActions(storage, path, await storage.read(path));
-}
-
-function parseActions(storage: Storage, path: string, bytes: Buffer | undefined): Action[] {
-  const bad = (fault: string, cause?: unknown) =>
-    badEntry(join(storage.folder, path), fault, cause);
-  if (!bytes) throw bad('missing');
-  const lines = bytes
-    .toString()
-    .split('\n')
-    .filter((line) => line.trim() !== '');
-  let actions;
-  try {
-    actions = lines.map((line) => JSON.parse(line) as unknown);
-  } catch (cause) {
-    throw bad('damaged', cause);
-  }
-  if (actions.length === 0 || !actions.every(isAction)) throw bad('damaged');
-  if ((actions[0]?.commitInfo?.actionCount ?? actions.length) !== actions.length)
-    throw bad('cut short');
-  return actions;
-}
-
-function isAction(line: unknown): line is Action {
-  if (typeof line !== 'object' || line === null) return false;
-  const { add, remove } = line as { add?: Partial<Add>; remove?: Partial<Remove> };
-  if (add) return typeof add.path === 'string' && typeof add.size === 'number';
-  return !remove || typeof remove.path === 'string';
-}
-
-/** The text of an entry. */
-export function encodeEntry(actions: readonly Action[]): string {
-  const lines = actions.map(({ commitInfo, ...action }) =>
-    JSON.stringify(
-      commitInfo ? { commitInfo: { ...commitInfo, actionCount: actions.length } } : action,
-    ),
-  );
-  return `${lines.join('\n')}\n`;
-}
-
-const PLAIN_PATH = /^[\w=./-]*$/;
-
-/** Where a logged file is: relative to the table's folder, or else absolute. */
-export function pathOf({ path }: { readonly path: string }): string {
-  if (PLAIN_PATH.test(path)) return path;
-  if (path.startsWith('file:')) return fileURLToPath(path);
-  if (/^[a-z][a-z0-9+.-]*:\//i.test(path))
-    throw new MwError('UNSUPPORTED_FEATURE', 'this data file is not on a local disk', {
-      file: path,
-    });
-  // Some writers leave a lone % as it is.
-  return path.replace(/(%[0-9a-f]{2})+/gi, (codes) =>
-    Buffer.from(codes.replaceAll('%', ''), 'hex').toString(),
-  );
-}
-
-export function fileOf(add: Add): DataFile {
-  const partition = {};
-  // In the log, an empty partition value is NULL.
-  for (const name in add.partitionValues)
-    setField(partition, name, add.partitionValues[name] || null);
-  const { path: uri, size, stats, modificationTime: modified, tags } = add;
-  return {
-    path: pathOf(add),
-    partition,
-    size,
-    stats: stats || undefined,
-    uri,
-    modified,
-    tags: tags ?? undefined,
-    ...(add.deletionVector && { deletionVector: add.deletionVector }),
-  };
-}
-
-/** Tells a file's deletion vectors apart. It is empty for a file that has none. */
-export function deletionVectorId({ deletionVector }: Pick<Add, 'deletionVector'>): string {
-  if (!deletionVector) return '';
-  const { storageType, pathOrInlineDv, offset } = deletionVector;
-  return `${storageType}${pathOrInlineDv}${typeof offset === 'number' ? `@${offset}` : ''}`;
-}
-
-const uriOf = ({ uri, path }: DataFile) =>
-  uri ?? encodeURIComponent(path).replaceAll('%3D', '=').replaceAll('%2F', '/');
-
-export function addAction(file: DataFile, dataChange: boolean): Action {
-  if (file.deletionVector) {
-    const problem = 'cannot write a data file that uses deletionVectors';
-    throw new MwError('UNSUPPORTED_FEATURE', problem, { file: file.path });
-  }
-  const { partition: partitionValues, size, modified: modificationTime = 0, stats, tags } = file;
-  return {
-    add: { path: uriOf(file), partitionValues, size, dataChange, modificationTime, stats, tags },
-  };
-}
-
-export function removeAction(
-  file: DataFile,
-  deletionTimestamp: number,
-  dataChange: boolean,
-): Action {
-  const facts = { extendedFileMetadata: true, partitionValues: file.partition, size: file.size };
-  return { remove: { path: uriOf(file), deletionTimestamp, dataChange, ...facts } };
-}
+export * from './entries.js';
+export * from './file-actions.js';
+export type * from './actions.js';

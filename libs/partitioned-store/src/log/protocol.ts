@@ -1,7 +1,7 @@
 /** Which Delta features we honour. Any other is refused by name, never ignored. */
 import { MwError } from '../errors.js';
-import type { Metadata, Protocol } from './log.js';
 import { leavesOf, type Shape } from '../types/schema.js';
+import type { Metadata, Protocol } from './actions.js';
 
 interface Versioned {
   readonly dir: string;

@@ -1,21 +1,15 @@
-import { withLogicalPartition, withMapping } from './column-mapping.js';
 import { MwError } from '../errors.js';
-import { versionAt } from './history.js';
-import {
-  deletionVectorId,
-  fileOf,
-  listLog,
-  oldestReadable,
-  pathOf,
-  readEntries,
-  withLog,
-} from './log.js';
-import type { Action, Listing, Metadata, Protocol, Remove } from './log.js';
-import type { DataFile, Snapshot } from './file-set.js';
-import { checkReadable, mappingMode } from './protocol.js';
 import { storageOf } from '../storage/disk.js';
 import type { Storage } from '../storage/storage.js';
 import { decodeSchema } from '../types/schema.js';
+import type { Action, Metadata, Protocol, Remove } from './actions.js';
+import { withLogicalPartition, withMapping } from './column-mapping.js';
+import { readEntries } from './entries.js';
+import { deletionVectorId, fileOf, pathOf } from './file-actions.js';
+import type { DataFile, Snapshot } from './file-set.js';
+import { versionAt } from './history.js';
+import { listLog, oldestReadable, withLog, type Listing } from './log.js';
+import { checkReadable, mappingMode } from './protocol.js';
 
 export type * from './file-set.js';
 

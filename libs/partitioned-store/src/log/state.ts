@@ -4,18 +4,18 @@
  */
 import { randomInt } from 'node:crypto';
 import { join } from 'node:path';
-import { commit, resolveBase, type Base, type Change } from './commit.js';
-import type { FileDigests } from '../table/content.js';
+import { MwError } from '../errors.js';
 import { storageOfTable } from '../storage/disk.js';
 import { readLocal } from '../storage/local-files.js';
 import type { Storage } from '../storage/storage.js';
-import { MwError } from '../errors.js';
-import type { Snapshot } from './snapshot.js';
+import type { FileDigests } from '../table/content.js';
+import { commit, resolveBase, type Base, type Change } from './commit.js';
+import type { Snapshot } from './file-set.js';
 
 export const APP_ID = 'mw';
 
 /** The version of what we store beside the Delta log: build state and releases. */
-export const FORMAT = 1;
+const FORMAT = 1;
 
 export const STATE_FOLDER = '_mw';
 
@@ -61,12 +61,12 @@ export async function commitWithState(
 }
 
 /** Reads one of our own JSON files from a disk, refusing one from a newer version of mw. */
-export function readStored(file: string): unknown {
+function readStored(file: string): unknown {
   return parseStored(file, readLocal(file));
 }
 
 /** Like {@link readStored}, from any storage. */
-export async function loadStored(storage: Storage, path: string): Promise<unknown> {
+async function loadStored(storage: Storage, path: string): Promise<unknown> {
   return parseStored(join(storage.folder, path), await storage.read(path));
 }
 

@@ -29,9 +29,11 @@ export function encodeStatistics(
   const [minValues, maxValues, nullCount]: [string[], string[], string[]] = [[], [], []];
   for (const { name, type } of columns.slice(0, INDEXED_COLUMNS)) {
     if (typeof type !== 'string') continue;
-    const [key, range] = [JSON.stringify(name), rangeOf(name, type)];
+    const key = JSON.stringify(name);
+    const range = rangeOf(name, type);
     if (range.nulls !== undefined) nullCount.push(`${key}:${range.nulls}`);
-    const [min, max] = [encodeBound(type, range.min, 0n), encodeBound(type, range.max, 999n)];
+    const min = encodeBound(type, range.min, 0n);
+    const max = encodeBound(type, range.max, 999n);
     if (min === undefined || max === undefined) continue;
     minValues.push(`${key}:${min}`);
     maxValues.push(`${key}:${max}`);

@@ -1,7 +1,7 @@
 /** Parquet's physical values as exact JavaScript ones. hyparquet alone rounds decimals and times. */
 import type { SchemaElement } from 'hyparquet';
+import { dayText, timeText } from '../text/values.js';
 import { decimalParts, typeName, type DataType } from '../types/schema.js';
-import { dayText, timeText } from '../types/values.js';
 
 /** Makes a decimal's value from its unscaled digits. */
 export type DecimalMaker = (units: bigint, scale: number) => unknown;
@@ -49,7 +49,8 @@ export function conversionOf(
   decimal: DecimalMaker,
 ): Conversion | undefined {
   const { type, converted_type: old, logical_type: logical } = element;
-  const [scale, clock] = [scaleOf(element), clockOf(element)];
+  const scale = scaleOf(element);
+  const clock = clockOf(element);
   if (isText(element)) return decode;
   if (scale !== undefined) {
     return (value: Uint8Array | number | bigint) =>
@@ -96,7 +97,9 @@ export function conversionTo(
   decimal: DecimalMaker,
 ): Conversion | undefined {
   if (type === 'void') return () => null;
-  const [name, scale, clock] = [typeName(type), scaleOf(element), clockOf(element)];
+  const name = typeName(type);
+  const scale = scaleOf(element);
+  const clock = clockOf(element);
   const own = conversionOf(element, decimal);
   if (clock) {
     const text = timeText(Math.min(6, clock.digits), name === 'timestamp');

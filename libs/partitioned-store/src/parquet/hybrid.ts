@@ -5,7 +5,8 @@
 export function readHybrid(page: Uint8Array, start: number, width: number, out: Int32Array): void {
   const view = new DataView(page.buffer, page.byteOffset, page.length);
   const mask = 2 ** width - 1;
-  let [at, filled] = [start, 0];
+  let at = start;
+  let filled = 0;
   while (filled < out.length) {
     let header = 0;
     for (let shift = 0, byte = 128; byte >= 128; shift += 7) {

@@ -1,5 +1,5 @@
 export type { SchemaTree } from 'hyparquet';
-export { dayText, decimalText, timeText } from '../types/values.js';
+export { dayText, decimalText, timeText } from '../text/values.js';
 export type { DecimalMaker } from './exact.js';
 export { readFileSchema } from './footer.js';
 export type { Vector } from './leaf.js';

@@ -35,7 +35,8 @@ export function readLeaf(
   convert: Conversion | undefined,
 ): Leaf {
   const { element, codec, compressors, type, schemaPath } = decoder;
-  const [maxD, maxR] = [getMaxDefinitionLevel(schemaPath), getMaxRepetitionLevel(schemaPath)];
+  const maxD = getMaxDefinitionLevel(schemaPath);
+  const maxR = getMaxRepetitionLevel(schemaPath);
   const nested = schemaPath.length > 2 || maxR > 0;
   const indices = new Int32Array(entries);
   const definition = new Int32Array(nested ? entries : 0);
@@ -72,7 +73,8 @@ export function readLeaf(
 
     const from = filled;
     const target = indices.subarray(from, (filled += facts.num_values));
-    const [first, indexed] = [values.length, facts.encoding.endsWith('_DICTIONARY')];
+    const first = values.length;
+    const indexed = facts.encoding.endsWith('_DICTIONARY');
     let levels: ArrayLike<number> | undefined;
     let present = target.length;
     if (indexed || facts.encoding === 'PLAIN') {
@@ -98,7 +100,10 @@ export function readLeaf(
         at = end;
       } else at += v2?.definition_levels_byte_length ?? 0;
       if (present > 0) {
-        if (v2 && v2.is_compressed !== false) [page, at] = [unpack(at), 0];
+        if (v2 && v2.is_compressed !== false) {
+          page = unpack(at);
+          at = 0;
+        }
         if (indexed) readHybrid(page, at + 1, page[at] ?? 0, target.subarray(0, present));
         else appendPlain(page, at, present);
       }
@@ -106,7 +111,8 @@ export function readLeaf(
       const page = v1
         ? readDataPage(unpack(), v1, decoder)
         : readDataPageV2(packed, header, decoder);
-      [levels, present] = [page.definitionLevels, page.dataPage.length];
+      levels = page.definitionLevels;
+      present = page.dataPage.length;
       if (nested) definition.set(page.definitionLevels, from);
       if (maxR > 0) repetition.set(page.repetitionLevels, from);
       append(page.dataPage);
@@ -132,7 +138,8 @@ function intern(value: unknown): unknown {
 
 /** Whether a page's levels say in one run that it has no NULL, as they mostly do. */
 function isOneRunOfOnes(page: Uint8Array, start: number, end: number, count: number): boolean {
-  let [header, at] = [0, start];
+  let header = 0;
+  let at = start;
   for (let shift = 0, byte = 128; byte >= 128; shift += 7) {
     byte = page[at++] ?? 0;
     header |= (byte & 127) << shift;

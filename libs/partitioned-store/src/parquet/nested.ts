@@ -145,7 +145,8 @@ function struct(
 }
 
 function repeated(depth: Depth, element: (inner: Depth) => Part): Part {
-  const [d, r] = [depth.d + 1, depth.r + 1];
+  const d = depth.d + 1;
+  const r = depth.r + 1;
   const { next, cursors } = element({ d, r });
   const [first] = cursors as [Cursor];
   const { definition, repetition } = first;

@@ -2,10 +2,10 @@ import type { Compressors, FileMetaData, RowGroup, SchemaTree } from 'hyparquet'
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { parquetSchema } from 'hyparquet/src/metadata.js';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
-import type { Column, DataType } from '../types/schema.js';
 import type { Recorded } from '../log/statistics.js';
 import { LocalFile } from '../storage/local-files.js';
-import { decimalText } from '../types/values.js';
+import { decimalText } from '../text/values.js';
+import type { Column, DataType } from '../types/schema.js';
 import { conversionOf, conversionTo, type DecimalMaker } from './exact.js';
 import { readFooter, unreadable } from './footer.js';
 import { readLeaf, type Vector } from './leaf.js';
@@ -68,7 +68,8 @@ export async function* readParquet(path: string, options: ReadOptions = {}): Asy
       if (groups && !groups((...path) => recordedOf(rows, chunkOf(nodeAt(path))))) continue;
 
       const readChunk: LeafSource['read'] = (node, as) => {
-        const [chunk, { element, path: pathInSchema }] = [chunkOf(node), node];
+        const chunk = chunkOf(node);
+        const { element, path: pathInSchema } = node;
         if (!chunk?.meta_data) throw new Error(`a row group lacks ${pathInSchema.join('.')}`);
         const { type, codec, total_compressed_size: size, num_values: count } = chunk.meta_data;
         const schemaPath = getSchemaPath(metadata.schema, pathInSchema);

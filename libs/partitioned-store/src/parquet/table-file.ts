@@ -1,12 +1,12 @@
 /** Reads one data file as its table has it. */
 import { resolve } from 'node:path';
-import { checkFile } from '../table/data-file.js';
 import { deletedRows, pathsToRead } from '../log/deletion-vector.js';
-import { partitionScalar } from '../table/partitions.js';
+import type { DataFile, FileSet } from '../log/file-set.js';
 import { storageOfTable } from '../storage/disk.js';
+import { checkFile } from '../table/data-file.js';
+import { partitionScalar } from '../table/partitions.js';
 import { valueOf } from '../types/scalar.js';
 import { decimalParts, type Column, type PrimitiveType } from '../types/schema.js';
-import type { DataFile, FileSet } from '../log/snapshot.js';
 import type { DecimalMaker } from './exact.js';
 import type { Vector } from './leaf.js';
 import { readParquet, type Batch, type ReadOptions } from './read.js';

@@ -15,7 +15,7 @@ export function writeFailure(file: string, cause: unknown): MwError {
 }
 
 /** A name for a file that takes its real one when it is whole. */
-export function draftPath(folder: string): string {
+export function temporaryPath(folder: string): string {
   return join(folder, `.${uniqueName()}.tmp`);
 }
 
@@ -87,7 +87,7 @@ async function writeWhole(
 ): Promise<void> {
   const folder = dirname(path);
   for (let attempt = 0; ; attempt++) {
-    const draft = draftPath(folder);
+    const draft = temporaryPath(folder);
     try {
       await makeFolder(folder);
       const handle = await open(draft, 'wx');
@@ -134,13 +134,6 @@ function noHardLinks(folder: string, cause: unknown): MwError {
 /** The name of entry `number` in a numbered series, such as a table's log. */
 export function numberedName(number: number, ending = 'json'): string {
   return `${String(number).padStart(20, '0')}.${ending}`;
-}
-
-/** The highest number in a folder of numbered entries, if it has any. */
-export async function newestNumber(folder: string): Promise<number | undefined> {
-  const entries = (await listFolder(folder)).filter((name) => /^\d{20}\.json$/.test(name));
-  const newest = entries.sort().at(-1);
-  return newest === undefined ? undefined : parseInt(newest, 10);
 }
 
 /** The names in a folder. A folder that does not exist has none. */

@@ -2,7 +2,7 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, posix, resolve } from 'node:path';
 import { DiskStorage } from './disk.js';
-import { draftPath } from './durable.js';
+import { temporaryPath } from './durable.js';
 import { createInFolder, localSize } from './local-files.js';
 import type { ByteRange, Storage, StoredFile } from './storage.js';
 
@@ -94,7 +94,7 @@ export class MemoryStorage implements Storage {
         const stored = this.#files.get(key);
         const file = resolve(this.folder, key);
         if (!stored || localSize(file) !== undefined) return;
-        const draft = draftPath(dirname(file));
+        const draft = temporaryPath(dirname(file));
         createInFolder(draft, () => writeFileSync(draft, stored.bytes));
         renameSync(draft, file);
       });

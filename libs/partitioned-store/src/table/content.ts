@@ -1,6 +1,6 @@
 /** What a table holds, apart from how its rows are spread over files. */
+import type { FileSet } from '../log/file-set.js';
 import { partitionKey, sortKeys, type PartitionKey } from './partitions.js';
-import type { FileSet } from '../log/snapshot.js';
 
 /** The digest of each data file, by path. A digest is `rows:sum`, where `sum` adds row hashes. */
 export type FileDigests = Readonly<Record<string, string>>;

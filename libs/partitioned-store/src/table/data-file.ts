@@ -2,11 +2,11 @@
 import { resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { MwError } from '../errors.js';
-import type { PartitionValues } from '../log/log.js';
+import type { PartitionValues } from '../log/actions.js';
+import type { DataFile } from '../log/file-set.js';
 import { storageOfTable } from '../storage/disk.js';
 import { localSize } from '../storage/local-files.js';
 import type { Storage } from '../storage/storage.js';
-import type { DataFile } from '../log/snapshot.js';
 import { uniqueName } from '../storage/writer.js';
 
 /**

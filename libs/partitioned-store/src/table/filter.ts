@@ -1,7 +1,8 @@
 /** Typed filters, and what they rule out before a row is read. */
-import { physicalName } from '../log/column-mapping.js';
 import { MwError } from '../errors.js';
-import { partitionScalar, type Operand } from './partitions.js';
+import { physicalName } from '../log/column-mapping.js';
+import type { DataFile, FileSet } from '../log/file-set.js';
+import { decodeStatistics, trust, type Range, type Recorded } from '../log/statistics.js';
 import { compare, parserOf, unfit, type Scalar } from '../types/scalar.js';
 import {
   columnNamed,
@@ -10,9 +11,8 @@ import {
   type PrimitiveType,
   type Shape,
 } from '../types/schema.js';
-import type { DataFile, FileSet } from '../log/snapshot.js';
-import { decodeStatistics, trust, type Range, type Recorded } from '../log/statistics.js';
 import type { Row } from '../types/values.js';
+import { partitionScalar, type Operand } from './partitions.js';
 
 /** Every test given must pass. NULL passes none but `eq: null`, and `in` with a null. */
 export interface Tests<T = Operand> {

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { didYouMean, MwError } from '../errors.js';
+import type { DataFile, FileSet } from '../log/file-set.js';
 import { parseLogged, parserOf, unfit, valueOf, type Scalar } from '../types/scalar.js';
 import { columnNamed, type PrimitiveType, type Shape } from '../types/schema.js';
-import type { DataFile, FileSet } from '../log/snapshot.js';
 
 /** A value to compare with, in any form that the column takes when written. */
 export type Operand = boolean | number | bigint | string | Uint8Array | Date;

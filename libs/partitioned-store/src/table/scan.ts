@@ -1,10 +1,10 @@
 /** Streams a table's rows, with no native code. */
-import { compileFilter, mayPass, passingFiles, type Filter, type Predicate } from './filter.js';
+import type { FileSet } from '../log/file-set.js';
 import type { Vector } from '../parquet/leaf.js';
 import { parserOf, type Scalar } from '../types/scalar.js';
 import { columnNamed, type Column } from '../types/schema.js';
-import type { FileSet } from '../log/snapshot.js';
 import { setField, type Row } from '../types/values.js';
+import { compileFilter, mayPass, passingFiles, type Filter, type Predicate } from './filter.js';
 
 /** Which rows and columns to read. `R` states the type of a whole row. */
 export interface ScanOptions<R = Row, K extends keyof R = keyof R> {

@@ -1,16 +1,16 @@
 /** Writes a program's rows into a table's folder, uncommitted, in bounded memory. */
 import { join, resolve } from 'node:path';
-import { discard, newDataPath } from './data-file.js';
 import { MwError } from '../errors.js';
-import type { PartitionValues } from '../log/log.js';
+import type { PartitionValues } from '../log/actions.js';
+import type { DataFile, FileSet } from '../log/file-set.js';
+import { encodeStatistics, type Range } from '../log/statistics.js';
 import { createParquet, type ParquetFile } from '../parquet/write.js';
-import { loggedText } from './partitions.js';
 import { fieldsEncoder, isRecord } from '../types/row-encoder.js';
 import { compare, type Scalar } from '../types/scalar.js';
 import { checkShape, type Column, type PrimitiveType } from '../types/schema.js';
-import type { DataFile, FileSet } from '../log/snapshot.js';
-import { encodeStatistics, type Range } from '../log/statistics.js';
 import { setField } from '../types/values.js';
+import { discard, newDataPath } from './data-file.js';
+import { loggedText } from './partitions.js';
 
 /** Rows as objects, which may come as a stream, or as a list of values for each column. */
 export type Rows =
@@ -48,7 +48,8 @@ export async function writeRows(
   { signal, fileBytes = 256 * 2 ** 20, rowGroupRows = GROUP_ROWS }: StageRowsOptions,
 ): Promise<FileSet> {
   checkShape(table);
-  const [dir, { columns, partitionBy }] = [resolve(table.dir), table];
+  const dir = resolve(table.dir);
+  const { columns, partitionBy } = table;
   const keys = partitionBy.map((name) => columns.findIndex((column) => column.name === name));
   // Partition values are in the log. Files hold them only when there is nothing else to hold.
   const places = [...columns.keys()].filter(

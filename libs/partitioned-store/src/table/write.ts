@@ -1,13 +1,13 @@
 /** The ways to change a table's rows and columns. */
+import { MwError } from '../errors.js';
 import { withoutMapping } from '../log/column-mapping.js';
 import { commit, type Change } from '../log/commit.js';
-import { discard } from './data-file.js';
-import { MwError } from '../errors.js';
-import { partitionTest, type PartitionFilter } from './partitions.js';
+import type { FileSet, Snapshot } from '../log/file-set.js';
 import { checkWritable } from '../log/protocol.js';
 import type { Storage } from '../storage/storage.js';
 import type { Column } from '../types/schema.js';
-import type { FileSet, Snapshot } from '../log/snapshot.js';
+import { discard } from './data-file.js';
+import { partitionTest, type PartitionFilter } from './partitions.js';
 import type { Rows, StageRowsOptions } from './stage-rows.js';
 
 export type { Rows, StageRowsOptions };

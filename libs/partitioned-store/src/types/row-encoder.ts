@@ -89,7 +89,8 @@ function presentEncoder(path: string, type: DataType, meter: Meter): Encoder {
       const encode = fieldsEncoder(type.fields, meter, `${path}.`);
       return (value) => {
         if (!isRecord(value)) return undefined;
-        const [values, struct] = [encode(value), {}];
+        const values = encode(value);
+        const struct = {};
         type.fields.forEach(({ name }, n) => setField(struct, name, values[n]));
         return struct;
       };

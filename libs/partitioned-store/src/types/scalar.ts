@@ -2,8 +2,9 @@
 import { inspect } from 'node:util';
 import type { ErrorCode } from '../error-codes.js';
 import { MwError } from '../errors.js';
+import { dayText, decimalText, timeText } from '../text/values.js';
 import { decimalParts, type PrimitiveType } from './schema.js';
-import { dayText, decimalText, timeText, type Value } from './values.js';
+import type { Value } from './values.js';
 
 export type Scalar = boolean | number | bigint | string | Uint8Array;
 

@@ -179,7 +179,10 @@ function encodeType(type: DataType): unknown {
       return {
         type: 'struct',
         fields: type.fields.map(({ name, type: inner, nullable = true, metadata = {} }) => ({
-          ...{ name, type: encodeType(inner), nullable, metadata },
+          name,
+          type: encodeType(inner),
+          nullable,
+          metadata,
         })),
       };
   }

@@ -1,8 +1,10 @@
 /** Removes the start of a log, and with it the statistics and partition values of removed files. */
+import type { Action, Remove } from '../log/actions.js';
 import { checkpointPath, writeCheckpoint } from '../log/checkpoint.js';
 import { CLEANUP_FOLDER, logStart, recordCleanup, recordedStart } from '../log/cleanup.js';
-import { encodeEntry, entryPath, findEntry, LOG_FOLDER, pathOf } from '../log/log.js';
-import type { Action, Listing, Remove } from '../log/log.js';
+import { encodeEntry, entryPath, findEntry, LOG_FOLDER } from '../log/entries.js';
+import { pathOf } from '../log/file-actions.js';
+import type { Listing } from '../log/log.js';
 import { WEEK_MS } from '../log/protocol.js';
 import { replay } from '../log/snapshot.js';
 import type { Storage, StoredFile } from '../storage/storage.js';

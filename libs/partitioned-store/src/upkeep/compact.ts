@@ -1,15 +1,15 @@
 /** Merges a partition's small files. The rows stay as they are. */
-import { commit } from '../log/commit.js';
-import { addDigests, type FileDigests } from '../table/content.js';
-import { checkFile, discard } from '../table/data-file.js';
 import { MwError } from '../errors.js';
-import { filesByPartition, prune, type PartitionFilter } from '../table/partitions.js';
+import { commit } from '../log/commit.js';
+import type { DataFile, FileSet, Snapshot } from '../log/file-set.js';
 import { checkWritable } from '../log/protocol.js';
-import { storageOfTable } from '../storage/disk.js';
-import { scan } from '../table/scan.js';
-import type { DataFile, FileSet, Snapshot } from '../log/snapshot.js';
 import { commitWithState, loadState } from '../log/state.js';
 import { countRows } from '../log/statistics.js';
+import { storageOfTable } from '../storage/disk.js';
+import { addDigests, type FileDigests } from '../table/content.js';
+import { checkFile, discard } from '../table/data-file.js';
+import { filesByPartition, prune, type PartitionFilter } from '../table/partitions.js';
+import { scan } from '../table/scan.js';
 import { stageRows } from '../table/write.js';
 
 /** What to merge, and how. */
@@ -93,7 +93,8 @@ export async function mergeSmallFiles(
       for (const file of files) checkFile(dir, file);
       const merged = (await merge({ dir, columns, partitionBy, files })).files;
       add.push(...merged);
-      const [before, after] = [countRows(files), countRows(merged)];
+      const before = countRows(files);
+      const after = countRows(merged);
       if (before !== undefined && before !== after) {
         const problem = `the log counts ${before} rows in this file and its neighbours, which hold ${after ?? 0}`;
         throw new MwError('BAD_DATA_FILE', problem, { file: `${dir}/${files[0]?.path ?? ''}` });

@@ -1,9 +1,12 @@
 /** Works out which versions of a table a vacuum keeps, and which files they need. */
+import type { Action } from '../log/actions.js';
+import { findEntry, readEntries } from '../log/entries.js';
+import { pathOf } from '../log/file-actions.js';
+import type { Snapshot } from '../log/file-set.js';
 import { findVersionAt } from '../log/history.js';
-import { findEntry, oldestReadable, pathOf, readEntries, withLog } from '../log/log.js';
-import type { Action, Listing } from '../log/log.js';
+import { oldestReadable, withLog, type Listing } from '../log/log.js';
 import { checkWritable, logRetentionOf, retentionOf } from '../log/protocol.js';
-import { replay, type Snapshot } from '../log/snapshot.js';
+import { replay } from '../log/snapshot.js';
 import { APP_ID } from '../log/state.js';
 import type { Storage } from '../storage/storage.js';
 import { PathSet } from './path-set.js';

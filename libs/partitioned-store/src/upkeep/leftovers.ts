@@ -1,6 +1,6 @@
 /** Finds what a vacuum might remove from a folder, and removes it. */
 import { join, posix } from 'node:path';
-import { LOG_FOLDER } from '../log/log.js';
+import { LOG_FOLDER } from '../log/entries.js';
 import { WEEK_MS } from '../log/protocol.js';
 import { DiskStorage } from '../storage/disk.js';
 import { localModified } from '../storage/local-files.js';
@@ -33,7 +33,7 @@ export function isAbandoned({ path, modified }: StoredFile, now: number): boolea
 }
 
 /** Whether a file is one that a write had not finished. */
-export function isDraft({ path }: StoredFile): boolean {
+export function isTemporary({ path }: StoredFile): boolean {
   return /^\..*\.tmp$/.test(posix.basename(path));
 }
 
@@ -41,7 +41,7 @@ export function isDraft({ path }: StoredFile): boolean {
 export async function findUnfinishedFiles(storage: Storage, folder: string): Promise<StoredFile[]> {
   const now = Date.now();
   return (await storage.listFiles(folder))
-    .filter((file) => isDraft(file) && isAbandoned(file, now))
+    .filter((file) => isTemporary(file) && isAbandoned(file, now))
     .map((file) => ({ ...file, path: posix.join(folder, file.path) }));
 }
 

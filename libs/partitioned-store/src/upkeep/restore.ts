@@ -1,8 +1,9 @@
 import { commit } from '../log/commit.js';
-import { checkStored } from '../table/data-file.js';
-import { storageOfTable } from '../storage/disk.js';
-import { openTable, type At, type DataFile, type Snapshot } from '../log/snapshot.js';
+import type { DataFile, Snapshot } from '../log/file-set.js';
+import { openTable, type At } from '../log/snapshot.js';
 import { APP_ID, commitWithState, loadState } from '../log/state.js';
+import { storageOfTable } from '../storage/disk.js';
+import { checkStored } from '../table/data-file.js';
 
 /**
  * Commits a new version with the rows, columns and build state of an earlier one. History is kept,

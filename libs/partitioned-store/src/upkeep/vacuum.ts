@@ -2,13 +2,23 @@
 import { posix } from 'node:path';
 import { MwError } from '../errors.js';
 import { CLEANUP_FOLDER } from '../log/cleanup.js';
-import { findEntry, listLog, LOG_FOLDER, needLog, pathOf } from '../log/log.js';
+import { findEntry, LOG_FOLDER } from '../log/entries.js';
+import { pathOf } from '../log/file-actions.js';
+import { listLog, needLog } from '../log/log.js';
 import { STATE_FOLDER, statePath } from '../log/state.js';
 import { storageOf } from '../storage/disk.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
 import { keptVersions, Needed, type KeptVersions, type Retention } from './kept-versions.js';
-import { dataFilesAmong, findWorkFolders, isAbandoned, isDraft } from './leftovers.js';
-import { sweep, totalOf, type SweepOptions, type Vacuumed } from './leftovers.js';
+import {
+  dataFilesAmong,
+  findWorkFolders,
+  isAbandoned,
+  isTemporary,
+  sweep,
+  totalOf,
+  type SweepOptions,
+  type Vacuumed,
+} from './leftovers.js';
 import { PathSet } from './path-set.js';
 
 export type { Vacuumed };
@@ -46,7 +56,7 @@ export async function vacuum(
   const files = await storage.listFiles('');
   const dataFiles = dataFilesAmong(files, dataFolders);
   const drafts = files.filter(
-    (file) => isDraft(file) && OWN_FOLDERS.includes(posix.dirname(file.path)),
+    (file) => isTemporary(file) && OWN_FOLDERS.includes(posix.dirname(file.path)),
   );
   const unfinished = [...drafts, ...(await findWorkFolders(storage, now))];
   const abandoned = new Set([...dataFiles, ...unfinished].filter((file) => isAbandoned(file, now)));

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { fileList, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { fileList } from '@mw/partitioned-store/duckdb/internal';
 import type { SkewEngine, Workload } from './engine.js';
 import { ENGINE_OPTIONS } from '../limits.js';
 

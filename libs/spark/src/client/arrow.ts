@@ -1,6 +1,6 @@
 /** Arrow batches as rows of exact values, in the forms that the other libraries use. */
 import { MwError, type Row, type Value } from '@mw/partitioned-store';
-import { dayText, decimalText, timeText } from '@mw/partitioned-store/parquet';
+import { dayText, decimalText, timeText } from '@mw/partitioned-store/text';
 import { DataType, tableFromIPC, Type, type Data, Vector } from 'apache-arrow';
 
 export function rowsOf(bytes: Uint8Array): Row[] {

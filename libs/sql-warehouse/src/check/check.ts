@@ -1,10 +1,11 @@
 /** A model's checks, as plain data. */
 import { MwError, type Shape } from '@mw/partitioned-store';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { identifier, literal, nodesOf, parseSql } from '@mw/partitioned-store/duckdb/internal';
 import { didYouMean } from '@mw/partitioned-store/internal';
-import { identifier, literal, nodesOf, parseSql, type Session } from '@mw/partitioned-store/duckdb';
-import { volatileSalt } from '../plan/clock.js';
 import type { Header } from '../model/header.js';
 import type { Yaml } from '../model/yaml.js';
+import { volatileSalt } from '../plan/clock.js';
 
 export type Severity = 'error' | 'warn';
 

@@ -1,19 +1,20 @@
 /** Runs each model that is made by code against its twin in SQL. */
 import { join } from 'node:path';
 import { MwError, type FileSet } from '@mw/partitioned-store';
-import { countRows, placed } from '@mw/partitioned-store/internal';
-import { identifier, stage, type Engine } from '@mw/partitioned-store/duckdb';
+import { stage, type Engine } from '@mw/partitioned-store/duckdb';
+import { identifier } from '@mw/partitioned-store/duckdb/internal';
+import { countRows, withLocation } from '@mw/partitioned-store/internal';
 import { bindModel } from '../model/bind.js';
-import { columnNamed } from './check.js';
-import { readClock } from '../plan/clock.js';
-import { compute } from '../run/compute.js';
-import { compareRows } from './difference.js';
 import { readGraph, selectTables } from '../model/graph.js';
 import type { Model } from '../model/model.js';
-import type { Selection, WarehouseOptions } from '../options.js';
-import { withRecomputingEngine } from '../run/engine.js';
-import { openReleaseView, type ReleaseView, type ReadOptions } from '../release/published.js';
 import { readStatement } from '../model/statement.js';
+import type { Selection, WarehouseOptions } from '../options.js';
+import { readClock } from '../plan/clock.js';
+import { openReleaseView, type ReleaseView, type ReadOptions } from '../release/published.js';
+import { compute } from '../run/compute.js';
+import { withRecomputingEngine } from '../run/engine.js';
+import { columnNamed } from './check.js';
+import { compareRows } from './difference.js';
 import type { Verified } from './verify.js';
 
 /** How a model compares with its twin. `missing` rows are those that only the twin gives. */
@@ -49,7 +50,7 @@ export function compareTwins(
         tables.push(await compareOne(engine, node.model, view, clock, signal));
       } catch (cause) {
         signal?.throwIfAborted();
-        const error = placed(cause, { file: node.kind === 'model' ? node.model.file : name });
+        const error = withLocation(cause, { file: node.kind === 'model' ? node.model.file : name });
         tables.push({ name, status: 'failed', reason: error.message, error });
       }
     }

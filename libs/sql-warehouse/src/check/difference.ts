@@ -1,7 +1,8 @@
 /** The rows by which two tables with the same columns differ. */
 import type { FileSet, PartitionKey } from '@mw/partitioned-store';
+import { scanSql, type Row, type Session } from '@mw/partitioned-store/duckdb';
+import { identifier } from '@mw/partitioned-store/duckdb/internal';
 import { sortKeys } from '@mw/partitioned-store/internal';
-import { identifier, scanSql, type Row, type Session } from '@mw/partitioned-store/duckdb';
 
 /** The order of a floating-point sum moves its last digits, so such values may differ by this share. */
 export const TOLERANCE = { double: 1e-9, float: 1e-5 } as const;
@@ -64,9 +65,7 @@ export async function compareRows(
     const count = counts.reduce((total, { n }) => total + n, 0);
     return { count, rows: await session.rows(`from ${rows} order by all limit ${ROWS_SHOWN}`) };
   };
-  const [missing, unexpected] = [
-    await surplus('wanted', 'found'),
-    await surplus('found', 'wanted'),
-  ];
+  const missing = await surplus('wanted', 'found');
+  const unexpected = await surplus('found', 'wanted');
   return { partitions: sortKeys(partitions), missing, unexpected };
 }

@@ -1,12 +1,12 @@
 /** Which of a model's checks are due, and the record of how they came out. */
 import type { FileSet, PartitionKey } from '@mw/partitioned-store';
-import type { Check } from './check.js';
-import { whyOutdated, type Clock } from '../plan/clock.js';
+import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
-import { isLocal, type Checked, type CheckRun } from './run-checks.js';
+import { whyOutdated, type Clock } from '../plan/clock.js';
 import { includes, listed } from '../plan/scope.js';
 import { fingerprintInput, type CheckRecord } from '../plan/state.js';
-import { fingerprintOf } from '../model/statement.js';
+import type { Check } from './check.js';
+import { isLocal, type Checked, type CheckRun } from './run-checks.js';
 
 type Records = Readonly<Record<string, CheckRecord>>;
 type Tables = ReadonlyMap<string, TableContents>;

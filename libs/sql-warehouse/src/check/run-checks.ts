@@ -1,20 +1,18 @@
 /** Runs checks on data files, committed or not. */
 import { MwError, type FileSet, type PartitionKey } from '@mw/partitioned-store';
-import { partitionKey, placed, sortKeys } from '@mw/partitioned-store/internal';
+import { scanSql, SqlError, type Row, type Session } from '@mw/partitioned-store/duckdb';
 import {
   emptySql,
   findVolatility,
   identifier,
-  scanSql,
-  SqlError,
-  type Row,
-  type Session,
   type Volatility,
-} from '@mw/partitioned-store/duckdb';
-import { checkIsRowLocal, columnNamed, type Check, type Severity } from './check.js';
-import { volatileUse, type VolatileUse } from '../plan/clock.js';
+} from '@mw/partitioned-store/duckdb/internal';
+import { partitionKey, sortKeys, withLocation } from '@mw/partitioned-store/internal';
+import { counted } from '@mw/partitioned-store/text';
 import type { Model } from '../model/model.js';
+import { volatileUse, type VolatileUse } from '../plan/clock.js';
 import { includes, type Scope } from '../plan/scope.js';
+import { checkIsRowLocal, columnNamed, type Check, type Severity } from './check.js';
 
 const ROWS_SHOWN = 5;
 
@@ -76,7 +74,7 @@ export async function runChecks(
       if (volatility) volatile.set(check, volatility);
     } catch (error) {
       session.signal?.throwIfAborted();
-      throw placed(error, { file: model.file, line: check.line });
+      throw withLocation(error, { file: model.file, line: check.line });
     }
   }
   if (volatile.size > 0) await session.setClock(clock);
@@ -103,7 +101,7 @@ export async function runChecks(
       }
     } catch (error) {
       session.signal?.throwIfAborted();
-      throw placed(error, place);
+      throw withLocation(error, place);
     }
     const byPartition = new Map(counts.map(({ key, n }) => [key, n]));
     const partitions = sortKeys(byPartition.keys()).map((each) =>
@@ -180,9 +178,7 @@ export function checkFailure(results: readonly CheckResult[]): MwError | undefin
   );
   const [first] = failed;
   if (!first) return undefined;
-  const each = failed.map(
-    ({ name, violations }) => `${name} (${violations} row${violations === 1 ? '' : 's'})`,
-  );
+  const each = failed.map(({ name, violations }) => `${name} (${counted(violations, 'row')})`);
   return new MwError('CHECK_FAILED', `check failed: ${each.join('; ')}`, {
     file: first.file,
     line: first.line,

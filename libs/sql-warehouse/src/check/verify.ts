@@ -1,18 +1,18 @@
 /** The proof of incremental builds: compute every model afresh, and compare. */
 import { join } from 'node:path';
-import { placed, sameShape, type TableVersion } from '@mw/partitioned-store/internal';
 import type { FileSet, MwError } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
+import { sameShape, withLocation, type TableVersion } from '@mw/partitioned-store/internal';
 import { bindModel } from '../model/bind.js';
-import { volatileUse, volatilityOf } from '../plan/clock.js';
-import { compute } from '../run/compute.js';
-import { compareRows, type RowDifference } from './difference.js';
 import { closure, readGraph, selectTables } from '../model/graph.js';
 import type { Model } from '../model/model.js';
 import type { Selection, WarehouseOptions } from '../options.js';
-import { withRecomputingEngine } from '../run/engine.js';
-import { openReleaseView, type ReadOptions } from '../release/published.js';
+import { volatileUse, volatilityOf } from '../plan/clock.js';
 import { MODEL_STATE } from '../plan/state.js';
+import { openReleaseView, type ReadOptions } from '../release/published.js';
+import { compute } from '../run/compute.js';
+import { withRecomputingEngine } from '../run/engine.js';
+import { compareRows, type RowDifference } from './difference.js';
 
 /** How one stored model compares with its recomputation. */
 export interface Verified extends Partial<RowDifference> {
@@ -65,7 +65,7 @@ export function verify(
         if (selected.has(name)) tables.push(verified);
       } catch (cause) {
         signal?.throwIfAborted();
-        const error = placed(cause, { table: name });
+        const error = withLocation(cause, { table: name });
         tables.push({ name, status: 'failed', reason: error.message, error });
       }
     }

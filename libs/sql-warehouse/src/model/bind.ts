@@ -1,22 +1,23 @@
 /** What a model is, given its inputs' columns: its shape, its reach, and whether it is repeatable. */
 import { MwError, type Column, type Shape } from '@mw/partitioned-store';
-import { checkShape, placed } from '@mw/partitioned-store/internal';
+import { SqlError, type Session } from '@mw/partitioned-store/duckdb';
 import {
   bindSql,
-  findVolatility,
-  emptySql,
-  SqlError,
-  storedColumns,
   checkStageable,
-} from '@mw/partitioned-store/duckdb';
-import type { Session, TreeNode, Volatility } from '@mw/partitioned-store/duckdb';
+  emptySql,
+  findVolatility,
+  storedColumns,
+  type TreeNode,
+  type Volatility,
+} from '@mw/partitioned-store/duckdb/internal';
+import { checkShape, withLocation } from '@mw/partitioned-store/internal';
 import { columnNamed } from '../check/check.js';
-import { checkHeaderColumns, type Model } from './model.js';
 import type { Band } from '../plan/reach/day-map.js';
 import { lineOfCause } from '../plan/reach/explain.js';
 import type { Operator } from '../plan/reach/plan-tree.js';
 import { prove, type Proof } from '../plan/reach/prove.js';
 import type { Cause, Origin } from '../plan/reach/relation.js';
+import { checkHeaderColumns, type Model } from './model.js';
 import { lineAt, locate } from './sql-file.js';
 import { offsetOf } from './statement.js';
 
@@ -135,7 +136,7 @@ function partitioned(model: Model, columns: readonly Column[]): Shape {
   try {
     checkStageable(shape);
   } catch (error) {
-    throw placed(error, place);
+    throw withLocation(error, place);
   }
   return shape;
 }

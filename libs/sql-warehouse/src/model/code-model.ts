@@ -1,11 +1,5 @@
 /** Models that are made by code. The build sees their inputs, columns and fingerprint, and no more. */
-import { MwError, type Column, type FileSet } from '@mw/partitioned-store';
-import { didYouMean } from '@mw/partitioned-store/internal';
-import { checksOf } from '../check/check.js';
-import { headerSchema } from './header.js';
-import type { Model } from './model.js';
-import { fingerprintOf } from './statement.js';
-import { readYaml } from './yaml.js';
+import { type Column, type FileSet } from '@mw/partitioned-store';
 
 /** A model that another engine computes. It is loaded only when the graph is needed. */
 export interface CodeModelFile {
@@ -54,39 +48,4 @@ export interface CodeModelUse {
   readonly clock?: string;
   /** A digest of each file or setting that was read. */
   readonly reads?: Readonly<Record<string, string>>;
-}
-
-export async function loadCodeModel(
-  source: CodeModelFile,
-  known: ReadonlySet<string>,
-  timezone: string,
-): Promise<Model> {
-  const { name, file, text } = source;
-  const code = await source.load();
-  const lines = text.split('\n');
-  const lineOf = ([key]: readonly PropertyKey[]) =>
-    Math.max(1, lines.findIndex((line) => line.includes(`${String(key)}:`)) + 1);
-
-  const unknown = code.inputs.find((input) => !known.has(input));
-  if (unknown !== undefined) {
-    throw new MwError('UNKNOWN_TABLE', `no table named ${unknown}`, {
-      file,
-      line: lineOf(['input']),
-      hint: didYouMean(unknown, known),
-    });
-  }
-  let header;
-  try {
-    header = readYaml(JSON.stringify(code.header ?? {}), headerSchema, { file }).value;
-  } catch (cause) {
-    const { problem } = cause as MwError;
-    throw new MwError('BAD_HEADER', problem, { file, line: lineOf(problem.split(/[.:]/)), cause });
-  }
-  const tables = new Map(code.inputs.map((input) => [input, lineOf(['input'])]));
-  return {
-    ...{ name, file, header, lineOf, code, sql: '' },
-    statement: { tables, fingerprint: code.fingerprint, nodes: [] },
-    definition: fingerprintOf(code.fingerprint, timezone),
-    checks: checksOf({ value: header, lineOf }),
-  };
 }

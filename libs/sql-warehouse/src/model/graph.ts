@@ -1,10 +1,11 @@
 /** The tables of a warehouse, and which is made from which. */
 import { MwError } from '@mw/partitioned-store';
-import { didYouMean, placed } from '@mw/partitioned-store/internal';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { parseModel, type Model } from './model.js';
+import { didYouMean, withLocation } from '@mw/partitioned-store/internal';
 import type { SourceLoader } from '../options.js';
 import type { CodeModelFile } from './code-model.js';
+import type { Model } from './model.js';
+import { parseModel } from './parse-model.js';
 import type { SqlFile } from './sql-file.js';
 
 export type TableNode = {
@@ -65,7 +66,7 @@ export async function readGraph(
       nodes.set(name, {
         kind: 'broken',
         name,
-        error: placed(error, { file }),
+        error: withLocation(error, { file }),
         inputs: [],
         references,
       });

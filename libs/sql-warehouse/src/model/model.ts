@@ -1,12 +1,9 @@
-import { MwError, type Shape } from '@mw/partitioned-store';
-import { didYouMean, tableNameProblem } from '@mw/partitioned-store/internal';
-import type { Session } from '@mw/partitioned-store/duckdb';
-import { checksOf, columnNamed, type Check } from '../check/check.js';
-import { volatileSalt } from '../plan/clock.js';
-import { headerSchema, type Header } from './header.js';
-import { loadCodeModel, type CodeModel, type CodeModelFile } from './code-model.js';
-import { splitHeader, type Located, type SqlFile } from './sql-file.js';
-import { fingerprintOf, readStatement, type Statement } from './statement.js';
+import { type Shape } from '@mw/partitioned-store';
+import { columnNamed, type Check } from '../check/check.js';
+import { type CodeModel } from './code-model.js';
+import { type Header } from './header.js';
+import { type Located } from './sql-file.js';
+import { type Statement } from './statement.js';
 import type { Yaml } from './yaml.js';
 
 /** A model whose header and SQL have been parsed. Nothing is known yet of its columns. */
@@ -20,56 +17,6 @@ export interface Model extends Located {
   readonly checks: readonly Check[];
   /** Set for a model that is made by code. It has no SQL. */
   readonly code?: CodeModel;
-}
-
-/** @param known Every table that it may read. */
-export async function parseModel(
-  session: Session,
-  source: SqlFile | CodeModelFile,
-  known: ReadonlySet<string>,
-): Promise<Model> {
-  const { name } = source;
-  const problem = tableNameProblem(name);
-  if (problem) {
-    const hint = 'A model is a file models/<layer>/<name>.sql.';
-    throw new MwError('BAD_NAME', problem, { file: source.file ?? name, hint });
-  }
-  const model =
-    'load' in source
-      ? await loadCodeModel(source, known, session.timezone)
-      : await parseSql(session, source, known);
-  for (const check of model.checks) {
-    if (check.kind !== 'references' || known.has(check.table)) continue;
-    const place = { file: model.file, line: check.line, hint: didYouMean(check.table, known) };
-    throw new MwError('UNKNOWN_TABLE', `no table named ${check.table}`, place);
-  }
-  return model;
-}
-
-async function parseSql(
-  session: Session,
-  source: SqlFile,
-  known: ReadonlySet<string>,
-): Promise<Model> {
-  const parts = splitHeader(source, headerSchema);
-  const { sql, file, value: header, lineOf } = parts;
-  const statement = await readStatement(session, parts, known);
-  const definition = fingerprintOf(
-    statement.fingerprint,
-    header.partition?.toLowerCase(),
-    session.timezone,
-    ...volatileSalt(sql.replace(/--.*|\/\*[^]*?\*\//g, '')),
-  );
-  return {
-    name: source.name,
-    sql,
-    file,
-    header,
-    lineOf,
-    statement,
-    definition,
-    checks: checksOf(parts),
-  };
 }
 
 /** Refuses a header that names a column which the model doesn't give. */

@@ -1,13 +1,14 @@
 /** What the code says of each table and saved query, whether or not anything has been built. */
 import type { MwError, Shape } from '@mw/partitioned-store';
-import { placed } from '@mw/partitioned-store/internal';
-import { emptySql, valueType, type ResultColumn, type Session } from '@mw/partitioned-store/duckdb';
+import type { ResultColumn, Session } from '@mw/partitioned-store/duckdb';
+import { emptySql, valueType } from '@mw/partitioned-store/duckdb/internal';
+import { withLocation } from '@mw/partitioned-store/internal';
+import type { DeclaredColumn, WarehouseOptions } from '../options.js';
+import { queryHeader } from '../query/query-header.js';
+import { openReleaseView } from '../release/published.js';
+import { withConfinedEngine } from '../run/engine.js';
 import { readGraph, type TableNode } from './graph.js';
 import type { Model } from './model.js';
-import type { DeclaredColumn, WarehouseOptions } from '../options.js';
-import { withConfinedEngine } from '../run/engine.js';
-import { openReleaseView } from '../release/published.js';
-import { queryHeader } from '../query/query-header.js';
 import { shapeFinder } from './shapes.js';
 import { locate, splitHeader, type SqlFile } from './sql-file.js';
 import { readStatement } from './statement.js';
@@ -63,7 +64,7 @@ export function outline(
       const shapeOf = shapeFinder(session, graph, view);
       const failure = (error: unknown, place: { table?: string; file?: string }) => {
         signal?.throwIfAborted();
-        return { columns: [], error: placed(error, place) };
+        return { columns: [], error: withLocation(error, place) };
       };
       const tables: OutlinedTable[] = [];
       for (const node of graph.values()) {

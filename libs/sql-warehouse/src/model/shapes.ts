@@ -1,10 +1,10 @@
 /** The columns that tables will have, worked out from the code. No row is read. */
 import { MwError, type Shape } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { bindModel } from './bind.js';
-import type { Graph } from './graph.js';
 import type { DeclaredColumn, SourceLoader } from '../options.js';
 import type { ReleaseView } from '../release/published.js';
+import { bindModel } from './bind.js';
+import type { Graph } from './graph.js';
 
 /** A source's declared columns, and any others that its files have brought. */
 async function sourceColumns(

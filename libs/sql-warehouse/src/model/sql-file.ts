@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { MwError } from '@mw/partitioned-store';
-import { placed, restated } from '@mw/partitioned-store/internal';
 import { SqlError } from '@mw/partitioned-store/duckdb';
+import { withDetails, withLocation } from '@mw/partitioned-store/internal';
 import { glob } from 'tinyglobby';
 import type * as z from 'zod/mini';
 import { readYaml, type Yaml } from './yaml.js';
@@ -73,7 +73,8 @@ export function lineAt(sql: string, offset: number | undefined): number {
 
 /** Gives an error from running some SQL as it is written its file and line. */
 export function locate(error: unknown, { sql, file }: Located): MwError {
-  if (!(error instanceof SqlError)) return placed(error, { file, line: lineAt(sql, undefined) });
+  if (!(error instanceof SqlError))
+    return withLocation(error, { file, line: lineAt(sql, undefined) });
   const { name, candidates, error_subtype: kind } = error.facts;
   const place = { file, line: lineAt(sql, error.offset), cause: error };
   if (kind === 'COLUMN_NOT_FOUND' && name) {
@@ -84,5 +85,5 @@ export function locate(error: unknown, { sql, file }: Located): MwError {
   const hint = isTemplate
     ? "There is no Jinja here. In place of {{ ref('name') }}, write layer.name."
     : error.hint;
-  return restated(error, { ...place, hint });
+  return withDetails(error, { ...place, hint });
 }

@@ -1,9 +1,9 @@
 /** What a `SELECT` reads, from DuckDB's parser. It may read warehouse tables and nothing else. */
 import { createHash } from 'node:crypto';
 import { MwError, type ErrorCode } from '@mw/partitioned-store';
+import { SqlError, type Session } from '@mw/partitioned-store/duckdb';
+import { nodesOf, parseSql, type TreeNode } from '@mw/partitioned-store/duckdb/internal';
 import { didYouMean } from '@mw/partitioned-store/internal';
-import { nodesOf, parseSql, SqlError } from '@mw/partitioned-store/duckdb';
-import type { Session, TreeNode } from '@mw/partitioned-store/duckdb';
 import { lineAt, locate, type Located } from './sql-file.js';
 
 export interface Statement {

@@ -1,7 +1,7 @@
 /** Sets of a table's partitions, including ones that don't exist yet. */
 import { MwError, type PartitionKey } from '@mw/partitioned-store';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { sortKeys } from '@mw/partitioned-store/internal';
-import { literal } from '@mw/partitioned-store/duckdb';
 import { apply, dayNumber, dayText, type Band } from './reach/day-map.js';
 
 /** The days from one to another, both included. A missing end is open. */
@@ -63,7 +63,8 @@ export function split(scope: Scope, window: DayRange): { inside: Scope; outside:
   };
 }
 
-const [FIRST_DAY, LAST_DAY] = [dayNumber('0001-01-01'), dayNumber('9999-12-31')];
+const FIRST_DAY = dayNumber('0001-01-01');
+const LAST_DAY = dayNumber('9999-12-31');
 
 /** The partitions that some band of some partition in `scope` holds. */
 export function spread(scope: Scope, bands: readonly Band[]): Scope {

@@ -2,9 +2,9 @@
 import type { PartitionKey } from '@mw/partitioned-store';
 import { changedPartitions, sameShape, sortKeys } from '@mw/partitioned-store/internal';
 import type { Binding } from '../model/bind.js';
-import { whyOutdated, type Clock } from './clock.js';
 import type { Model } from '../model/model.js';
 import type { TableContents } from '../options.js';
+import { whyOutdated, type Clock } from './clock.js';
 import { apply, dayNumber, dayText, invert } from './reach/day-map.js';
 import { describeKeys, includes, isEmpty, listed, NOTHING, split, spread, union } from './scope.js';
 import type { Scope, DayRange } from './scope.js';

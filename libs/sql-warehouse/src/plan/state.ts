@@ -1,11 +1,11 @@
 /** A model's build state. */
 import type { PartitionKey } from '@mw/partitioned-store';
 import { shapeText, stateKey } from '@mw/partitioned-store/internal';
-import type { VolatileUse } from './clock.js';
-import type { TableContents } from '../options.js';
 import type { CodeModelUse } from '../model/code-model.js';
-import type { Scope } from './scope.js';
 import { fingerprintOf } from '../model/statement.js';
+import type { TableContents } from '../options.js';
+import type { VolatileUse } from './clock.js';
+import type { Scope } from './scope.js';
 
 type Digests = readonly (readonly [PartitionKey, string])[];
 

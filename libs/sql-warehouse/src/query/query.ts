@@ -3,22 +3,23 @@ import { randomUUID } from 'node:crypto';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MwError } from '@mw/partitioned-store';
-import { placed } from '@mw/partitioned-store/internal';
-import { castList, literal, SqlError, storedColumns, toRow } from '@mw/partitioned-store/duckdb';
-import type {
-  Engine,
-  Parameters,
-  ResultStream,
-  Row,
-  Session,
-  Value,
+import {
+  SqlError,
+  type Engine,
+  type Parameters,
+  type ResultStream,
+  type Row,
+  type Session,
+  type Value,
 } from '@mw/partitioned-store/duckdb';
-import type { WarehouseOptions } from '../options.js';
-import { withConfinedEngine } from '../run/engine.js';
-import { openReleaseView, type ReadOptions } from '../release/published.js';
-import { queryHeader } from './query-header.js';
+import { castList, literal, storedColumns, toRow } from '@mw/partitioned-store/duckdb/internal';
+import { withLocation } from '@mw/partitioned-store/internal';
 import { locate, splitHeader, type SqlFile } from '../model/sql-file.js';
 import { readStatement } from '../model/statement.js';
+import type { WarehouseOptions } from '../options.js';
+import { openReleaseView, type ReadOptions } from '../release/published.js';
+import { withConfinedEngine } from '../run/engine.js';
+import { queryHeader } from './query-header.js';
 
 /** How to run a query. */
 export interface QueryOptions extends WarehouseOptions, ReadOptions {
@@ -128,7 +129,7 @@ async function withQuery<T>(
           await session.expose(name, await view.open(name));
         } catch (error) {
           signal?.throwIfAborted();
-          throw placed(error, { file: located.file, line });
+          throw withLocation(error, { file: located.file, line });
         }
       }
       try {

@@ -1,14 +1,14 @@
 /** Computes some partitions of a model into staged files, whichever kind of model it is. */
 import { resolve } from 'node:path';
 import type { Cluster, FileSet, PartitionKey } from '@mw/partitioned-store';
-import { makeWorkFolder, placed, removeTemporary } from '@mw/partitioned-store/internal';
 import type { Engine } from '@mw/partitioned-store/duckdb';
+import { makeWorkFolder, removeTemporary, withLocation } from '@mw/partitioned-store/internal';
 import type { Binding } from '../model/bind.js';
-import { divide, runOnCluster, tasksWanted } from './distribute.js';
-import type { Model } from '../model/model.js';
 import type { CodeModel, CodeModelUse } from '../model/code-model.js';
-import type { Scope } from '../plan/scope.js';
+import type { Model } from '../model/model.js';
 import { locate } from '../model/sql-file.js';
+import type { Scope } from '../plan/scope.js';
+import { divide, runOnCluster, tasksWanted } from './distribute.js';
 import { runTask, taskFor, type TaskResult } from './task.js';
 
 export interface Computation {
@@ -46,7 +46,7 @@ export async function compute(engine: Engine, computation: Computation): Promise
       : computeSql(engine, computation));
   } catch (error) {
     signal?.throwIfAborted();
-    throw model.code ? placed(error, { file: model.file }) : locate(error, model);
+    throw model.code ? withLocation(error, { file: model.file }) : locate(error, model);
   }
 }
 

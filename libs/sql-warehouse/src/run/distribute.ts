@@ -22,7 +22,8 @@ export function divide(
   keys: readonly PartitionKey[],
   wanted: number,
 ): Scope[] {
-  const [{ columns, partitionBy }, named] = [binding.shape, keys.filter((key) => key !== null)];
+  const { columns, partitionBy } = binding.shape;
+  const named = keys.filter((key) => key !== null);
   const count = Math.min(wanted, named.length);
   if (count < 2 || !isDivisible(binding)) return [scope];
   const startOf = (n: number) => Math.ceil((n * named.length) / count);

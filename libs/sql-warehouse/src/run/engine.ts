@@ -1,6 +1,6 @@
 /** DuckDB, set up for one warehouse. */
-import { makeWorkFolder, removeTemporary, storageOf } from '@mw/partitioned-store/internal';
 import { withEngine, type Engine } from '@mw/partitioned-store/duckdb';
+import { makeWorkFolder, removeTemporary, storageOf } from '@mw/partitioned-store/internal';
 import type { WarehouseOptions } from '../options.js';
 
 /** Runs `work` on an engine that can read the warehouse and no other file. */

@@ -1,15 +1,8 @@
 /** One query's worth of a build. A task is plain data, so any process that sees the files can run it. */
 import { discard, type FileDigests, type FileSet, type Shape } from '@mw/partitioned-store';
+import { SqlError, stage, type Session } from '@mw/partitioned-store/duckdb';
+import { castList, digestFiles, identifier, literal } from '@mw/partitioned-store/duckdb/internal';
 import { partitionKey } from '@mw/partitioned-store/internal';
-import {
-  castList,
-  digestFiles,
-  identifier,
-  literal,
-  SqlError,
-  stage,
-  type Session,
-} from '@mw/partitioned-store/duckdb';
 import type { Binding } from '../model/bind.js';
 import { includes, scopeFilter, spread, type Scope } from '../plan/scope.js';
 

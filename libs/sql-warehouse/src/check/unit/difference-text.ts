@@ -1,12 +1,11 @@
 import type { Value } from '@mw/partitioned-store/duckdb';
+import { displayJson } from '@mw/partitioned-store/text';
 import type { RowDifference } from '../difference.js';
 
 function cell(value: Value | undefined): string {
   if (value === null || value === undefined) return 'NULL';
   if (typeof value !== 'object' && /^(?!NULL$)\S(.*\S)?$/.test(String(value))) return String(value);
-  return JSON.stringify(value, (_, each: unknown) =>
-    typeof each === 'bigint' ? String(each) : each,
-  );
+  return displayJson(value);
 }
 
 /** The rows that only one side has, aligned under their columns. */

@@ -1,7 +1,8 @@
 /** A test's rows as a `SELECT` with a table's types. A value that would be rounded or cut is refused. */
 import { MwError, type Column, type DataType } from '@mw/partitioned-store';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { emptySql, identifier, literal, sqlType } from '@mw/partitioned-store/duckdb/internal';
 import { typeName } from '@mw/partitioned-store/internal';
-import { identifier, literal, emptySql, sqlType, type Session } from '@mw/partitioned-store/duckdb';
 import { columnNamed } from '../check.js';
 import type { TestRow } from './test-file.js';
 

@@ -1,24 +1,19 @@
 /** Runs models on rows that a test gives, the way that a build runs them. The warehouse is not changed. */
 import { join } from 'node:path';
 import { MwError, type FileSet, type Shape } from '@mw/partitioned-store';
-import { didYouMean, placed } from '@mw/partitioned-store/internal';
-import {
-  identifier,
-  scanSql,
-  stage,
-  type Engine,
-  type Session,
-} from '@mw/partitioned-store/duckdb';
+import { scanSql, stage, type Engine, type Session } from '@mw/partitioned-store/duckdb';
+import { identifier } from '@mw/partitioned-store/duckdb/internal';
+import { didYouMean, withLocation } from '@mw/partitioned-store/internal';
 import { bindModel } from '../../model/bind.js';
-import { columnNamed } from '../check.js';
-import { readClock } from '../../plan/clock.js';
-import { compute } from '../../run/compute.js';
-import { compareRows } from '../difference.js';
 import { closure, readGraph, selectTables, type Graph } from '../../model/graph.js';
-import type { Selection, WarehouseOptions } from '../../options.js';
-import { withConfinedEngine } from '../../run/engine.js';
-import { openReleaseView } from '../../release/published.js';
 import { shapeFinder } from '../../model/shapes.js';
+import type { Selection, WarehouseOptions } from '../../options.js';
+import { readClock } from '../../plan/clock.js';
+import { openReleaseView } from '../../release/published.js';
+import { compute } from '../../run/compute.js';
+import { withConfinedEngine } from '../../run/engine.js';
+import { columnNamed } from '../check.js';
+import { compareRows } from '../difference.js';
 import { differenceText } from './difference-text.js';
 import { rowsSql } from './rows-sql.js';
 import type { ModelTest } from './test-file.js';
@@ -71,7 +66,7 @@ export function runTests(
           results.push({ name, model });
         } catch (error) {
           signal?.throwIfAborted();
-          results.push({ name, model, error: placed(error, placeIn(test)) });
+          results.push({ name, model, error: withLocation(error, placeIn(test)) });
         }
       }
       return { ok: results.every(({ error }) => !error), tests: results };
@@ -147,7 +142,9 @@ async function computeFromGiven(
 
   const tables = new Map<string, FileSet>();
   const rowsOf = async (name: string): Promise<FileSet> => {
-    const [node, key, to] = [graph.get(name), given.get(name), join(dir, name)];
+    const node = graph.get(name);
+    const key = given.get(name);
+    const to = join(dir, name);
     if (node?.kind === 'model' && key === undefined) {
       const inputs = new Map<string, FileSet>();
       for (const input of node.inputs) {

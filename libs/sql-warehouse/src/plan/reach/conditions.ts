@@ -26,8 +26,10 @@ export function compare(
   [a, aScope]: readonly [Expression, Scope],
   [b, bScope]: readonly [Expression, Scope],
 ): Comparison[] {
-  const [gap, reverseGap] = [dayGap(a, aScope), dayGap(b, bScope)];
-  const [limit, reverseLimit] = [constantDays(b), constantDays(a)];
+  const gap = dayGap(a, aScope);
+  const reverseGap = dayGap(b, bScope);
+  const limit = constantDays(b);
+  const reverseLimit = constantDays(a);
   const shifted = (term: Term, days: number) => ({ ...term, map: chain(term.map, [days]) });
   if (gap && limit !== undefined) {
     return [{ operator, left: gap.later, right: shifted(gap.earlier, limit), days: true }];
@@ -42,7 +44,8 @@ export function compare(
       },
     ];
   }
-  const [left, right] = [termOf(a, aScope), termOf(b, bScope)];
+  const left = termOf(a, aScope);
+  const right = termOf(b, bScope);
   const days = isDay(left, a) && isDay(right, b);
   return days || (typeOf(a) === typeOf(b) && EXACT.includes(typeOf(a)))
     ? [{ operator, left, right, days }]
@@ -71,7 +74,8 @@ function dayGap(expression: Expression, scope: Scope) {
       ? [first, second]
       : [];
   if (!a || !b) return undefined;
-  const [later, earlier] = [termOf(a, scope), termOf(b, scope)];
+  const later = termOf(a, scope);
+  const earlier = termOf(b, scope);
   return isDay(later, a) && isDay(earlier, b) ? { later, earlier } : undefined;
 }
 
@@ -86,7 +90,8 @@ export function linksOf(comparisons: readonly Comparison[]): Link[] {
   const links: Link[] = [];
   const [lower, upper]: [Bound[], Bound[]] = [[], []];
   const atMost = (small: Term, large: Term, margin: number) => {
-    const [from, to] = [small.variable, large.variable];
+    const from = small.variable;
+    const to = large.variable;
     lower.push({ from, to, map: chain(small.map, [margin], earliest(large.map)) });
     upper.push({ from: to, to: from, map: chain(large.map, [-margin], latest(small.map)) });
   };
@@ -94,7 +99,8 @@ export function linksOf(comparisons: readonly Comparison[]): Link[] {
     const { left, right, operator, days } = comparison;
     const equal = isEquality(comparison);
     if (!days) {
-      const [a, b] = [left.variable, right.variable];
+      const a = left.variable;
+      const b = right.variable;
       if (equal) links.push({ from: a, to: b, band: SAME }, { from: b, to: a, band: SAME });
       continue;
     }

@@ -1,5 +1,5 @@
 /** A reach in words, and the line that made it `all`. */
-import { nodesOf, type TreeNode } from '@mw/partitioned-store/duckdb';
+import { nodesOf, type TreeNode } from '@mw/partitioned-store/duckdb/internal';
 import { lineAt } from '../../model/sql-file.js';
 import { offsetOf, type Statement } from '../../model/statement.js';
 import { apply, dayNumber, type Band, type Unit } from './day-map.js';
@@ -19,8 +19,10 @@ function describeBand({ from, to }: Band): string {
     ({ first, last }) => first <= last,
   );
   if (spans.length === 0) return 'no partition';
-  const [befores, afters] = [spans.map((s) => s.first - s.day), spans.map((s) => s.last - s.day)];
-  const [before, after] = [Math.min(...befores), Math.max(...afters)];
+  const befores = spans.map((s) => s.first - s.day);
+  const afters = spans.map((s) => s.last - s.day);
+  const before = Math.min(...befores);
+  const after = Math.max(...afters);
   if (before === 0 && after === 0) return 'the same partition';
   const unit = UNITS.find((each) =>
     spans.every(

@@ -111,10 +111,8 @@ function frameOf(expression: Expression, input: Relation): [Variable, Band][] {
     const term = termOf(bound, input);
     return term.variable === key.variable ? shiftBetween(key.map, term.map) : undefined;
   };
-  const [start, end] = [
-    offset(expression.start, expression.start_expr),
-    offset(expression.end, expression.end_expr),
-  ];
+  const start = offset(expression.start, expression.start_expr);
+  const end = offset(expression.end, expression.end_expr);
   if (start === undefined || end === undefined) return [];
   return [around(key, Math.min(start, end, 0), Math.max(start, end, 0))];
 }

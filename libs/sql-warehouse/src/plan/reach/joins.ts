@@ -136,13 +136,15 @@ function fullJoin(
   const facts = new Map([...variablesOf(both)].map((variable) => [variable, nullable(both.scans)]));
   const origins = new Map<Variable, Origin[]>();
   const merged = new Map(both.merged);
-  const [ofLeft, ofRight] = [variablesOf(left), variablesOf(right)];
+  const ofLeft = variablesOf(left);
+  const ofRight = variablesOf(right);
   for (const key of keys.filter(isEquality)) {
     if (ofRight.has(key.left.variable) || ofLeft.has(key.right.variable)) continue;
     const { variable } = unknownTerm(NULLABLE);
     facts.set(variable, new Map([...factsOf(left, key.left), ...factsOf(right, key.right)]));
     merged.set(variable, [...keysOf(key.left, left), ...keysOf(key.right, right)]);
-    const [a, b] = [originsOf(left, key.left), originsOf(right, key.right)];
+    const a = originsOf(left, key.left);
+    const b = originsOf(right, key.right);
     if (a && b) origins.set(variable, [...a, ...b]);
   }
   return { ...both, facts, origins, merged, links: [] };

@@ -166,10 +166,8 @@ function analyser(partitions: ReadonlyMap<string, string>) {
         return { ...rows, columns: unknownTerms(operator.column_count ?? 0, cause) };
       }
       case 'CTE_REF': {
-        const [definition, count] = [
-          ctes.get(operator.cte_index),
-          operator.chunk_types?.length ?? 0,
-        ];
+        const definition = ctes.get(operator.cte_index);
+        const count = operator.chunk_types?.length ?? 0;
         const rows =
           definition === 'recursive' ? constantRows(count) : definition && analyse(definition);
         if (rows?.columns.length !== count) throw unknownForm(operator);

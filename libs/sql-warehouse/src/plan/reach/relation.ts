@@ -114,7 +114,8 @@ export function propagate(relation: Relation): Relation {
     for (const { from, to, band } of relation.links) {
       for (const [scan, onward] of facts.get(to) ?? []) {
         if (!isBand(onward)) continue;
-        const [found, held] = [compose(band, onward), facts.get(from)?.get(scan)];
+        const found = compose(band, onward);
+        const held = facts.get(from)?.get(scan);
         if (isBand(held) && width(held) <= width(found)) continue;
         facts.set(from, new Map([...(facts.get(from) ?? []), [scan, found]]));
         improved = true;

@@ -7,8 +7,8 @@ import { MwError } from '@mw/partitioned-store';
 import { didYouMean } from '@mw/partitioned-store/internal';
 import { readSqlFiles, type QueryOptions, type SqlFile } from '@mw/sql-warehouse';
 import { queryToParquet, streamQuery } from '@mw/sql-warehouse/internal';
+import { replaceFile } from '../replace-file.js';
 import { csvChunks, jsonChunks } from './formats.js';
-import { replaceFile } from './replace-file.js';
 
 /** Where and how to write a result. Parquet needs a path. */
 export interface Output {

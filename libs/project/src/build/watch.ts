@@ -6,8 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { portableGlob } from '@mw/partitioned-store/internal';
 import { watch, type FSWatcher } from 'chokidar';
 import picomatch from 'picomatch';
-import { CONFIG_FILE, readConfig } from './config.js';
-import { jobFiles } from './job-files.js';
+import { CONFIG_FILE, readConfig } from '../config.js';
+import { jobFiles } from '../jobs/used-files.js';
 
 /** An editor's save, or a copy of many files, is over once nothing has happened for this long. */
 const QUIET_MS = 300;

@@ -3,30 +3,24 @@ import { existsSync, readdirSync } from 'node:fs';
 import { mkdtemp, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { MwError, type FileSet } from '@mw/partitioned-store';
+import { scanSql, withEngine, type Session } from '@mw/partitioned-store/duckdb';
+import { identifier, literal, tableIdentifier } from '@mw/partitioned-store/duckdb/internal';
 import {
   checkFile,
   filesByPartition,
   makeFolder,
   movePath,
-  placed,
   removePath,
   removeTemporary,
   storageOf,
+  withLocation,
 } from '@mw/partitioned-store/internal';
-import {
-  identifier,
-  literal,
-  scanSql,
-  tableIdentifier,
-  withEngine,
-} from '@mw/partitioned-store/duckdb';
-import type { Session } from '@mw/partitioned-store/duckdb';
-import type { Selection } from '../options.js';
-import { partitionFolders } from '../export-folders.js';
 import { readGraph, selectTables } from '../model/graph.js';
 import type { Model } from '../model/model.js';
+import type { Selection } from '../options.js';
 import type { WarehouseOptions } from '../options.js';
 import { openReleaseView } from '../release/published.js';
+import { partitionFolders } from './partition-folders.js';
 
 /** What to export. */
 export interface ExportOptions extends WarehouseOptions, Pick<Selection, 'select'> {
@@ -143,11 +137,14 @@ async function exporting(
     return write(session, work, async (copy) => {
       const exported = [];
       for (const name of [...selected].sort()) {
-        const [table, node] = [await view.open(name), graph.get(name)];
+        const table = await view.open(name);
+        const node = graph.get(name);
         for (const file of table.files) checkFile(table.dir, file);
         const rows = await copy(name, table, node?.kind === 'model' ? node.model : undefined).catch(
           (error: unknown) =>
-            Promise.reject(signal?.aborted ? (error as Error) : placed(error, { table: name })),
+            Promise.reject(
+              signal?.aborted ? (error as Error) : withLocation(error, { table: name }),
+            ),
         );
         exported.push({ name, rows });
       }

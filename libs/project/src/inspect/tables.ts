@@ -1,8 +1,8 @@
 /** The published tables and their checks, with what only a project knows of its sources. */
 import { rejectsTableName } from '@mw/etl';
 import * as sql from '@mw/sql-warehouse';
-import { statusOfSources } from './sources.js';
-import type { Workspace } from './workspace.js';
+import { statusOfSources } from '../sources/status.js';
+import type { Workspace } from '../workspace.js';
 
 /** A table of a project. */
 export interface ProjectTable extends sql.TableInfo {

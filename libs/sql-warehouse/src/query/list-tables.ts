@@ -1,68 +1,16 @@
-/** Looks at the published tables without changing them. */
+/** Lists a warehouse's tables, with the size and partitions of each. */
+import type { Column, PartitionKey } from '@mw/partitioned-store';
+import { scanSql } from '@mw/partitioned-store/duckdb';
 import {
   countRows,
   filesByPartition,
   partitionKey,
-  placed,
   sortKeys,
 } from '@mw/partitioned-store/internal';
-import type { Column, FileSet, MwError, PartitionKey } from '@mw/partitioned-store';
-import { scanSql } from '@mw/partitioned-store/duckdb';
-import { readClock } from '../plan/clock.js';
-import { readGraph, selectTables } from '../model/graph.js';
-import { checkHeaderColumns } from '../model/model.js';
-import type { Selection, WarehouseOptions } from '../options.js';
-import { withConfinedEngine } from '../run/engine.js';
+import { readGraph } from '../model/graph.js';
+import type { WarehouseOptions } from '../options.js';
 import { openReleaseView, type ReadOptions } from '../release/published.js';
-import { runChecks, type CheckResult } from '../check/run-checks.js';
-
-/** The outcome of {@link check}. */
-export interface CheckReport {
-  /** Whether every check ran, and none of severity `error` found a row. */
-  readonly ok: boolean;
-  readonly checks: readonly CheckResult[];
-  /** Why some tables could not be checked. */
-  readonly errors: readonly MwError[];
-}
-
-/** Runs every check on the whole of each published model. */
-export function check(
-  options: WarehouseOptions & ReadOptions & Pick<Selection, 'select'>,
-): Promise<CheckReport> {
-  const { warehouse, models = [], sources = [], signal } = options;
-  return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
-    engine.session(async (session) => {
-      const view = await openReleaseView(warehouse, options);
-      const graph = await readGraph(session, models, sources);
-      const selected = selectTables(graph, options.select);
-      const { at } = readClock(options);
-      const checks: CheckResult[] = [];
-      const errors: MwError[] = [];
-      for (const node of graph.values()) {
-        if (!selected.has(node.name)) continue;
-        if (node.kind === 'broken') errors.push(node.error);
-        if (node.kind !== 'model' || node.model.checks.length === 0) continue;
-        const { name, model, references } = node;
-        try {
-          const table = await view.open(name);
-          checkHeaderColumns(model, table);
-          const referenced = new Map<string, FileSet>();
-          for (const other of references) referenced.set(other, await view.open(other));
-          const runs = model.checks.map((each) => ({ check: each, scope: 'all' as const }));
-          for (const { result } of await runChecks(session, model, table, runs, referenced, at))
-            checks.push(result);
-        } catch (error) {
-          signal?.throwIfAborted();
-          errors.push(placed(error, { file: model.file }));
-        }
-      }
-      const passed = checks.every(
-        ({ severity, violations }) => severity === 'warn' || violations === 0,
-      );
-      return { ok: passed && errors.length === 0, checks, errors };
-    }, signal),
-  );
-}
+import { withConfinedEngine } from '../run/engine.js';
 
 /** A table of the warehouse. */
 export interface TableInfo {

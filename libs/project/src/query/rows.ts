@@ -1,5 +1,6 @@
 /** Rows that are read as they are asked for. */
-import { toRow, type ResultStream, type Row } from '@mw/partitioned-store/duckdb';
+import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
+import { toRow } from '@mw/partitioned-store/duckdb/internal';
 
 /** Loop over it with `for await`, in constant memory. Each pass reads the newest release. */
 export interface Rows<T> extends AsyncIterable<T> {

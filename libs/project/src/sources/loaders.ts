@@ -1,13 +1,12 @@
 /** Plugs a project's sources into the warehouse's build. */
 import { ColumnError, declaredShapes, loadPending, previewSource, rejectsTableOf } from '@mw/etl';
-import type { FileOutcome, LoadSummary, SourceDeclaration } from '@mw/etl';
+import type { LoadSummary, SourceDeclaration } from '@mw/etl';
 import type { MwError } from '@mw/partitioned-store';
-import { placed, Warehouse } from '@mw/partitioned-store/internal';
+import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
 import type { DeclaredColumn, SourceLoader } from '@mw/sql-warehouse';
-import { CONFIG_FILE } from './config.js';
-import { sourceOptions, type Workspace } from './workspace.js';
-
-const NOTES_SHOWN = 10;
+import { CONFIG_FILE } from '../config.js';
+import { sourceOptions, type Workspace } from '../workspace.js';
+import { notesOf, reasonOf } from './load-notes.js';
 
 export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
   const warehouse = await Warehouse.open(workspace.warehouse);
@@ -21,7 +20,7 @@ export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
 /** An error that names no data file is about the declaration, and gets its line. */
 export function inConfig({ lineOf }: Workspace, name: string, error: unknown): MwError {
   const column = error instanceof ColumnError ? ['columns', error.column] : [];
-  return placed(error, {
+  return withLocation(error, {
     file: CONFIG_FILE,
     line: lineOf(['sources', name, ...column]),
     table: name,
@@ -85,48 +84,4 @@ function loaderOf(
       return [{ ...main(preview), table: preview.table }, ...others];
     },
   };
-}
-
-function reasonOf(files: readonly FileOutcome[]): string | undefined {
-  const events = new Set(files.map(({ event }) => event).filter((event) => event !== 'copy'));
-  const parts = [...events].map((event) => {
-    const [first, ...more] = files.filter((file) => file.event === event);
-    return more.length === 0
-      ? `${first?.path ?? ''} is ${event}`
-      : `${more.length + 1} files are ${event}`;
-  });
-  return parts.join(', ') || undefined;
-}
-
-/** Rows that left the table come first, and are counted even where their notes are left out. */
-function notesOf(files: readonly FileOutcome[], rejectsName: string): string[] {
-  const byLoss = files.toSorted((a, b) => (b.removed ?? 0) - (a.removed ?? 0));
-  const noted = byLoss
-    .map((file) => ({ removed: file.removed ?? 0, notes: notesOn(file, rejectsName) }))
-    .filter(({ notes }) => notes.length > 0);
-  const hidden = noted.length > NOTES_SHOWN + 1 ? noted.splice(NOTES_SHOWN) : [];
-  const notes = noted.flatMap((each) => each.notes);
-  if (hidden.length === 0) return notes;
-  const removed = hidden.reduce((total, each) => total + each.removed, 0);
-  const loss = removed > 0 ? `, from which ${rowCount(removed)} went` : '';
-  return [...notes, `and ${hidden.length} more such files${loss}`];
-}
-
-const rowCount = (rows: number) => `${rows} ${rows === 1 ? 'row' : 'rows'}`;
-
-function notesOn(file: FileOutcome, rejectsName: string): string[] {
-  const { path, event, from = '', rows, rejected, removed, added = 0 } = file;
-  const notes = [];
-  if (event === 'copy') notes.push(`${path} is a copy of ${from}, and adds nothing`);
-  if (file.byContent)
-    notes.push(`${path} is taken for ${from} under a new name, since it has that file's content`);
-  if (event === 'removed')
-    notes.push(`${path} has left its Delta table, with ${rowCount(removed ?? 0)}`);
-  else if (removed !== undefined)
-    notes.push(`${path}: ${rowCount(removed)} went and ${added} came`);
-  if (rejected > 0 && event !== 'renamed')
-    notes.push(`${path}: ${rejected} of ${rows + rejected} rows rejected; see ${rejectsName}`);
-  if (file.unfinished)
-    notes.push(`${path}: its last line is still being written, and is left for the next build`);
-  return notes;
 }

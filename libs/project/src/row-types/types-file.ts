@@ -1,7 +1,7 @@
 /** The TypeScript file of a project's row types. */
 import { readFile, writeFile } from 'node:fs/promises';
 import type { Outline, OutlinedColumn } from '@mw/sql-warehouse';
-import { replaceFile } from './replace-file.js';
+import { replaceFile } from '../replace-file.js';
 
 /** Where to write the types. */
 export interface TypesOptions {

@@ -1,30 +1,15 @@
-/** What a project knows of its sources' files. */
-import { forgetFiles, sourceStatus, type SourceStatus } from '@mw/etl';
+/** Removes the rows of source files that no longer exist. */
+import { forgetFiles } from '@mw/etl';
 import { MwError } from '@mw/partitioned-store';
 import { didYouMean, Warehouse } from '@mw/partitioned-store/internal';
-import { inConfig } from './loaders.js';
-import { sourceOptions, type Workspace } from './workspace.js';
+import { sourceOptions, type Workspace } from '../workspace.js';
+import { statusOfSources } from './status.js';
 
 /** The rows that one source gave up. */
 export interface Forgotten {
   readonly table: string;
   readonly files: readonly string[];
   readonly rows: number;
-}
-
-export async function statusOfSources(
-  workspace: Workspace,
-  signal?: AbortSignal,
-): Promise<Map<string, SourceStatus>> {
-  const statuses = new Map<string, SourceStatus>();
-  for (const [name, source] of Object.entries(workspace.config.sources)) {
-    const { files, overdue } = await sourceStatus({
-      ...sourceOptions(workspace, name, source),
-      signal,
-    });
-    statuses.set(name, { files, overdue: overdue && inConfig(workspace, name, overdue) });
-  }
-  return statuses;
 }
 
 /** Every file is looked at before any row goes. */

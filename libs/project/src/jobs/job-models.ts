@@ -1,24 +1,14 @@
 /** Plugs MapReduce jobs into a project: a `.ts` file under `models/` is a model. */
-import { existsSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { parseType, storedType } from '@mw/etl';
-import type { Input, JobUse, LoadedJob, OutputColumn, RunOptions, RunResult } from '@mw/mapreduce';
+import type { JobUse, LoadedJob, OutputColumn } from '@mw/mapreduce';
 import { MwError } from '@mw/partitioned-store';
-import { checkShape, didYouMean, tableNameProblem } from '@mw/partitioned-store/internal';
-import { fileList, identifier, emptySql, sqlType } from '@mw/partitioned-store/duckdb';
+import { emptySql, fileList, identifier, sqlType } from '@mw/partitioned-store/duckdb/internal';
+import { checkShape } from '@mw/partitioned-store/internal';
 import { readSqlFiles, type CodeModel, type CodeModelFile, type SqlFile } from '@mw/sql-warehouse';
-import { openReleaseView } from '@mw/sql-warehouse/internal';
-import { jobFiles } from './job-files.js';
-import { tableSorter } from './job-input.js';
-import type { Workspace } from './workspace.js';
-
-/** How to run a job in a project. Without `input`, it reads the table that the job names. */
-export type JobOptions = Omit<RunOptions, 'input' | 'table' | 'sortTable'> & {
-  readonly input?: readonly string[];
-};
-
-/** A project with no jobs never loads the engine. */
-const engine = () => import('@mw/mapreduce');
+import type { Workspace } from '../workspace.js';
+import { tableSorter } from './sort-input.js';
+import { jobFiles } from './used-files.js';
 
 /** Each job already uses every core, so they take turns. */
 let lastRun: Promise<unknown> = Promise.resolve();
@@ -45,7 +35,9 @@ export async function jobModels(workspace: Workspace): Promise<CodeModelFile[]> 
 }
 
 async function loadModel({ root, config, cluster }: Workspace, file: string): Promise<CodeModel> {
-  const { changedRead, filesUsed, loadJob, runJob } = await engine();
+  // Imported here, so that a project with no jobs never loads the MapReduce engine.
+  const { runJob } = await import('@mw/mapreduce');
+  const { changedRead, filesUsed, loadJob } = await import('@mw/mapreduce/internal');
   const follow = (paths: readonly string[]) => paths.forEach((path) => jobFiles(root).add(path));
   const job = await loadJob(file, root, follow);
   const { input, twin, description, partition, grain, checks } = job.settings;
@@ -109,52 +101,4 @@ function selectFrom(files: readonly string[], columns: readonly OutputColumn[]):
   );
   return `select ${list.join(', ')} from read_json(${fileList(files)}, format = 'newline_delimited',
     hive_partitioning = false, maximum_object_size = 67108864, columns = {cells: 'varchar[]'})`;
-}
-
-export async function runProjectJob(
-  workspace: Workspace,
-  name: string,
-  options: JobOptions,
-): Promise<RunResult> {
-  const { root, warehouse, config } = workspace;
-  const { loadJob, runJob } = await engine();
-  const models = await jobModels(workspace);
-  const named = models.filter(
-    (model) => model.name === name || basename(model.file, '.ts') === name,
-  );
-  const isModule = name === 'wordcount' || existsSync(name);
-  const [model, rival] = named;
-  if (rival || (!model && !isModule)) {
-    const hint = rival
-      ? `Say which: ${named.map((each) => each.name).join(' or ')}.`
-      : didYouMean(
-          name,
-          models.map((each) => each.name),
-        );
-    throw new MwError(
-      'NO_JOB',
-      `${rival ? 'more than one' : 'no'} job module or model is named ${name}`,
-      { hint },
-    );
-  }
-  const job = await loadJob(model?.file ?? (existsSync(name) ? resolve(name) : name), root);
-
-  const wanted = options.input ?? job.settings.input ?? [];
-  const view = await openReleaseView(warehouse);
-  const input: Input[] = [];
-  for (const each of [wanted].flat()) {
-    const isTable =
-      !options.input || (!existsSync(each) && !tableNameProblem(each) && view.names.includes(each));
-    input.push(isTable ? await view.open(each.toLowerCase()) : each);
-  }
-  if (input.length === 0)
-    throw new MwError('BAD_OPTION', `${name} names no table, so it needs an input`);
-  return runJob(job, {
-    ...options,
-    input,
-    timezone: options.timezone ?? config.timezone,
-    sortTable: tableSorter(config.memory, options.signal),
-    memory: options.memory ?? config.memory,
-    scratch: options.scratch ?? workspace.engine.scratch,
-  });
 }

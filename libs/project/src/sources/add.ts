@@ -5,9 +5,9 @@ import { inferSource, type Inference, type InferOptions, type SourceDeclaration 
 import { MwError } from '@mw/partitioned-store';
 import { tableNameProblem } from '@mw/partitioned-store/internal';
 import { isMap, parseDocument } from 'yaml';
-import { CONFIG_FILE, parseConfig } from './config.js';
-import { replaceFile } from './replace-file.js';
-import type { Workspace } from './workspace.js';
+import { CONFIG_FILE, parseConfig } from '../config.js';
+import { replaceFile } from '../replace-file.js';
+import type { Workspace } from '../workspace.js';
 
 /** The table to add, its files relative to the project, and any source keys that are known. */
 export interface AddOptions

@@ -1,15 +1,15 @@
 /** All that a report shows, as plain data. */
 import { rejectsTableName } from '@mw/etl';
 import { MwError } from '@mw/partitioned-store';
-import { placed, Warehouse } from '@mw/partitioned-store/internal';
-import { tableIdentifier } from '@mw/partitioned-store/duckdb';
+import { tableIdentifier } from '@mw/partitioned-store/duckdb/internal';
+import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
 import * as sql from '@mw/sql-warehouse';
 import { type QueryHeader, readQueryHeader, streamQuery } from '@mw/sql-warehouse/internal';
-import { readCells, type Cells } from './formats.js';
-import { readTimeline, type Timeline } from './last-build.js';
-import { savedQueries } from './queries.js';
+import { readTimeline, type Timeline } from '../build/timeline.js';
+import { readCells, type Cells } from '../query/formats.js';
+import { savedQueries } from '../query/queries.js';
+import type { Workspace } from '../workspace.js';
 import { checkProject, listTables, type ProjectTable } from './tables.js';
-import type { Workspace } from './workspace.js';
 
 /** Past this, a chart can't be read, and the page grows too large to send. */
 const CHART_ROWS = 5000;
@@ -84,7 +84,8 @@ async function describeTables(
   checks: readonly sql.CheckResult[],
   options: sql.WarehouseOptions,
 ): Promise<TableOverview[]> {
-  const [outline, plan] = [await sql.outline(options), await sql.plan(options)];
+  const outline = await sql.outline(options);
+  const plan = await sql.plan(options);
   const described: TableOverview[] = [];
   for (const table of tables) {
     const isIt = ({ name }: { name: string }) => name === table.name;
@@ -97,7 +98,9 @@ async function describeTables(
     const sample = (name: string) =>
       `select _file as file, line, column_name, reason, left(raw, 300) as raw from ${tableIdentifier(name)} order by _file, _row`;
     described.push({
-      ...{ ...table, inputs, columns },
+      ...table,
+      inputs,
+      columns,
       code: model && { file: model.file ?? model.name, text: model.text },
       plan: plan.tables.find(isIt),
       checks: checks.filter((check) => check.table === table.name),
@@ -133,7 +136,7 @@ async function readPanels(root: string, options: sql.WarehouseOptions): Promise<
       panels.push({ name, file, description, chart, result });
     } catch (error) {
       options.signal?.throwIfAborted();
-      panels.push({ name, file, chart: header.chart, error: placed(error, { file }) });
+      panels.push({ name, file, chart: header.chart, error: withLocation(error, { file }) });
     }
   }
   return panels;

@@ -3,7 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build, type BuildOptions, type BuildResult } from '@mw/sql-warehouse';
 import * as z from 'zod/mini';
-import { replaceFile } from './replace-file.js';
+import { replaceFile } from '../replace-file.js';
 
 const FILE = '_last_build.json';
 
@@ -27,7 +27,8 @@ export type Timeline = z.infer<typeof timelineSchema>;
 export async function timedBuild(
   options: BuildOptions & { warehouse: string },
 ): Promise<BuildResult> {
-  const [started, zero] = [new Date().toISOString(), performance.now()];
+  const started = new Date().toISOString();
+  const zero = performance.now();
   const steps: Timeline['steps'] = [];
   const result = await build({
     ...options,

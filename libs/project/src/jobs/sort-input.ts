@@ -2,8 +2,9 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RunOptions } from '@mw/mapreduce';
+import { scanSql, withEngine } from '@mw/partitioned-store/duckdb';
+import { identifier, literal } from '@mw/partitioned-store/duckdb/internal';
 import { makeWorkFolder } from '@mw/partitioned-store/internal';
-import { identifier, literal, scanSql, withEngine } from '@mw/partitioned-store/duckdb';
 
 /** The columns in which a source records where each row came from. */
 const ORIGIN = ['_file', '_file_version', '_row'];

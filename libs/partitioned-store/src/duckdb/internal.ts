@@ -1,0 +1,12 @@
+/** For the other `@mw` packages only. Anything here may change in any release. */
+export { dayAt } from './clock.js';
+export { digestFiles, lacksDigests, rowHash } from './digest.js';
+export { rebuildSql } from './nested-sql.js';
+export { bindSql, nodesOf, parseSql, type Parsed, type TreeNode } from './parse.js';
+export { fileList, identifier, literal, literals, tableIdentifier } from './quote.js';
+export { emptySql, FILE_NUMBER } from './scan.js';
+export { toRow } from './session.js';
+export { checkStageable } from './stage.js';
+export { castList, sqlType, storedColumns } from './types.js';
+export { valueType } from './value-type.js';
+export { findVolatility, type Volatility } from './volatility.js';
