@@ -141,3 +141,17 @@ describe('a project', () => {
     expect(readFileSync(join(root, 'out'), 'latin1')).toMatch(/^PAR1/);
   });
 });
+
+test('the overview says which tables are held back, and why', async () => {
+  const root = folder({
+    'mw.yaml': source('columns:\n  x: integer'),
+    'data/a.csv': 'x\n1\n',
+    'models/a/m.sql': '/*---\nchecks: [expect: x > 0]\n---*/\nselect x from raw.t',
+  });
+  const project = await openProject(root);
+  await project.build();
+  write(root, { 'data/b.csv': 'x\n-1\n' });
+  await project.build();
+  const { tables } = await project.overview();
+  expect(tables.find(({ name }) => name === 'raw.t').held).toMatch('a.m failed: check failed');
+});

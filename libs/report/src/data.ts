@@ -82,6 +82,8 @@ export interface ReportTable {
     readonly partitions: readonly Partition[];
     readonly partitionRows: readonly (number | undefined)[];
   };
+  /** Set when a failure keeps readers from seeing this table's changes. It names the failure. */
+  readonly held?: string;
   /** What a build would do now. */
   readonly plan?: {
     readonly status: string;

@@ -101,3 +101,21 @@ test("another program's page is left alone, and a failed chart leaves no old pic
   await writeReport(report({ name: '../a', error: { message: 'no table' } }), out);
   expect(readdirSync(out)).toEqual(['index.html']);
 });
+
+test('a table that is held back says why, and is not called up to date', async () => {
+  const table = {
+    name: 'raw.t',
+    kind: 'source',
+    inputs: [],
+    columns: [],
+    checks: [],
+    stored: { rows: 1, bytes: 1, partitions: [], partitionRows: [] },
+    plan: { status: 'fresh', reason: '', computed: [] },
+  };
+  const pageOf = async (each) => (await renderReport({ ...report(), tables: [each] })).html;
+  expect(await pageOf(table)).toContain('1 table up to date');
+  const page = await pageOf({ ...table, held: 'a.m failed: x < 0' });
+  expect(page).toContain('1 table held back');
+  expect(page).toContain('held back, because a.m failed: x &#60; 0');
+  expect(page).not.toContain('up to date');
+});

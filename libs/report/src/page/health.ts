@@ -4,7 +4,7 @@ import { html, type Html } from './html.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'idle';
 
-export function healthOf({ checks, plan, stored, kind }: ReportTable): {
+export function healthOf({ checks, plan, stored, kind, held }: ReportTable): {
   word: string;
   tone: Tone;
 } {
@@ -12,6 +12,7 @@ export function healthOf({ checks, plan, stored, kind }: ReportTable): {
   if (plan?.status === 'failed') return { word: 'broken', tone: 'bad' };
   if (found.some(({ severity }) => severity === 'error'))
     return { word: 'fails a check', tone: 'bad' };
+  if (held !== undefined) return { word: 'held back', tone: 'warn' };
   if (!stored) return { word: 'not built', tone: 'idle' };
   if (kind === 'orphan') return { word: 'no longer made', tone: 'idle' };
   if (plan && plan.status !== 'fresh')

@@ -13,13 +13,14 @@ import { timeline } from './timeline.js';
 const POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
-/** Badges that sum up stale tables, checks and rejected rows. */
+/** Badges that sum up stale and held tables, checks and rejected rows. */
 function statusBadges({ tables }: ReportData): Html[] {
   const checks = tables.flatMap((table) => table.checks);
   const found = (severity: string) =>
     checks.filter((check) => check.violations > 0 && check.severity === severity).length;
   const failed = found('error');
   const warned = found('warn');
+  const held = tables.filter((table) => table.held !== undefined);
   const behind = tables.filter(
     (table) =>
       table.kind !== 'orphan' && (!table.stored || (table.plan?.status ?? 'fresh') !== 'fresh'),
@@ -29,7 +30,9 @@ function statusBadges({ tables }: ReportData): Html[] {
   const notes = [
     behind.length > 0 &&
       ([`${counted(behind.length, 'table')} out of date`, broken ? 'bad' : 'warn'] as const),
+    held.length > 0 && ([`${counted(held.length, 'table')} held back`, 'warn'] as const),
     behind.length === 0 &&
+      held.length === 0 &&
       tables.length > 0 &&
       ([`${counted(tables.length, 'table')} up to date`, 'good'] as const),
     checks.length > 0 &&

@@ -66,7 +66,7 @@ export function tablePage(table: ReportTable, all: readonly ReportTable[]): Html
     <div class="cards">
       <div class="card wide">
         <h2>${name} ${badge(healthOf(table))}</h2>
-        ${description && html`<p>${description}</p>`}${figures(facts)}${pending(table)}
+        ${description && html`<p>${description}</p>`}${figures(facts)}${heldNotice(table)}${pending(table)}
       </div>
       ${card('Made from, and used by', neighbours(table, all))}
       ${card('Rows in each partition', partitionBars(table))}
@@ -83,6 +83,11 @@ export function tablePage(table: ReportTable, all: readonly ReportTable[]): Html
       ${card(code?.file ?? '', code && html`<pre tabindex="0">${code.text}</pre>`, true)}
     </div>
   </section>`;
+}
+
+function heldNotice({ held }: ReportTable): Html | undefined {
+  if (held === undefined) return undefined;
+  return html`<p class="notice">Its newest changes are held back, because ${held}</p>`;
 }
 
 function pending({ plan }: ReportTable): Html | undefined {
