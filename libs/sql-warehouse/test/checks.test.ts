@@ -22,6 +22,19 @@ describe('checks', () => {
     expect(result.checks ?? []).toMatchObject(name ? [{ name, violations, line: 2 }] : []);
   });
 
+  test.each(['amont > 0', 'amont > 0 and dt <= current_date', 'amont > random()'])(
+    'an expect with an unknown column names it, a likely one and the line: %s',
+    async (condition) => {
+      const header = `checks:\n  - not_null: amount\n  - expect: ${condition}`;
+      const rows = `select 1 as amount, date '2026-03-01' as dt`;
+      const { 'a.m': result } = await warehouseWith({ 'a.m': model(header, rows) }).build();
+      expect(result.error.code).toBe('SQL');
+      expect(result.error.message).toBe(
+        'a.m.sql:4: Referenced column "amont" not found in FROM clause!\nCandidate bindings: "amount"',
+      );
+    },
+  );
+
   test('a failure shows the rows, commits nothing, and readers keep the last release', async () => {
     const warehouse = warehouseWith({ 'a.m': model('grain: [id]', 'from raw.ids') });
     await warehouse.write('raw.ids', 'select unnest([1, 2]) as id');
