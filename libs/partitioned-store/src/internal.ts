@@ -30,3 +30,4 @@ export { loadState } from './log/state.js';
 export { countRows } from './log/statistics.js';
 export { tableNameProblem } from './warehouse/table-names.js';
 export { makeWorkFolder, thisWriter, writeFor } from './storage/writer.js';
+export { removeAbandonedWorkFolders } from './upkeep/leftovers.js';

@@ -1,10 +1,9 @@
 /** A project's folders and settings, as one call finds them. */
-import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { SourceDeclaration, SourceOptions } from '@mw/etl';
 import type { JobCluster } from '@mw/mapreduce';
 import type { Cluster } from '@mw/partitioned-store';
-import { removeTemporary, systemCode } from '@mw/partitioned-store/internal';
+import { removeAbandonedWorkFolders } from '@mw/partitioned-store/internal';
 import type { Yaml } from '@mw/sql-warehouse/internal';
 import { readConfig, type Config } from './config.js';
 
@@ -41,18 +40,7 @@ export function sourceOptions(
   return { table, source, root, warehouse, ...engine };
 }
 
-/** Removes the work files of builds that were killed. */
-export async function sweepScratch({ engine: { scratch } }: Workspace): Promise<void> {
-  for (const name of await readdir(scratch).catch(() => [])) {
-    const pid = /^mw-(\d+)-/.exec(name)?.[1];
-    if (pid !== undefined && !isRunning(Number(pid))) await removeTemporary(join(scratch, name));
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return systemCode(error) !== 'ESRCH';
-  }
+/** Removes the work folders of builds that were killed. */
+export function sweepScratch({ engine }: Workspace): Promise<void> {
+  return removeAbandonedWorkFolders(engine.scratch);
 }

@@ -100,7 +100,9 @@ describe('a job under models/', () => {
   ])('with %s fails, and publishes nothing', async (keys, message) => {
     const { build, rows } = await projectWith(job(keys));
     expect((await build()).reason).toMatch(message);
-    await expect(rows()).rejects.toThrow('has not been built');
+    // Rows that fail a check are kept as a pending version.
+    const state = keys.startsWith('checks') ? 'released' : 'built';
+    await expect(rows()).rejects.toThrow(`has not been ${state}`);
   });
 
   test('is compared with its twin, with no rounding', async () => {

@@ -141,6 +141,7 @@ export function addCommand(program: Command): void {
         fresh_within: flags.freshWithin,
       });
 
+      const { rejectsTableName } = await import('@mw/etl');
       const { grid } = await import('../print/grid.js');
       const rows = inferred.columns.map(
         ({ name, header, type, format: pattern, unit, samples, note }) => [
@@ -166,7 +167,7 @@ export function addCommand(program: Command): void {
         );
       if (inferred.totals > 0)
         tell(
-          `The build will set ${counted(inferred.totals, 'row')} of totals aside, in ${flags.table}_rejects.`,
+          `The build will set ${counted(inferred.totals, 'row')} of totals aside, in ${rejectsTableName(flags.table)}.`,
         );
       if (inferred.malformed > 0)
         tell(

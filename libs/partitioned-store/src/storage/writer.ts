@@ -40,12 +40,15 @@ export function uniqueName(): string {
   return `${randomUUID()}-${thisWriter()}`;
 }
 
+/** How the name of each folder from {@link makeWorkFolder} starts. */
+export const WORK_FOLDER_PREFIX = 'mw-';
+
 /**
  * Makes a folder for work files. In the system's temporary folder it is its owner's alone. Under a
  * `parent` it has the usual permissions, since a cluster's user may have to reach it.
  */
 export async function makeWorkFolder(parent?: string): Promise<string> {
-  const folder = resolve(parent ?? tmpdir(), `mw-${process.pid}-${randomUUID()}`);
+  const folder = resolve(parent ?? tmpdir(), WORK_FOLDER_PREFIX + uniqueName());
   await mkdir(folder, { recursive: true, mode: parent === undefined ? 0o700 : 0o777 });
   return folder;
 }

@@ -4,8 +4,9 @@ import { LOG_FOLDER } from '../log/entries.js';
 import { WEEK_MS } from '../log/protocol.js';
 import { DiskStorage } from '../storage/disk.js';
 import { localModified } from '../storage/local-files.js';
+import { removeTemporary } from '../storage/platform.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
-import { writerHasEnded } from '../storage/writer.js';
+import { WORK_FOLDER_PREFIX, writerHasEnded } from '../storage/writer.js';
 
 /** A file or work folder that may be of no more use. */
 export interface Leftover extends StoredFile {
@@ -28,7 +29,7 @@ export interface SweepOptions {
 }
 
 /** Whether nobody can be about to commit a file: its writer has ended, or it is a week old. */
-export function isAbandoned({ path, modified }: StoredFile, now: number): boolean {
+export function isAbandoned({ path, modified }: Omit<StoredFile, 'size'>, now: number): boolean {
   return writerHasEnded(posix.basename(path)) || modified < now - WEEK_MS;
 }
 
@@ -43,6 +44,19 @@ export async function findUnfinishedFiles(storage: Storage, folder: string): Pro
   return (await storage.listFiles(folder))
     .filter((file) => isTemporary(file) && isAbandoned(file, now))
     .map((file) => ({ ...file, path: posix.join(folder, file.path) }));
+}
+
+/**
+ * Removes the work folders that killed processes left under `parent`. A process on another machine
+ * or in another container can't be looked up, so its folder stays until it is a week old.
+ */
+export async function removeAbandonedWorkFolders(parent: string): Promise<void> {
+  const now = Date.now();
+  for (const path of await new DiskStorage(parent).list('').catch(() => [])) {
+    if (!path.startsWith(WORK_FOLDER_PREFIX)) continue;
+    const modified = localModified(join(parent, path)) ?? now;
+    if (isAbandoned({ path, modified }, now)) await removeTemporary(join(parent, path));
+  }
 }
 
 /** The folders in which DuckDB writes a table's next files. */
