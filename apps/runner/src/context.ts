@@ -70,5 +70,5 @@ export const SELECT_FLAG = [
   repeated,
 ] as const;
 
-export const DRAFT_FLAG = ['--draft', 'read the newest commits, released or not'] as const;
+export const DRAFT_FLAG = ['--draft', 'also read the changes that are not published yet'] as const;
 export const JSON_FLAG = ['--json', 'print the result as one JSON object'] as const;

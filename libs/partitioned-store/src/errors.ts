@@ -37,7 +37,9 @@ export class MwError extends Error {
   }
 }
 
-/** Gives any failure a place. What an {@link MwError} already says of its place is kept. */
+/**
+ * Adds a location to any error. A file, line or table that an {@link MwError} already has is kept.
+ */
 export function withLocation(error: unknown, place: Place): MwError {
   if (!(error instanceof MwError)) {
     const code = systemCode(error) === undefined ? 'UNEXPECTED' : 'IO';

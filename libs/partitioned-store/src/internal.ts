@@ -1,17 +1,4 @@
-/** What only the other mw packages need. Nothing here is promised to stay. */
-export { compactTable } from './warehouse/compact.js';
-export { dropFrom, tablesToDrop } from './warehouse/drop.js';
-export { checkIsStored, restoreTable } from './warehouse/history.js';
-export { tableHistory, type PublishedCommit } from './warehouse/history.js';
-export { pendingVersion, type PendingVersion } from './warehouse/pending-version.js';
-export type { Failure, StoredRelease } from './warehouse/release-files.js';
-export { DATA_FOLDER, stateKey, type TableVersion } from './warehouse/table-version.js';
-export { retryOnConflict, Warehouse } from './warehouse/warehouse.js';
-export { changedPartitions, contentOf, rowsIn, type Content } from './table/content.js';
-export { checkFile, damageTo } from './table/data-file.js';
-export { storageOf } from './storage/disk.js';
-export { SubStorage } from './storage/storage.js';
-export { makeFolder } from './storage/durable.js';
+/** For the other `@mw` packages only. Anything here may change in any release. */
 export {
   checkIsFolder,
   didYouMean,
@@ -22,12 +9,29 @@ export {
   withLocation,
 } from './errors.js';
 export { deletionVectorId } from './log/file-actions.js';
-export { filesByPartition, partitionKey, sortKeys } from './table/partitions.js';
-export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
-export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
-export { isSideFile } from './storage/side-files.js';
 export { loadState } from './log/state.js';
 export { countRows } from './log/statistics.js';
-export { tableNameProblem } from './warehouse/table-names.js';
+export { storageOf } from './storage/disk.js';
+export { makeFolder } from './storage/durable.js';
+export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
+export { isSideFile } from './storage/side-files.js';
+export { SubStorage } from './storage/storage.js';
 export { makeWorkFolder, thisWriter, writeFor } from './storage/writer.js';
+export { changedPartitions, contentOf, rowsIn, type Content } from './table/content.js';
+export { checkFile, damageTo } from './table/data-file.js';
+export { filesByPartition, partitionKey, sortKeys } from './table/partitions.js';
+export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
 export { removeAbandonedWorkFolders } from './upkeep/leftovers.js';
+export { compactTable } from './warehouse/compact.js';
+export { dropFrom, tablesToDrop } from './warehouse/drop.js';
+export {
+  checkIsStored,
+  restoreTable,
+  tableHistory,
+  type PublishedCommit,
+} from './warehouse/history.js';
+export { pendingVersion, type PendingVersion } from './warehouse/pending-version.js';
+export type { Failure, StoredRelease } from './warehouse/release-files.js';
+export { tableNameProblem } from './warehouse/table-names.js';
+export { DATA_FOLDER, stateKey, type TableVersion } from './warehouse/table-version.js';
+export { retryOnConflict, Warehouse } from './warehouse/warehouse.js';

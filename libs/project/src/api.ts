@@ -1,4 +1,4 @@
-/** What a program can do with a project. */
+/** The public interface of a project. */
 import type { Inference } from '@mw/etl';
 import type { RunResult } from '@mw/mapreduce';
 import type { ReleasedTable, ScanOptions, Vacuumed } from '@mw/partitioned-store';
@@ -24,7 +24,7 @@ import type { Forgotten } from './sources/forget.js';
 import type { Compacted, TableVersion } from './upkeep.js';
 import type { Workspace } from './workspace.js';
 
-/** What every call takes. */
+/** The options that every call accepts. */
 export interface CallOptions {
   /** Aborting stops the work soon, and leaves the last release as it was. */
   readonly signal?: AbortSignal;
@@ -40,7 +40,7 @@ export type BuildOptions = CallOptions &
 export interface WatchOptions extends BuildOptions {
   readonly signal: AbortSignal;
   readonly onBuild?: (result: sql.BuildResult, ms: number) => void;
-  /** Gets what stops a build from starting, such as a mistake in mw.yaml. */
+  /** Called with an error that stops a build from starting, such as a mistake in mw.yaml. */
   readonly onError?: (error: unknown) => void;
 }
 
@@ -52,8 +52,8 @@ export type QueryOptions = CallOptions &
 export type InspectOptions = CallOptions & sql.ReadOptions & Pick<sql.Selection, 'select'>;
 
 /**
- * A project on disk. It holds nothing open, and each call reads the project's files and the newest
- * release afresh.
+ * A project on disk. It needs no closing: each call reads the project's files and the newest
+ * release again.
  */
 export interface Project<S extends Schema = Untyped> {
   readonly name: string;
@@ -107,7 +107,10 @@ export interface Project<S extends Schema = Untyped> {
   test(options?: CallOptions & Pick<sql.Selection, 'select'>): Promise<sql.TestReport>;
   /** Runs one unit test, and rejects with the rows that differ. Call it from any test runner. */
   testModel(test: sql.ModelTest, options?: CallOptions): Promise<void>;
-  /** Writes a row type for each table and saved query, and says whether the file already had them. */
+  /**
+   * Writes a row type for each table and saved query. `upToDate` says whether the file already had
+   * them.
+   */
   types(options?: CallOptions & TypesOptions): Promise<{ path: string; upToDate: boolean }>;
   /** Gathers what `@mw/report` shows, all from one release. */
   overview(options?: CallOptions): Promise<Overview>;
@@ -118,18 +121,23 @@ export interface Project<S extends Schema = Untyped> {
   tables(options?: CallOptions & sql.ReadOptions): Promise<ProjectTable[]>;
   /** Infers a source from every row of its files, and writes it into mw.yaml. */
   add(options: AddOptions): Promise<Inference>;
-  /** Removes the rows of files that have gone. The next build passes that on and publishes it. */
+  /**
+   * Removes the rows of files that no longer exist. The next build updates the models and publishes
+   * the change.
+   */
   forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
   /** A table as it is published, for `@mw/partitioned-store` or `@mw/mapreduce` to read. */
   snapshot(table: string, options?: sql.ReadOptions): Promise<ReleasedTable>;
   /** The versions of a table that were published, newest first. */
   history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
-  /** Returns a table to an earlier version, as a new one, and publishes that. */
+  /** Publishes a new version of a table that has the rows of an earlier version. */
   restore(
     table: string,
     to: { readonly version: number },
   ): Promise<{ version: number; rows: number | undefined; release: number }>;
-  /** Takes a table, with its rejects, out of the warehouse. One that is still made needs `force`. */
+  /**
+   * Removes a table and its rejects. If the project still defines the table, this needs `force`.
+   */
   drop(table: string, options?: { readonly force?: boolean }): Promise<{ tables: string[] }>;
   /** Merges small files, by default in every table. Nothing becomes stale. */
   compact(

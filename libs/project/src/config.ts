@@ -1,4 +1,4 @@
-/** mw.yaml. */
+/** Finds, reads and checks a project's mw.yaml. */
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { rejectsTableName, sourceSchema, type SourceDeclaration } from '@mw/etl';
@@ -20,7 +20,8 @@ export interface Config {
 function isTimeZone(name: string): boolean {
   if (name === 'UTC') return true;
   try {
-    // DuckDB takes only the spelling of the time zone database, and no bare offset.
+    // DuckDB needs the exact spelling of the time zone database, and refuses an offset such as
+    // +01:00.
     const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions();
     return (
       /^[A-Z]/.test(name) && (timeZone === name || timeZone.toLowerCase() !== name.toLowerCase())

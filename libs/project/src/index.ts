@@ -1,12 +1,23 @@
 export type { Inference, SourceDeclaration } from '@mw/etl';
 export { MwError, type ErrorCode } from '@mw/partitioned-store';
 export type { ResultStream, Row, Value } from '@mw/partitioned-store/duckdb';
-export type { BuildResult, CheckReport, CheckResult, Plan, PlannedTable } from '@mw/sql-warehouse';
-export type { Progress, QueryResult, TableResult, Verification, Verified } from '@mw/sql-warehouse';
-export type { AddOptions } from './sources/add.js';
-export { type Cells } from './query/formats.js';
-export { initProject } from './init.js';
-export { openProject } from './project.js';
+export type {
+  BuildResult,
+  CheckReport,
+  CheckResult,
+  Compared,
+  Comparison,
+  ModelTest,
+  Plan,
+  PlannedTable,
+  Progress,
+  QueryResult,
+  TableResult,
+  TestReport,
+  TestResult,
+  Verification,
+  Verified,
+} from '@mw/sql-warehouse';
 export type {
   BuildOptions,
   CallOptions,
@@ -16,14 +27,16 @@ export type {
   WatchOptions,
 } from './api.js';
 export type { Timeline } from './build/timeline.js';
+export { initProject } from './init.js';
 export type { Overview, Panel, TableOverview } from './inspect/overview.js';
+export type { ProjectTable } from './inspect/tables.js';
+export type { JobOptions } from './jobs/run-job.js';
+export { openProject } from './project.js';
+export type { Cells } from './query/formats.js';
+export type { Output } from './query/queries.js';
 export type { Rows } from './query/rows.js';
 export type { QueryName, QueryRow, Schema, TableName } from './row-types/schema.js';
-export type { ProjectTable } from './inspect/tables.js';
 export type { TypesOptions } from './row-types/types-file.js';
-export type { ModelTest, TestReport, TestResult } from '@mw/sql-warehouse';
-export type { Output } from './query/queries.js';
+export type { AddOptions } from './sources/add.js';
 export type { Forgotten } from './sources/forget.js';
-export type { Compared, Comparison } from '@mw/sql-warehouse';
-export type { JobOptions } from './jobs/run-job.js';
 export type { Compacted, TableVersion } from './upkeep.js';

@@ -1,6 +1,6 @@
-/** What only the other mw packages need. Nothing here is promised to stay. */
+/** For the other `@mw` packages only. Anything here may change in any release. */
 export { describeKeys } from '@mw/sql-warehouse/internal';
 export { findProject } from './config.js';
-export { cellText, readCells } from './query/formats.js';
 export { listTemplates } from './init.js';
+export { cellText, readCells } from './query/formats.js';
 export { replaceFile } from './replace-file.js';

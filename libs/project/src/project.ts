@@ -17,7 +17,7 @@ import { checkProject, listTables } from './inspect/tables.js';
 import { jobModels } from './jobs/job-models.js';
 import { runProjectJob } from './jobs/run-job.js';
 import { resolveQuery, savedQueries, writeResult } from './query/queries.js';
-import { pull, rowsFrom } from './query/rows.js';
+import { iterateRows, rowsFrom } from './query/rows.js';
 import type { Schema, Untyped } from './row-types/schema.js';
 import { writeTypes } from './row-types/types-file.js';
 import { addSource } from './sources/add.js';
@@ -68,7 +68,7 @@ export async function openProject<S extends Schema = Untyped>(
     query: async (text: string, call: QueryOptions = {}) =>
       sql.query<never>(await resolveQuery(root, text), await withCall(call)),
     stream: (text: string, call: QueryOptions = {}) =>
-      rowsFrom(() => pull((consume) => project.streamQuery(text, call, consume))),
+      rowsFrom(() => iterateRows((consume) => project.streamQuery(text, call, consume))),
     read: (table, call = {}) =>
       rowsFrom(async function* () {
         yield* scan(await project.snapshot(table, { draft: call.draft }), call);
@@ -127,7 +127,7 @@ export async function openProject<S extends Schema = Untyped>(
     export: async (format, path, call = {}) =>
       (format === 'duckdb' ? exportDuckDB : exportParquet)(path, await withCall(call)),
   };
-  // A schema is the caller's word for what the rows are. `mw types --check` keeps it true.
+  // The rows are not checked against `S` here. `mw types --check` tests that it is up to date.
   return project as unknown as Project<S>;
 }
 

@@ -3,21 +3,23 @@ import { realpath, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { makeFolder, movePath, removeTemporary } from '@mw/partitioned-store/internal';
 
-/** Lets `write` fill a draft, which takes the place of `path` only if all went well. */
+/**
+ * Calls `write` with the path of a temporary file, which replaces `path` only if `write` succeeds.
+ */
 export async function replaceFile(
   path: string,
-  write: (draft: string) => Promise<void>,
+  write: (temporary: string) => Promise<void>,
 ): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
   // A pipe or a device is written to, never replaced.
   if (existing && !existing.isFile()) return write(path);
   const target = existing ? await realpath(path) : path;
   await makeFolder(dirname(target));
-  const draft = join(dirname(target), `.${randomUUID()}.tmp`);
+  const temporary = join(dirname(target), `.${randomUUID()}.tmp`);
   try {
-    await write(draft);
-    await movePath(draft, target);
+    await write(temporary);
+    await movePath(temporary, target);
   } finally {
-    await removeTemporary(draft);
+    await removeTemporary(temporary);
   }
 }

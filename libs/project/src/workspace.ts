@@ -1,4 +1,4 @@
-/** A project's folders and settings, as one call finds them. */
+/** A project's folders and settings. Each call reads them again. */
 import { join } from 'node:path';
 import type { SourceDeclaration, SourceOptions } from '@mw/etl';
 import type { JobCluster } from '@mw/mapreduce';
@@ -11,7 +11,7 @@ export interface Workspace {
   readonly root: string;
   readonly warehouse: string;
   readonly config: Config;
-  /** Set for a build that runs on one. */
+  /** Set when the build runs on a cluster. */
   readonly cluster?: Cluster & JobCluster;
   readonly lineOf: Yaml<Config>['lineOf'];
   readonly engine: {
@@ -23,7 +23,7 @@ export interface Workspace {
 
 export function readWorkspace(root: string, warehouse: string): Workspace {
   const { value: config, lineOf } = readConfig(root);
-  // Spills go beside the tables: the system's temporary folder is often in memory.
+  // Spill files go in the warehouse, because the system's temporary folder is often kept in memory.
   const engine = {
     timezone: config.timezone,
     memory: config.memory,

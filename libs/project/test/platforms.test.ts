@@ -84,7 +84,7 @@ describe('on a disk that ignores letter case', () => {
     simulateCaseInsensitiveDisk();
     await expect(
       project.export('parquet', join(project.dir, 'Warehouse'), { force: true }),
-    ).rejects.toThrow('apart from the warehouse');
+    ).rejects.toThrow('must not be inside the warehouse');
     expect(contents(project.warehouse)).toEqual(before);
   });
 });

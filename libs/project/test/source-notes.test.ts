@@ -22,10 +22,10 @@ test('a build accounts for every row that leaves a source, and for a rename that
   const told = await notes();
   expect([told.length, told[0], told.at(-1)]).toEqual([
     11,
-    'data/f0.csv: 2 rows went and 0 came',
-    'and 4 more such files, from which 8 rows went',
+    'data/f0.csv: 2 rows removed and 0 added',
+    'and 4 more such files, with 8 rows removed',
   ]);
 
   renameSync(join(root, 'data/f0.csv'), join(root, 'data/other.csv'));
-  expect(await notes()).toEqual([expect.stringMatching(/other\.csv is taken for data\/f0\.csv/)]);
+  expect(await notes()).toEqual([expect.stringMatching(/other\.csv is treated as data\/f0\.csv/)]);
 });

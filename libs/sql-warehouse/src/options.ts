@@ -11,7 +11,7 @@ export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
   readonly warehouse: string | Storage;
   readonly models?: readonly (SqlFile | CodeModelFile)[];
   readonly sources?: readonly SourceLoader[];
-  /** The instant that models and checks see as the present. By default, when the call starts. */
+  /** The time that models and checks see as the present. The default is when the call starts. */
   readonly now?: Date;
   readonly signal?: AbortSignal;
 }
@@ -37,13 +37,16 @@ export interface SourceLoader {
   readonly declared?: () => ReadonlyMap<string, readonly DeclaredColumn[]>;
   /** Saves a pending version of each table that changes. */
   readonly load?: (options: LoaderOptions) => Promise<readonly LoadOutcome<TableVersion>[]>;
-  /** What `load` would leave, without changing the warehouse. A table that would stay as it is has none. */
+  /**
+   * What `load` would do, without changing the warehouse. `table` is undefined for a table that
+   * would not change.
+   */
   readonly preview?: (
     options: LoaderOptions,
   ) => Promise<readonly LoadOutcome<TableContents | undefined>[]>;
 }
 
-/** A column, and what is promised of it. */
+/** A column as its source declares it. */
 export interface DeclaredColumn extends Column {
   readonly required?: boolean;
   readonly description?: string;
@@ -72,6 +75,6 @@ export interface LoadOutcome<Table> {
   readonly reason?: string;
   /** Lines to tell the user. */
   readonly notes?: readonly string[];
-  /** Fails the table, although it was loaded. */
+  /** Marks the table as failed, although it was loaded. */
   readonly error?: MwError;
 }

@@ -4,11 +4,14 @@ import type { CheckResult } from './check/run-checks.js';
 /** What a build did with one table, or what a plan says that it would do. */
 export interface TableResult {
   readonly name: string;
-  /** `stale` is a plan's word for `built`. `skipped` is left for want of an input, or by a range. */
+  /**
+   * A plan says `stale` where a build says `built`. A table is `skipped` if an input was not built,
+   * or if its stale partitions are all outside the range.
+   */
   readonly status: 'built' | 'fresh' | 'stale' | 'failed' | 'skipped';
-  /** The partitions that were worked out. `*` stands for an unpartitioned table. */
+  /** The partitions that were computed. `*` stands for an unpartitioned table. */
   readonly computed: readonly PartitionKey[];
-  /** Those whose content then differed. A plan can know that only of sources. */
+  /** The computed partitions whose rows changed. A plan knows this only for sources. */
   readonly changed: readonly PartitionKey[];
   readonly reason: string;
   /** Rows in the table afterwards. */
@@ -18,7 +21,7 @@ export interface TableResult {
   /** Set when a failure keeps readers from seeing this table's changes. It names the failure. */
   readonly held?: string;
   readonly notes?: readonly string[];
-  /** The checks that found offending rows, warnings included. */
+  /** The checks that some rows failed, including warnings. */
   readonly checks?: readonly CheckResult[];
   readonly error?: MwError;
 }

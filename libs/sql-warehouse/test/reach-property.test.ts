@@ -3,7 +3,7 @@ import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { expect, test } from 'vitest';
 import { chooser, randomRows, randomSelect } from '#testing/random-models';
 import { bindModel } from '../src/model/bind.js';
-import { parseModel } from '../src/model/model.js';
+import { parseModel } from '../src/model/parse-model.js';
 import { apply, dayNumber, dayText, invert } from '../src/plan/reach/day-map.js';
 import { includes, listed, spread } from '../src/plan/scope.js';
 

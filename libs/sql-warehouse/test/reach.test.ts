@@ -2,7 +2,7 @@ import { withEngine } from '@mw/partitioned-store/duckdb';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { bindModel } from '../src/model/bind.js';
-import { parseModel } from '../src/model/model.js';
+import { parseModel } from '../src/model/parse-model.js';
 import { apply, earliest, latest } from '../src/plan/reach/day-map.js';
 import { describeBands } from '../src/plan/reach/explain.js';
 

@@ -163,7 +163,7 @@ export function addCommand(program: Command): void {
       );
       if (inferred.source.header === false && flags.header)
         tell(
-          'The first row is data, so `header: false` feeds the columns in order. Rename them in mw.yaml.',
+          'The first row is data, so the source has `header: false`, and columns are matched by position. Rename them in mw.yaml.',
         );
       if (inferred.totals > 0)
         tell(

@@ -20,6 +20,6 @@ export function forgetCommand(program: Command): void {
       for (const { table, rows, files: gone } of await project.forget(files, { signal })) {
         print(`Removed ${counted(rows, 'row')} of ${counted(gone.length, 'file')} from ${table}.`);
       }
-      print('mw build passes that on, and publishes it.');
+      print('Run mw build to update the models and publish the change.');
     });
 }

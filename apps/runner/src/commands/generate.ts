@@ -20,7 +20,7 @@ export function generateCommand(program: Command): void {
     .option('--days <count>', '(default: 7)', wholeNumber)
     .option('--impressions <count>', 'for each day (default: 80000)', wholeNumber)
     .option('--seed <number>', 'equal options give equal bytes (default: 42)', wholeNumber)
-    .option('--no-dirt', 'leave out repeats, broken timestamps and the like')
+    .option('--no-dirt', 'leave out bad rows, such as duplicates and broken timestamps')
     .action(async (_: string, options: AdsOptions, command: Command) => {
       const [{ generateAds }, { grid }] = await Promise.all([
         import('@mw/samples'),

@@ -56,7 +56,7 @@ export function verifyCommand(program: Command): void {
       const { verifiedText } = await import('../print/checks.js');
       for (const table of verification.tables) print(verifiedText(table));
       if (!verification.ok)
-        print('mw plan shows whether they are only stale. mw build --full computes them afresh.');
+        print('mw plan shows whether they are only stale. mw build --full computes them again.');
     });
 }
 

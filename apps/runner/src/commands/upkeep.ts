@@ -43,9 +43,9 @@ export function restoreCommand(program: Command): void {
     .requiredOption('--version <number>', 'as mw history lists it', wholeNumber)
     .action(async (table: string, flags: Flags & { version: number }) => {
       const { version, rows, release } = await (await open(flags)).project.restore(table, flags);
-      const held = rows === undefined ? '' : `, with ${counted(rows, 'row')}`;
+      const withRows = rows === undefined ? '' : `, with ${counted(rows, 'row')}`;
       print(
-        `${table} is as it was at version ${flags.version}${held}. That is now version ${version}, in release ${release}.`,
+        `${table} is as it was at version ${flags.version}${withRows}. That is now version ${version}, in release ${release}.`,
       );
       print('mw plan shows what the next build would change, in this table too.');
     });
@@ -54,7 +54,7 @@ export function restoreCommand(program: Command): void {
 export function dropCommand(program: Command): void {
   projectCommand(program, 'drop', 'remove a table whose model or source has been deleted')
     .argument('<table>')
-    .option('--force', 'even though the project still makes it')
+    .option('--force', 'even if the project still defines it')
     .action(async (table: string, flags: Flags) => {
       const { tables } = await (await open(flags)).project.drop(table, flags);
       print(`Dropped ${tables.join(' and ')}.`);
@@ -85,7 +85,7 @@ export function vacuumCommand(program: Command): void {
     .option('--apply', 'remove them')
     .option(
       '--keep <period>',
-      'keep what readers saw this long ago, such as 30d, 12h or 0 (default: 7d)',
+      'keep every version that readers saw within this period, such as 30d, 12h or 0 (default: 7d)',
     )
     .option(...JSON_FLAG)
     .action(async ({ apply = false, keep, ...flags }: Flags) => {

@@ -38,7 +38,9 @@ async function send(
   output?: string,
 ) {
   if (output === undefined) return pipeline(chunks, process.stdout, { end: false, signal });
-  await replaceFile(output, (draft) => pipeline(chunks, createWriteStream(draft), { signal }));
+  await replaceFile(output, (temporary) =>
+    pipeline(chunks, createWriteStream(temporary), { signal }),
+  );
   tell(`Wrote ${output}`);
 }
 

@@ -22,17 +22,13 @@ export function skewText({
   files,
 }: SkewReport): string {
   const rows = measurements.map(({ record: each }) => [
-    ...[
-      each.engine,
-      each.mode,
-      fixed(each.elapsed_sec),
-      `${fixed(each.elapsed_min_sec)} to ${fixed(each.elapsed_max_sec)}`,
-    ],
-    ...[
-      fixed(each.partition_skew_ratio),
-      fixed(each.slowest_task_sec),
-      each.peak_memory_mb === null ? '' : `${countText(each.peak_memory_mb)} MB`,
-    ],
+    each.engine,
+    each.mode,
+    fixed(each.elapsed_sec),
+    `${fixed(each.elapsed_min_sec)} to ${fixed(each.elapsed_max_sec)}`,
+    fixed(each.partition_skew_ratio),
+    fixed(each.slowest_task_sec),
+    each.peak_memory_mb === null ? '' : `${countText(each.peak_memory_mb)} MB`,
   ]);
   const balance = measurements.flatMap(({ record: { engine, mode }, partitionRows }) =>
     partitionRows.length > 0

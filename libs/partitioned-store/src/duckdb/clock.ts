@@ -1,4 +1,4 @@
-/** Gives SQL a clock that stands still. */
+/** Makes SQL's date and time functions return a fixed time. */
 import { instantText } from './iso-time.js';
 import { identifier, literal } from './quote.js';
 
@@ -11,7 +11,7 @@ export const TIME_READERS: Readonly<Record<string, string>> = {
   current_localtime: 'now()::timestamp::time',
 };
 
-/** Those that give the date. With one argument, `age` counts from it. */
+/** DuckDB's functions that give the date. `age` with one argument also reads it. */
 export const DATE_READERS: readonly string[] = ['current_date', 'today'];
 
 /**

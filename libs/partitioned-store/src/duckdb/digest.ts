@@ -48,7 +48,8 @@ export async function digestFiles(
   );
   for (const { file, rows, sum, large } of sums) {
     const { path, deletionVector } = files[file] as DataFile;
-    // With no large value, an unmarked digest is right, and models have recorded that very one.
+    // If the file has no large value, its digest from format 1 is correct. Keep it, since the state
+    // of downstream models records it.
     const earlier = large || deletionVector ? undefined : known[path];
     digests[path] = (earlier ?? formatDigest(rows, sum)) + mark;
   }

@@ -1,4 +1,4 @@
-/** The only place where text becomes SQL. */
+/** Quotes text for use in SQL. No other file does its own quoting. */
 
 /** A string literal. */
 export function literal(text: string | null): string {

@@ -115,7 +115,10 @@ function readByName(files: string, columns: readonly Column[]): Reader {
   };
 }
 
-/** Reads any files, but DuckDB takes them for one row. With no columns it needs no `schema`. */
+/**
+ * Works for any files, but DuckDB then estimates that they have one row. With no columns, `schema`
+ * is left out.
+ */
 function readWithSchema(files: string, columns: readonly Column[]): Reader {
   const schema = columns.map(({ name, type }, index) => {
     const read = `name: 'c${index}', type: ${literal(sqlType(type))}, default_value: null`;

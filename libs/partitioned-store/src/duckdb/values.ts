@@ -63,7 +63,10 @@ function presentReader(type: duckdb.DuckDBType, timezone: string): Reader {
   }
 }
 
-/** A column's type tells the class of its values, which the driver's types can't express. */
+/**
+ * Casts a reader. A column's type decides the class of its values, but the driver's types can't
+ * express that.
+ */
 function of(read: (value: never) => Value): Reader {
   return read as Reader;
 }

@@ -19,7 +19,7 @@ export interface Volatility {
   readonly cause: string;
 }
 
-/** The strongest first. */
+/** From the most volatile to the least. */
 const KINDS = ['other', 'time', 'date'] as const;
 
 type Functions = Readonly<Record<Volatility['kind'], readonly string[]>>;
@@ -64,7 +64,10 @@ async function listFunctions(session: Session): Promise<Functions> {
   return { time, date, other: other.filter((name) => ![...time, ...date].includes(name)) };
 }
 
-/** What no macro can stand in for. */
+/**
+ * Finds volatile SQL that a macro can't intercept, such as a sample or a call with a qualified
+ * name.
+ */
 function volatileConstruct(node: TreeNode, names: Functions): string | undefined {
   if (node.sample) return 'a sample';
   // DuckDB gives a time of day the offset that its zone has at the moment.

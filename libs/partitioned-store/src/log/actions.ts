@@ -60,11 +60,17 @@ interface CommitInfo {
   readonly operationParameters?: Readonly<Record<string, unknown>>;
   readonly engineInfo?: string;
   readonly clientVersion?: string;
-  /** Ours: the lines of the entry, so that one cut at the end of a line is noticed. */
+  /**
+   * Written only by mw: the number of lines in the entry, to detect one that is cut off at the end
+   * of a line.
+   */
   readonly actionCount?: number;
   /** Tells this commit from any other. */
   readonly txnId?: string;
-  /** Ours: how many `remove` actions a vacuum took out of the first entry that it kept. */
+  /**
+   * Written only by mw: how many `remove` actions a vacuum took out of the first entry that it
+   * kept.
+   */
   readonly omittedRemoves?: number;
 }
 

@@ -21,15 +21,15 @@ export interface Change {
   readonly transactions?: readonly Transaction[];
   /** The added files are stored already and fit `shape`, so the commit checks and uploads nothing. */
   readonly uploaded?: boolean;
-  /** A word for the table's history, and what it was given. */
+  /** The operation's name and parameters, which the table's history shows. */
   readonly operation?: string;
   readonly parameters?: Readonly<Record<string, string>>;
   /**
-   * Which files the change was worked out from. If given, it follows commits of other writers that
-   * added or removed no such file. If not, any other commit is a conflict.
+   * Which files the change was computed from. Another writer's commit is then a conflict only if it
+   * added or removed such a file. Without this, any other commit is a conflict.
    */
   readonly dependsOn?: (file: DataFile) => boolean;
-  /** Says that another writer has already made this very change. */
+  /** Returns true if another writer has already made the same change. */
   readonly isDone?: (table: Snapshot) => boolean;
   /** The earlier version whose files the table returns to. They fit its shape, whatever that is. */
   readonly restores?: Snapshot;

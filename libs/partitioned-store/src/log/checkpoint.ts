@@ -1,4 +1,4 @@
-/** Checkpoints: all that is in force at one version, as a Parquet file of actions. */
+/** Checkpoints: the whole state of a table at one version, as a Parquet file of actions. */
 import { basename, join } from 'node:path';
 import { MwError } from '../errors.js';
 import { readParquet, type ReadOptions } from '../parquet/read.js';

@@ -1,7 +1,7 @@
 /**
- * The record of each vacuum that has removed the start of a log. A removed entry's name is free
- * again, so a writer that was paused can put an entry there that no reader will use. With these
- * records, readers pass over such an entry, and its writer finds out.
+ * Each vacuum that removes the start of a log leaves a record. It is needed because a removed
+ * entry's name is free again, so a writer that was paused could put an entry there. With these
+ * records, readers ignore such an entry, and its writer learns that the commit failed.
  */
 import type { Storage } from '../storage/storage.js';
 

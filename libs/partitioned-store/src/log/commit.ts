@@ -72,7 +72,7 @@ async function putEntry(storage: Storage, version: number, actions: Action[], tx
       (await cameAfterCleanup(storage, version, txnId)) &&
       version < (await needLog(storage)).oldest;
   } catch (cause) {
-    // No `MwError`, which would say that nothing was changed.
+    // This is not an `MwError`, because that would tell the caller that nothing was changed.
     const problem = `cannot tell whether version ${version} of ${storage.folder} was committed`;
     throw new Error(`${problem}: ${(cause as Error).message}`, { cause });
   }
@@ -100,7 +100,7 @@ async function checkpointIfDue(table: Snapshot): Promise<Snapshot> {
   try {
     await (await import('./checkpoint.js')).writeCheckpoint(table);
   } catch {
-    // The commit has landed. Without its checkpoint, the table only opens more slowly.
+    // The commit succeeded. Without its checkpoint, the table only opens more slowly.
   }
   return table;
 }
@@ -127,7 +127,7 @@ function metadataOf(before: Snapshot | undefined, shape: Shape, now: number): Me
     configuration: {},
     createdTime: now,
   };
-  // Another writer's comments outlive our change.
+  // Keep the column metadata, such as comments, that another writer has set.
   const noted = new Map(before?.columns.map(({ name, metadata }) => [name, metadata]));
   const columns = shape.columns.map((each) => ({ metadata: noted.get(each.name), ...each }));
   return { ...identity, schemaString: encodeSchema(columns), partitionColumns: shape.partitionBy };

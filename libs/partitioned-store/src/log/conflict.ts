@@ -11,7 +11,9 @@ import { addAction, fileOf, pathOf, removeAction } from './file-actions.js';
 import type { Snapshot } from './file-set.js';
 import { advance, findTable } from './snapshot.js';
 
-/** Moves a change past the commits since `base`, or fails with `CONFLICT`. */
+/**
+ * Adapts a change so that it can follow the commits made since `base`, or fails with `CONFLICT`.
+ */
 export async function rebase(
   storage: Storage,
   base: Snapshot,

@@ -11,7 +11,7 @@ export interface DataFile {
   readonly size: number;
   /** Delta's statistics, as JSON text: a parse would round 64-bit bounds. */
   readonly stats?: string;
-  /** The path as the log spells it. Other readers match a removal to this very text. */
+  /** The path as the log spells it. Other readers need a removal to use exactly the same text. */
   readonly uri?: string;
   /** In milliseconds since 1970. */
   readonly modified?: number;
@@ -28,7 +28,7 @@ export interface FileSet extends Shape {
 
 /** A table at one version. It never changes, whatever is committed later. */
 export interface Snapshot extends FileSet {
-  /** Rooted at the table. `dir` is its `folder`. */
+  /** The storage of the table's own folder. `dir` is its `folder`. */
   readonly storage: Storage;
   readonly version: number;
   /** The last version that each application recorded with a `txn` action. */

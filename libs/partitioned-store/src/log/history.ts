@@ -3,7 +3,7 @@ import { MwError } from '../errors.js';
 import { storageOf } from '../storage/disk.js';
 import { numberedName } from '../storage/durable.js';
 import type { Storage } from '../storage/storage.js';
-import { parserOf, unfit } from '../types/scalar.js';
+import { parserOf, valueError } from '../types/scalar.js';
 import type { Action } from './actions.js';
 import { LOG_FOLDER, readEntry } from './entries.js';
 import { withLog, type Listing } from './log.js';
@@ -98,6 +98,6 @@ export async function versionAt(
 
 export function millisecondsOf(time: Date | string): number {
   const micros = parserOf('timestamp')(time);
-  if (typeof micros !== 'bigint') throw unfit('BAD_OPTION', 'the time', 'timestamp', time);
+  if (typeof micros !== 'bigint') throw valueError('BAD_OPTION', 'the time', 'timestamp', time);
   return Number(micros / 1000n);
 }

@@ -1,4 +1,7 @@
-/** Which Delta features we honour. Any other is refused by name, never ignored. */
+/**
+ * Which Delta features are supported. A table that needs any other is refused, with the feature's
+ * name.
+ */
 import { MwError } from '../errors.js';
 import { leavesOf, type Shape } from '../types/schema.js';
 import type { Metadata, Protocol } from './actions.js';
@@ -22,7 +25,10 @@ const READER_FEATURES = new Set([
   'vacuumProtocolCheck',
 ]);
 
-/** The features that we know, each with the test of whether a table uses it in a way that we lack. */
+/**
+ * The known writer features. Each has a test of whether a table uses it in a way that is not
+ * supported.
+ */
 const WRITER_FEATURES = new Map<string, (metadata: Metadata) => boolean>([
   ['columnMapping', (metadata) => statedMapping(metadata) !== 'none'],
   ['timestampNtz', never],
@@ -93,7 +99,10 @@ function refuse(dir: string, verb: string, features: readonly string[]): void {
   throw new MwError('UNSUPPORTED_FEATURE', problem, { file: dir });
 }
 
-/** The plainest protocol that holds `shape`, so that as many readers as can be open the table. */
+/**
+ * The lowest protocol that supports `shape`, so that as many readers as possible can open the
+ * table.
+ */
 export function protocolFor(
   { columns }: Shape,
   current: Protocol = { minReaderVersion: 1, minWriterVersion: 2 },

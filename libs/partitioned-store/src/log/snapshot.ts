@@ -45,7 +45,10 @@ async function openListed(storage: Storage, log: Listing, at: At): Promise<Snaps
   return replay(storage, log, version);
 }
 
-/** A checkpoint only sums up entries, so a damaged one is an error only if those have gone. */
+/**
+ * Reads the table at `version`. A damaged checkpoint is an error only if the entries that it
+ * summarises have been removed.
+ */
 export async function replay(storage: Storage, log: Listing, version: number): Promise<Snapshot> {
   const replayFrom = async (checkpointed: readonly Action[], first: number) => {
     const changes = noChanges(undefined);
@@ -84,7 +87,7 @@ export function advance(
   return snapshotOf(storage, base, version, changes);
 }
 
-/** What some actions come to, on top of a snapshot. */
+/** The combined effect of some actions on a snapshot. */
 interface Changes {
   protocol: Protocol | undefined;
   metadata: Metadata | undefined;

@@ -1,6 +1,7 @@
 /**
- * Build state: an immutable JSON file under a table's `_mw/`, named by a `txn` action. It is
- * therefore part of a version, and changes in the same atomic step as the rows that it describes.
+ * Build state for a table outside a warehouse, or in a warehouse of format 1: an immutable JSON
+ * file under the table's `_mw/`, named by a `txn` action. It changes in the same commit as the rows
+ * that it describes.
  */
 import { randomInt } from 'node:crypto';
 import { join } from 'node:path';
@@ -14,7 +15,7 @@ import type { Snapshot } from './file-set.js';
 
 export const APP_ID = 'mw';
 
-/** The version of what we store beside the Delta log: build state and releases. */
+/** The format number that these state files are written with. */
 const FORMAT = 1;
 
 export const STATE_FOLDER = '_mw';

@@ -26,7 +26,9 @@ export function encodeStatistics(
   columns: readonly Column[],
   rangeOf: (name: string, type: PrimitiveType) => Range,
 ): string {
-  const [minValues, maxValues, nullCount]: [string[], string[], string[]] = [[], [], []];
+  const minValues: string[] = [];
+  const maxValues: string[] = [];
+  const nullCount: string[] = [];
   for (const { name, type } of columns.slice(0, INDEXED_COLUMNS)) {
     if (typeof type !== 'string') continue;
     const key = JSON.stringify(name);
@@ -44,7 +46,7 @@ export function encodeStatistics(
 }
 
 /**
- * A bound that a reader could misjudge is left out: that only costs pruning.
+ * A bound that a reader could misread is left out, which only means that fewer files are skipped.
  * @param outwards Microseconds to add before a time is cut to the milliseconds that Delta keeps.
  */
 function encodeBound(type: PrimitiveType, bound: Scalar | undefined, outwards: bigint) {
@@ -98,10 +100,10 @@ export function decodeStatistics(stats = '{}'): (column: string) => Recorded {
 }
 
 /** Widens recorded bounds by as much as any writer may have narrowed them. */
-export function trust(type: PrimitiveType, { min, max, ...counts }: Recorded): Range {
+export function safeRange(type: PrimitiveType, { min, max, ...counts }: Recorded): Range {
   const low = widen(type, min, -1);
   const high = widen(type, max, 1);
-  // Crossed bounds hold no value, so the writer got at least one of them wrong.
+  // If the minimum is above the maximum, at least one of them is wrong, so neither is used.
   const crossed = low !== undefined && high !== undefined && compare(low, high) > 0;
   return crossed ? counts : { ...counts, min: low, max: high };
 }
@@ -110,7 +112,7 @@ function widen(type: PrimitiveType, bound: unknown, side: -1 | 1): Scalar | unde
   if (type === 'binary' || type === 'boolean') return undefined;
   if (type === 'string') {
     if (typeof bound !== 'string') return undefined;
-    // A cut text may end in a mark that its writer took for the greatest character.
+    // A writer that shortens a text may end it with what it takes to be the greatest character.
     const prefix = bound.replace(/[\x7f?\uFFFD\u{10FFFF}\p{Cs}]+$/u, '');
     return side < 0 ? prefix : prefix + '\u{10FFFF}'.repeat(bound.length - prefix.length + 1);
   }
@@ -123,7 +125,7 @@ function widen(type: PrimitiveType, bound: unknown, side: -1 | 1): Scalar | unde
   if (typeof bound !== 'number' || !isFinite(bound)) return undefined;
   if (type === 'float') return Math.fround(bound);
   if (type !== 'long' && !type.startsWith('decimal')) return bound;
-  // It has been through a double.
+  // The bound was parsed as a double, so it may have been rounded.
   const units = bound * 10 ** (type === 'long' ? 0 : decimalParts(type).scale);
   return BigInt(Math.round(units + side * Math.abs(units) * 1e-15));
 }

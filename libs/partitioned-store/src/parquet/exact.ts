@@ -30,8 +30,8 @@ function scaleOf({ converted_type: old, logical_type: logical, scale = 0 }: Sche
 const isDate = (element: SchemaElement) =>
   (element.logical_type?.type ?? element.converted_type) === 'DATE';
 
-/** How a timestamp counts, if it is one. */
-function clockOf({ type, converted_type: old, logical_type: logical }: SchemaElement) {
+/** The unit and zone of a timestamp column, or undefined for any other column. */
+function timestampOf({ type, converted_type: old, logical_type: logical }: SchemaElement) {
   const ticks = (value: bigint) => value;
   if (logical?.type === 'TIMESTAMP')
     return { digits: FRACTION_DIGITS[logical.unit], utc: logical.isAdjustedToUTC, ticks };
@@ -50,16 +50,16 @@ export function conversionOf(
 ): Conversion | undefined {
   const { type, converted_type: old, logical_type: logical } = element;
   const scale = scaleOf(element);
-  const clock = clockOf(element);
+  const timestamp = timestampOf(element);
   if (isText(element)) return decode;
   if (scale !== undefined) {
     return (value: Uint8Array | number | bigint) =>
       decimal(typeof value === 'object' ? bigEndian(value) : BigInt(value), scale);
   }
   if (isDate(element)) return dayText;
-  if (clock) {
-    const text = timeText(clock.digits, clock.utc);
-    return (value: bigint) => text(clock.ticks(value));
+  if (timestamp) {
+    const text = timeText(timestamp.digits, timestamp.utc);
+    return (value: bigint) => text(timestamp.ticks(value));
   }
   if (logical?.type === 'UUID') {
     return (bytes: Uint8Array) =>
@@ -74,7 +74,7 @@ export function conversionOf(
     return type === 'INT64'
       ? (value: bigint) => BigInt.asUintN(64, value)
       : (value: number) => value >>> 0;
-  // A view would keep its whole page alive.
+  // Copy the bytes, because a view would keep the whole page in memory.
   return type?.endsWith('BYTE_ARRAY') ? (bytes: Uint8Array) => Uint8Array.from(bytes) : undefined;
 }
 
@@ -99,16 +99,16 @@ export function conversionTo(
   if (type === 'void') return () => null;
   const name = typeName(type);
   const scale = scaleOf(element);
-  const clock = clockOf(element);
+  const timestamp = timestampOf(element);
   const own = conversionOf(element, decimal);
-  if (clock) {
-    const text = timeText(Math.min(6, clock.digits), name === 'timestamp');
+  if (timestamp) {
+    const text = timeText(Math.min(6, timestamp.digits), name === 'timestamp');
     const micros = (nanos: bigint) => {
       if (nanos % 1000n !== 0n) throw new Error(`${element.name} has nanoseconds`);
       return nanos / 1000n;
     };
     if (name.startsWith('timestamp'))
-      return clock.digits > 6 ? (value: bigint) => text(micros(clock.ticks(value))) : text;
+      return timestamp.digits > 6 ? (value: bigint) => text(micros(timestamp.ticks(value))) : text;
   } else if (scale !== undefined) {
     if (name.startsWith('decimal') && decimalParts(name).scale === scale) return own;
   } else if (isDate(element)) {

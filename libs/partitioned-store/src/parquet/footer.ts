@@ -7,7 +7,10 @@ import { LocalFile } from '../storage/local-files.js';
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 
-/** Statistics stay in days and microseconds. A text that was cut inside a character says nothing. */
+/**
+ * Keeps statistics in days and microseconds. A text bound that was cut inside a character is
+ * ignored.
+ */
 const BOUND_PARSERS = {
   dateFromDays: (days: number) => days,
   timestampFromMilliseconds: (ms: bigint) => ms * 1000n,

@@ -127,16 +127,17 @@ function struct(
   from: LeafSource,
 ): Part {
   const parts = members.map((each) => each.node && field(each.node, each.type, depth, from));
-  // With none of the fields in the file, any other still tells whether the struct is NULL.
-  const witness = parts.some(Boolean)
+  // If the file has none of the wanted fields, read another one, to find whether the struct is
+  // NULL.
+  const nullProbe = parts.some(Boolean)
     ? undefined
     : field(node.children[0] as SchemaTree, undefined, depth, from);
   const names = members.map(({ name }) => name);
   const readers = parts.map((part) => part?.next ?? (() => null));
   return {
-    cursors: [...parts, witness].flatMap((part) => part?.cursors ?? []),
+    cursors: [...parts, nullProbe].flatMap((part) => part?.cursors ?? []),
     next: () => {
-      witness?.next();
+      nullProbe?.next();
       const value = {};
       for (let n = 0; n < names.length; n++) setField(value, names[n] ?? '', readers[n]?.());
       return value;

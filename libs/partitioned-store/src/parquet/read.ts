@@ -18,7 +18,10 @@ export interface ReadOptions {
    * a Delta type comes out as that type, or is an error.
    */
   readonly columns?: readonly (string | Column)[];
-  /** Only the row groups that start in these bytes. Ranges that tile a file read each row once. */
+  /**
+   * Only the row groups that start in these bytes. Ranges that cover a file without overlap read
+   * each row once.
+   */
   readonly range?: readonly [start: number, end: number];
   /** Only the row groups that pass this test of the statistics of a column, or of a struct's field. */
   readonly groups?: (recorded: (...path: (string | Column)[]) => Recorded) => boolean;

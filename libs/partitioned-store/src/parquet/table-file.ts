@@ -1,4 +1,4 @@
-/** Reads one data file as its table has it. */
+/** Reads one data file with the columns and rows that its table's log gives it. */
 import { resolve } from 'node:path';
 import { deletedRows, pathsToRead } from '../log/deletion-vector.js';
 import type { DataFile, FileSet } from '../log/file-set.js';

@@ -66,7 +66,7 @@ function append(file: string, bytes: Uint8Array): void {
 
 type Annotated = Omit<SchemaElement, 'name'>;
 
-const clock = (isAdjustedToUTC: boolean): Annotated => ({
+const timestampLeaf = (isAdjustedToUTC: boolean): Annotated => ({
   type: 'INT64',
   logical_type: { type: 'TIMESTAMP', unit: 'MICROS', isAdjustedToUTC },
 });
@@ -82,8 +82,8 @@ const LEAVES: Partial<Record<PrimitiveType, Annotated>> = {
   float: { type: 'FLOAT' },
   double: { type: 'DOUBLE' },
   date: { type: 'INT32', converted_type: 'DATE', logical_type: { type: 'DATE' } },
-  timestamp: { ...clock(true), converted_type: 'TIMESTAMP_MICROS' },
-  timestamp_ntz: clock(false),
+  timestamp: { ...timestampLeaf(true), converted_type: 'TIMESTAMP_MICROS' },
+  timestamp_ntz: timestampLeaf(false),
 };
 
 function decimalLeaf(type: string): Annotated {

@@ -14,7 +14,7 @@ export function writeFailure(file: string, cause: unknown): MwError {
   return new MwError('IO', `cannot write this file: ${(cause as Error).message}`, { file, cause });
 }
 
-/** A name for a file that takes its real one when it is whole. */
+/** A path for a temporary file, which gets its real name once it is complete. */
 export function temporaryPath(folder: string): string {
   return join(folder, `.${uniqueName()}.tmp`);
 }
@@ -59,7 +59,7 @@ export async function makeFolder(folder: string): Promise<void> {
  */
 export async function createOnce(path: string, content: string | Uint8Array): Promise<boolean> {
   try {
-    await writeWhole(path, content, (draft) => retryWhileInUse(() => link(draft, path)));
+    await writeWhole(path, content, (temporary) => retryWhileInUse(() => link(temporary, path)));
   } catch (error) {
     const { syscall } = error as NodeJS.ErrnoException;
     if (syscall === 'link' && systemCode(error) === 'EEXIST') return false;
@@ -72,7 +72,7 @@ export async function createOnce(path: string, content: string | Uint8Array): Pr
 /** Creates or replaces a file with its whole content in one step. */
 export async function replaceFile(path: string, content: string | Uint8Array): Promise<void> {
   try {
-    await writeWhole(path, content, (draft) => movePath(draft, path));
+    await writeWhole(path, content, (temporary) => movePath(temporary, path));
   } catch (error) {
     throw writeFailure(path, error);
   }
@@ -83,30 +83,33 @@ export async function replaceFile(path: string, content: string | Uint8Array): P
 async function writeWhole(
   path: string,
   content: string | Uint8Array,
-  rename: (draft: string) => Promise<void>,
+  rename: (temporary: string) => Promise<void>,
 ): Promise<void> {
   const folder = dirname(path);
   for (let attempt = 0; ; attempt++) {
-    const draft = temporaryPath(folder);
+    const temporary = temporaryPath(folder);
     try {
       await makeFolder(folder);
-      const handle = await open(draft, 'wx');
+      const handle = await open(temporary, 'wx');
       try {
         await handle.writeFile(content);
         await handle.sync();
       } finally {
         await handle.close();
       }
-      return await rename(draft);
+      return await rename(temporary);
     } catch (error) {
       if (!isMissing(error) || attempt === FOLDER_ATTEMPTS) throw error;
     } finally {
-      await removeTemporary(draft);
+      await removeTemporary(temporary);
     }
   }
 }
 
-/** The file exists by now, so a failure here is no `MwError`, which would say that nothing changed. */
+/**
+ * The file exists by now. So a failure here is not an `MwError`, which would tell the caller that
+ * nothing changed.
+ */
 async function flushFolderOf(path: string): Promise<void> {
   try {
     await flush(dirname(path));
@@ -124,11 +127,15 @@ function lacksHardLinks(error: unknown): boolean {
 }
 
 function noHardLinks(folder: string, cause: unknown): MwError {
-  return new MwError('IO', 'this disk does not allow hard links, which a commit needs', {
-    file: folder,
-    hint: 'Keep the warehouse on a disk such as NTFS, APFS or ext4. FAT and exFAT have no hard links.',
-    cause,
-  });
+  return new MwError(
+    'IO',
+    'this disk does not allow hard links, which mw needs to write tables safely',
+    {
+      file: folder,
+      hint: 'Keep the warehouse on a disk such as NTFS, APFS or ext4. FAT and exFAT have no hard links.',
+      cause,
+    },
+  );
 }
 
 /** The name of entry `number` in a numbered series, such as a table's log. */

@@ -16,7 +16,10 @@ export interface StorageCall {
 
 /** How a {@link MemoryStorage} behaves. */
 export interface MemoryStorageOptions {
-  /** May wait, or throw. To throw after a call has acted stands for a reply that was lost. */
+  /**
+   * Called before and after each call, and may wait or throw. Throwing afterwards simulates a lost
+   * reply.
+   */
   readonly onCall?: (call: StorageCall) => unknown;
 }
 
@@ -94,9 +97,9 @@ export class MemoryStorage implements Storage {
         const stored = this.#files.get(key);
         const file = resolve(this.folder, key);
         if (!stored || localSize(file) !== undefined) return;
-        const draft = temporaryPath(dirname(file));
-        createInFolder(draft, () => writeFileSync(draft, stored.bytes));
-        renameSync(draft, file);
+        const temporary = temporaryPath(dirname(file));
+        createInFolder(temporary, () => writeFileSync(temporary, stored.bytes));
+        renameSync(temporary, file);
       });
     }
   }

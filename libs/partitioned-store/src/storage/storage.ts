@@ -1,7 +1,10 @@
-/** Where bytes are kept. It asks no more than an object store gives: no rename, no link, no lock. */
+/**
+ * The interface to where files are kept. It needs only what an object store offers: no rename, link
+ * or lock.
+ */
 import { isAbsolute, join } from 'node:path';
 
-/** A file that a deep listing found. */
+/** A file that `listFiles` found. */
 export interface StoredFile {
   /** Relative to the folder that was listed. */
   readonly path: string;

@@ -1,6 +1,7 @@
 /**
- * An uncommitted file is named for the process that will commit it. A vacuum can then tell what a
- * crash left behind from a write that is still under way, with no lock.
+ * The name of each new data file or work folder says which process on which machine it belongs to.
+ * A vacuum can then tell what a crash left behind from a write that is still under way, with no
+ * lock.
  */
 import { createHash, randomUUID } from 'node:crypto';
 import { readlinkSync } from 'node:fs';
@@ -11,7 +12,10 @@ import { systemCode } from '../errors.js';
 
 let machine: string | undefined;
 
-/** Stands for the set of processes whose ids we can look up. Containers may share a host name. */
+/**
+ * An id for this machine or container, within which process ids can be looked up. A host name is
+ * not enough, since containers may share one.
+ */
 function thisMachine(): string {
   if (machine !== undefined) return machine;
   let namespace = '';
@@ -24,16 +28,16 @@ function thisMachine(): string {
   return (machine = hash.digest('hex').slice(0, 8));
 }
 
-let principal: string | undefined;
+let committer: string | undefined;
 
 /** The process that will commit what this one stages: itself, unless it has called {@link writeFor}. */
 export function thisWriter(): string {
-  return principal ?? `w${thisMachine()}p${process.pid}`;
+  return committer ?? `w${thisMachine()}p${process.pid}`;
 }
 
 /** From now on, stages files for another process to commit, given its {@link thisWriter}. */
 export function writeFor(writer: string): void {
-  principal = writer;
+  committer = writer;
 }
 
 export function uniqueName(): string {

@@ -1,4 +1,4 @@
-/** What a table holds, apart from how its rows are spread over files. */
+/** Digests of a table's rows, which don't depend on how the rows are spread over files. */
 import type { FileSet } from '../log/file-set.js';
 import { partitionKey, sortKeys, type PartitionKey } from './partitions.js';
 

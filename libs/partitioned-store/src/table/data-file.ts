@@ -44,7 +44,7 @@ export function checkFile(dir: string, file: DataFile): void {
   if (problem !== undefined) throw badDataFile(dir, file, problem);
 }
 
-/** Like {@link checkFile}, for files in a storage. It reads one byte of each sound file. */
+/** Like {@link checkFile}, for files in a storage. It reads only one byte of each intact file. */
 export async function checkStored(storage: Storage, files: readonly DataFile[]): Promise<void> {
   await pLimit(16).map(files, async (file) => {
     const { path, size } = file;
@@ -62,7 +62,7 @@ function badDataFile(dir: string, file: DataFile, problem: string): MwError {
   });
 }
 
-/** Deletes staged files that no commit names. */
+/** Deletes staged files that will not become part of a version. */
 export async function discard(staged: {
   readonly dir: string;
   /** Give it if the files may have been uploaded. */

@@ -2,8 +2,8 @@
 import { MwError } from '../errors.js';
 import { physicalName } from '../log/column-mapping.js';
 import type { DataFile, FileSet } from '../log/file-set.js';
-import { decodeStatistics, trust, type Range, type Recorded } from '../log/statistics.js';
-import { compare, parserOf, unfit, type Scalar } from '../types/scalar.js';
+import { decodeStatistics, safeRange, type Range, type Recorded } from '../log/statistics.js';
+import { compare, parserOf, valueError, type Scalar } from '../types/scalar.js';
 import {
   columnNamed,
   typeName,
@@ -48,7 +48,7 @@ interface Clause {
   readonly allows: (range: Range) => boolean;
 }
 
-/** Alternatives, each of clauses that must all hold. */
+/** A row passes if it passes all the clauses in at least one of the lists. */
 export type Predicate = readonly (readonly Clause[])[];
 
 const ORDERS: Partial<Record<string, (order: number) => boolean>> = {
@@ -78,13 +78,14 @@ export function compileFilter(shape: Shape, filter: object = {}): Predicate {
 function clauseOf(where: string, type: PrimitiveType, test: string, given: unknown) {
   const parse = (value: unknown) => {
     const scalar = parserOf(type, false)(value);
-    if (scalar === undefined) throw unfit('BAD_FILTER', where, type, value);
+    if (scalar === undefined) throw valueError('BAD_FILTER', where, type, value);
     return scalar;
   };
   const hasValues = ({ rows, nulls }: Range) => rows === undefined || rows !== nulls;
   const ordered = Object.hasOwn(ORDERS, test) ? ORDERS[test] : undefined;
   if (ordered) {
-    const [operand, side] = [parse(given), test.startsWith('l') ? 'min' : 'max'] as const;
+    const operand = parse(given);
+    const side = test.startsWith('l') ? 'min' : 'max';
     const passes = (value: Scalar | null) => value !== null && ordered(compare(value, operand));
     const allows = (range: Range) =>
       hasValues(range) && (range[side] === undefined || passes(range[side]));
@@ -127,7 +128,7 @@ export function mayPass(
     clauses.every(({ column, type, passes, allows }) =>
       table.partitionBy.includes(column.name)
         ? passes(partitionScalar(table, file, column.name, type))
-        : allows(trust(type, recorded(column))),
+        : allows(safeRange(type, recorded(column))),
     ),
   );
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { didYouMean, MwError } from '../errors.js';
 import type { DataFile, FileSet } from '../log/file-set.js';
-import { parseLogged, parserOf, unfit, valueOf, type Scalar } from '../types/scalar.js';
+import { parseLogged, parserOf, valueError, valueOf, type Scalar } from '../types/scalar.js';
 import { columnNamed, type PrimitiveType, type Shape } from '../types/schema.js';
 
 /** A value to compare with, in any form that the column takes when written. */
@@ -39,7 +39,8 @@ export function partitionTest(table: FileSet, filter: PartitionFilter) {
     const scalars = [wanted].flat().map((value) => {
       if (value === null) return null;
       const scalar = typeof value === 'string' ? parseLogged(type, value) : parserOf(type)(value);
-      if (scalar === undefined) throw unfit('BAD_FILTER', `the filter on ${column}`, type, value);
+      if (scalar === undefined)
+        throw valueError('BAD_FILTER', `the filter on ${column}`, type, value);
       return scalar;
     });
     const values = new Set(scalars);
@@ -58,7 +59,7 @@ export function partitionScalar(
   const text = partition[column] ?? null;
   const scalar = text === null ? null : parseLogged(type, text);
   if (scalar !== undefined) return scalar;
-  const problem = `the log gives it ${column} = ${JSON.stringify(text)}, which is no ${type}`;
+  const problem = `the log gives it ${column} = ${JSON.stringify(text)}, which is not a valid ${type}`;
   throw new MwError('BAD_LOG', problem, { file: resolve(dir, path) });
 }
 

@@ -146,7 +146,10 @@ function logged({ name, type }: Column, scalar: Scalar | null): string | null {
   return text;
 }
 
-/** A NaN sticks as the maximum, which leaves the column without bounds. */
+/**
+ * Widens a range to hold some values. Once a NaN is the maximum it stays so, and the column gets no
+ * bounds.
+ */
 function extend(range: Range = {}, values: readonly (Scalar | null)[]): Range {
   let { min, max, nulls = 0 } = range;
   for (const value of values) {

@@ -38,7 +38,7 @@ export async function stageRows(
   return (await import('./stage-rows.js')).writeRows(plain, rows, options);
 }
 
-/** Adds rows, or staged files. It reads nothing, so it follows other writers' commits. */
+/** Adds rows or staged files. It never conflicts with rows that other writers commit meanwhile. */
 export function append(
   table: Snapshot,
   data: Rows | FileSet,
@@ -81,7 +81,10 @@ export function addColumns(table: Snapshot, columns: readonly Column[]): Promise
   return commit(table, { shape, operation: 'ADD COLUMNS', dependsOn: () => false });
 }
 
-/** Sums up the log at this version, so that it opens faster. Every 100th commit does so unasked. */
+/**
+ * Writes a checkpoint of this version, so that the table opens faster. Every 100th commit does this
+ * automatically.
+ */
 export async function checkpoint(table: Snapshot): Promise<void> {
   checkWritable(table);
   await (await import('../log/checkpoint.js')).writeCheckpoint(table);
@@ -100,7 +103,7 @@ async function write(
   if (isDone(table)) return table;
 
   const staged = 'files' in data ? data : await stageRows(table, data, options);
-  // Files that the caller staged are the caller's to discard.
+  // If the caller staged the files, the caller decides whether to discard them.
   const abandon = () => (staged === data ? undefined : discard({ ...table, files: staged.files }));
   try {
     const { mode, ...planned } = plan(staged);
@@ -110,7 +113,7 @@ async function write(
       await abandon();
     return after;
   } catch (error) {
-    // After any other failure the commit may have landed, and then it names these files.
+    // After any other kind of error, the commit may have succeeded, and then it needs these files.
     if (error instanceof MwError) await abandon();
     throw error;
   }

@@ -18,7 +18,8 @@ export function timeText(digits: number, utc: boolean): (ticks: bigint) => strin
   const perDay = 86_400 * perSecond;
   const bigPerDay = BigInt(perDay);
   const rest = `T00:00:00.${'0'.repeat(Math.max(6, digits))}${utc ? 'Z' : ''}`;
-  // `toISOString` is slow, so it only gives each day, and the time is written over a copy of that.
+  // `toISOString` is slow, so it is called once for each day, and the time's digits are written
+  // into a copy of its result.
   let midnight = 0n;
   let text = Buffer.alloc(0);
   let clock = 0;

@@ -1,7 +1,7 @@
 /** Checks what a program gives against a table's types, and turns it into what Parquet stores. */
 import { inspect } from 'node:util';
 import { didYouMean, MwError } from '../errors.js';
-import { parserOf, unfit } from './scalar.js';
+import { parserOf, valueError } from './scalar.js';
 import { columnType, type Column, type DataType } from './schema.js';
 import { setField } from './values.js';
 
@@ -47,7 +47,8 @@ function encoderOf(path: string, type: DataType, nullable = true, meter: Meter):
     meter.bytes += 24;
     const absent = value === null || value === undefined;
     const encoded = absent ? (nullable ? null : undefined) : encode(value);
-    if (encoded === undefined) throw unfit('BAD_ROW', path, columnType({ type, nullable }), value);
+    if (encoded === undefined)
+      throw valueError('BAD_ROW', path, columnType({ type, nullable }), value);
     return encoded;
   };
 }

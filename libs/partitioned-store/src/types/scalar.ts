@@ -151,7 +151,8 @@ export function compare(a: Scalar, b: Scalar): number {
   if (a === b) return 0;
   if (typeof a === 'object') return Buffer.compare(a, b as Uint8Array);
   if (typeof a !== 'string') {
-    const [x, y] = [a, b] as [number, number];
+    const x = a as number;
+    const y = b as number;
     return x < y ? -1 : x > y ? 1 : NaN;
   }
   const other = b as string;
@@ -168,7 +169,7 @@ const HINTS: Partial<Record<PrimitiveType, string>> = {
 };
 
 /** The error for a value that `type` can't hold. */
-export function unfit(code: ErrorCode, where: string, type: string, value: unknown): MwError {
+export function valueError(code: ErrorCode, where: string, type: string, value: unknown): MwError {
   const shown = inspect(value, { depth: 1, maxStringLength: 60, maxArrayLength: 5 });
   const hint = HINTS[type as PrimitiveType];
   return new MwError(code, `${where}: ${shown} does not fit ${type}`, { hint });

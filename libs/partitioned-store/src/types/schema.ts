@@ -1,8 +1,18 @@
 import { didYouMean, MwError } from '../errors.js';
 
 const PLAIN_TYPES = [
-  ...['string', 'long', 'integer', 'short', 'byte', 'float', 'double', 'boolean', 'binary'],
-  ...['date', 'timestamp', 'timestamp_ntz'],
+  'string',
+  'long',
+  'integer',
+  'short',
+  'byte',
+  'float',
+  'double',
+  'boolean',
+  'binary',
+  'date',
+  'timestamp',
+  'timestamp_ntz',
 ] as const;
 
 /** A Delta type without parts. Other writers may make a `void` column, which is always NULL. */

@@ -10,7 +10,7 @@ import { replay } from '../log/snapshot.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
 import type { PathSet } from './path-set.js';
 
-/** Of a table's files, those of its log that are of no use once it starts at `start`, oldest first. */
+/** The log files that are not needed once the log starts at `start`, oldest first. */
 export function expiredLogFiles(
   files: readonly StoredFile[],
   start: number,
@@ -85,7 +85,10 @@ async function writeCheckpoints(storage: Storage, { log, start, stored }: LogCle
   }
 }
 
-/** An entry with nothing that tells of the rows that it removed, or undefined if it has none such. */
+/**
+ * An entry without the values (statistics, partitions, conditions) of the rows that it removed.
+ * Undefined if it has none to take out.
+ */
 function withoutValues(actions: readonly Action[]): Action[] | undefined {
   // The folders in such a path are partition values, so the whole action goes.
   const hasValuesInPath = ({ remove }: Action) => remove && pathOf(remove).includes('=');

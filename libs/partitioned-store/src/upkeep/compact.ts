@@ -60,7 +60,7 @@ export async function compact(table: Snapshot, options: CompactOptions = {}): Pr
       : commit(table, change));
     return { table: compacted, filesRemoved: remove.length, filesAdded: add.length };
   } catch (error) {
-    // After any other failure the commit may have landed, and then it names these files.
+    // After any other kind of error, the commit may have succeeded, and then it needs these files.
     if (error instanceof MwError) await discard({ ...table, files: add });
     throw error;
   }

@@ -61,7 +61,7 @@ export interface KeptVersions {
   readonly needed: Needed;
 }
 
-/** The versions that are worth keeping at the time `now`. */
+/** The versions that a vacuum at the time `now` keeps. */
 export function keptVersions(
   storage: Storage,
   { keepMs, keepFrom = Infinity }: Retention,

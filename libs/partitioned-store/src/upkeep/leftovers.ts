@@ -8,7 +8,7 @@ import { removeTemporary } from '../storage/platform.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
 import { WORK_FOLDER_PREFIX, writerHasEnded } from '../storage/writer.js';
 
-/** A file or work folder that may be of no more use. */
+/** A file or work folder that may no longer be needed. */
 export interface Leftover extends StoredFile {
   /** A folder that is only on this machine, and not in the storage. */
   readonly isWorkFolder?: boolean;
@@ -28,12 +28,15 @@ export interface SweepOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Whether nobody can be about to commit a file: its writer has ended, or it is a week old. */
+/**
+ * Whether a file is no longer being written or committed: its writer has ended, or it is a week
+ * old.
+ */
 export function isAbandoned({ path, modified }: Omit<StoredFile, 'size'>, now: number): boolean {
   return writerHasEnded(posix.basename(path)) || modified < now - WEEK_MS;
 }
 
-/** Whether a file is one that a write had not finished. */
+/** Whether a file has the name of a temporary file. */
 export function isTemporary({ path }: StoredFile): boolean {
   return /^\..*\.tmp$/.test(posix.basename(path));
 }
@@ -74,8 +77,8 @@ export async function findWorkFolders(storage: Storage, now: number): Promise<Le
 }
 
 /**
- * Of all the files in a table's folder, the Parquet files. It leaves out those of a table inside
- * it, and what starts with `.` or `_`, but for a partition's folder and `dataFolders`.
+ * The Parquet files among the files in a table's folder. It leaves out those of a table inside it,
+ * and paths with a part that starts with `.` or `_`, except in partition folders and `dataFolders`.
  */
 export function dataFilesAmong(
   files: readonly StoredFile[],
@@ -96,7 +99,10 @@ export function dataFilesAmong(
   });
 }
 
-/** Removes files one by one, and gives those that went. `isNeeded` is asked just before each. */
+/**
+ * Removes files one by one, and returns those that were removed. `isNeeded` is called just before
+ * each.
+ */
 export async function sweep(
   storage: Storage,
   leftovers: readonly Leftover[],

@@ -1,6 +1,9 @@
 import { basename, isAbsolute, posix } from 'node:path';
 
-/** Takes two paths for one whenever they might be, since a mistake the other way loses rows. */
+/**
+ * A set of paths that treats two paths as equal whenever they might name the same file. The
+ * opposite mistake would delete a file that is needed.
+ */
 export class PathSet {
   readonly #keys = new Set<string>();
 

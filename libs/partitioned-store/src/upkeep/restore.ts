@@ -17,7 +17,7 @@ export async function restore(table: Snapshot, at: At): Promise<Snapshot> {
   try {
     await checkStored(storage, past.files);
   } catch (error) {
-    // A vacuum took one between the look and the commit.
+    // A vacuum removed a file between the first check and the commit, so undo the restore.
     await returnTo(restored, table);
     throw error;
   }

@@ -1,4 +1,4 @@
-/** Removes files that no version worth keeping has. */
+/** Removes the files that only expired versions need. */
 import { posix } from 'node:path';
 import { MwError } from '../errors.js';
 import { CLEANUP_FOLDER } from '../log/cleanup.js';
@@ -52,13 +52,14 @@ export async function vacuum(
   const needsLog = dataFolders === undefined && options.retired === undefined;
   if (needsLog) await needLog(storage);
 
-  // Writers are looked at before the log is. Whatever one that had ended committed is then in it.
+  // Find the writers that have ended before reading the log, so that the log has all of their
+  // commits.
   const files = await storage.listFiles('');
   const dataFiles = dataFilesAmong(files, dataFolders);
-  const drafts = files.filter(
+  const temporaries = files.filter(
     (file) => isTemporary(file) && OWN_FOLDERS.includes(posix.dirname(file.path)),
   );
-  const unfinished = [...drafts, ...(await findWorkFolders(storage, now))];
+  const unfinished = [...temporaries, ...(await findWorkFolders(storage, now))];
   const abandoned = new Set([...dataFiles, ...unfinished].filter((file) => isAbandoned(file, now)));
 
   const hasLog = needsLog || (await listLog(storage));

@@ -1,4 +1,7 @@
-/** The timeline of the last build that had work. Only the report reads it, so losing it costs nothing else. */
+/**
+ * The timeline of the last build that did any work. Only the report reads it, so it is safe to
+ * lose.
+ */
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build, type BuildOptions, type BuildResult } from '@mw/sql-warehouse';
@@ -43,10 +46,10 @@ export async function timedBuild(
   });
   if (steps.length > 0) {
     const text = JSON.stringify({ started, ms: Math.round(performance.now() - zero), steps });
-    // The release is out by now, so a full disk must not make the build look failed.
-    await replaceFile(join(options.warehouse, FILE), (draft) => writeFile(draft, text)).catch(
-      () => undefined,
-    );
+    // The release is already published, so a full disk must not make the build look failed.
+    await replaceFile(join(options.warehouse, FILE), (temporary) =>
+      writeFile(temporary, text),
+    ).catch(() => undefined);
   }
   return result;
 }

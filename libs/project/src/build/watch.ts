@@ -9,10 +9,13 @@ import picomatch from 'picomatch';
 import { CONFIG_FILE, readConfig } from '../config.js';
 import { jobFiles } from '../jobs/used-files.js';
 
-/** An editor's save, or a copy of many files, is over once nothing has happened for this long. */
+/**
+ * A build starts once no file has changed for this long, so that it does not interrupt a save or a
+ * copy of many files.
+ */
 const QUIET_MS = 300;
-/** Files that never stop changing, such as a live log, are built this often all the same. */
-const PATIENCE_MS = 5000;
+/** The longest wait before a build, for files that never stop changing, such as a live log. */
+const MAX_WAIT_MS = 5000;
 
 const isWithin = (dir: string, path: string) => path === dir || path.startsWith(dir + sep);
 
@@ -75,7 +78,8 @@ export async function watchFiles(
           (glob === '' ||
             picomatch.isMatch(relative(base, path).replaceAll(sep, '/'), glob, { nocase: true })),
       );
-    // Other files are left out, or a log of this very command would start the next build.
+    // Other files are ignored. Otherwise, a log of this command's own output would start the next
+    // build.
     const matters = (path: string) =>
       path === join(root, CONFIG_FILE) ||
       inSources(path) ||
@@ -88,7 +92,7 @@ export async function watchFiles(
       /^(\.|node_modules$)/.test(basename(path)) &&
       path !== root &&
       !bases.some((base) => isWithin(path, base));
-    // Of a folder that a job lists, only the names matter, and not what lies deeper.
+    // If a job lists a folder, only the names directly in it matter.
     const isOutOfReach = (path: string) =>
       ![root, ...sources.map(({ base }) => base)].some((base) => isWithin(base, path)) &&
       !bases.some((base) => isWithin(path, base)) &&
@@ -116,7 +120,7 @@ export async function watchFiles(
   };
   const nextChange = async () => {
     if (changedAt === undefined) await once(changes, 'change', { signal });
-    const deadline = performance.now() + PATIENCE_MS;
+    const deadline = performance.now() + MAX_WAIT_MS;
     while (performance.now() < Math.min(deadline, (changedAt ?? 0) + QUIET_MS))
       await sleep(50, undefined, { signal });
     if (failure) throw failure;

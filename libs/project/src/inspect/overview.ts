@@ -11,20 +11,20 @@ import { savedQueries } from '../query/queries.js';
 import type { Workspace } from '../workspace.js';
 import { checkProject, listTables, type ProjectTable } from './tables.js';
 
-/** Past this, a chart can't be read, and the page grows too large to send. */
+/** With more rows than this, a chart is unreadable and the page is too large to send. */
 const CHART_ROWS = 5000;
 const REJECTS_SHOWN = 20;
 
-/** A table: its code, what is published of it, and what a build would do. */
+/** A table: its code, its published version, and what a build would do to it. */
 export interface TableOverview extends ProjectTable, Pick<sql.OutlinedTable, 'inputs' | 'columns'> {
   readonly code?: { readonly file: string; readonly text: string };
   readonly plan?: sql.PlannedTable;
   readonly checks: readonly sql.CheckResult[];
-  /** The first few, and how many there are. */
+  /** The first few rejected rows, and the number of all of them. */
   readonly rejects?: Cells & { readonly count: number };
 }
 
-/** A saved query that has a chart, with its result or the reason that it has none. */
+/** A saved query that has a chart, with its result or its error. */
 export interface Panel {
   readonly name: string;
   readonly file?: string;
@@ -38,7 +38,7 @@ export interface Panel {
 export interface Overview {
   readonly name: string;
   readonly timezone: string;
-  /** When it was taken. */
+  /** When the overview was made. */
   readonly time: string;
   readonly release?: number;
   readonly tables: readonly TableOverview[];
@@ -48,7 +48,9 @@ export interface Overview {
   readonly errors: readonly MwError[];
 }
 
-/** Looks again if a build publishes meanwhile, so that every figure is of one release. */
+/**
+ * Starts again if a build publishes meanwhile, so that every figure comes from the same release.
+ */
 export async function overview(
   workspace: Workspace,
   options: sql.WarehouseOptions,

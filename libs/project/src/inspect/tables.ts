@@ -1,4 +1,4 @@
-/** The published tables and their checks, with what only a project knows of its sources. */
+/** Lists and checks the published tables, and adds the status of each source's files. */
 import { rejectsTableName } from '@mw/etl';
 import * as sql from '@mw/sql-warehouse';
 import { statusOfSources } from '../sources/status.js';

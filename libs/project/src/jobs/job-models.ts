@@ -1,4 +1,4 @@
-/** Plugs MapReduce jobs into a project: a `.ts` file under `models/` is a model. */
+/** Turns a project's MapReduce jobs into models: each `.ts` file under `models/` is one. */
 import { join } from 'node:path';
 import { parseType, storedType } from '@mw/etl';
 import type { JobUse, LoadedJob, OutputColumn } from '@mw/mapreduce';
@@ -10,10 +10,13 @@ import type { Workspace } from '../workspace.js';
 import { tableSorter } from './sort-input.js';
 import { jobFiles } from './used-files.js';
 
-/** Each job already uses every core, so they take turns. */
+/** Jobs run one at a time, because each already uses every core. */
 let lastRun: Promise<unknown> = Promise.resolve();
 
-/** A file is no model if its name or folder starts with `_`, or if it only serves another's import. */
+/**
+ * The project's job models. A file is left out if its name or folder starts with `_`, or if it is a
+ * helper that another file imports.
+ */
 export async function jobModels(workspace: Workspace): Promise<CodeModelFile[]> {
   const { root } = workspace;
   const files = await readSqlFiles(join(root, 'models'), root, 'ts');

@@ -28,9 +28,9 @@ export async function runProjectJob(
     (model) => model.name === name || basename(model.file, '.ts') === name,
   );
   const isModule = name === 'wordcount' || existsSync(name);
-  const [model, rival] = named;
-  if (rival || (!model && !isModule)) {
-    const hint = rival
+  const [model, second] = named;
+  if (second || (!model && !isModule)) {
+    const hint = second
       ? `Say which: ${named.map((each) => each.name).join(' or ')}.`
       : didYouMean(
           name,
@@ -38,7 +38,7 @@ export async function runProjectJob(
         );
     throw new MwError(
       'NO_JOB',
-      `${rival ? 'more than one' : 'no'} job module or model is named ${name}`,
+      `${second ? 'more than one' : 'no'} job module or model is named ${name}`,
       { hint },
     );
   }

@@ -1,4 +1,7 @@
-/** The files that each project's jobs have imported or read in this process, for a watch to follow. */
+/**
+ * The files that each project's jobs have imported or read in this process. `watch` builds again
+ * when one changes.
+ */
 
 const byProject = new Map<string, Set<string>>();
 

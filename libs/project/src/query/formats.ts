@@ -1,4 +1,4 @@
-/** A query's result as JSON or CSV text, streamed, with every digit. */
+/** Streams a query's result as JSON or CSV text. No number is rounded. */
 import { csvLines, escapeFormula } from '@mw/etl';
 import type { ResultColumn, ResultStream, Value } from '@mw/partitioned-store/duckdb';
 
@@ -59,7 +59,7 @@ export async function readCells({ columns, batches }: ResultStream): Promise<Cel
   return { columns: columns.map(({ name, type }) => ({ name, type: type.toString() })), rows };
 }
 
-/** An array of objects, one to a line. */
+/** A result as a JSON array, with one object on each line. */
 export async function* jsonChunks({ columns, batches }: ResultStream): AsyncGenerator<string> {
   const keys = columns.map(({ name }) => `${JSON.stringify(name)}:`);
   let before = '[\n';

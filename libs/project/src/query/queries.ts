@@ -23,7 +23,7 @@ export function savedQueries(root: string): Promise<SqlFile[]> {
   return readSqlFiles(join(root, 'queries'), root);
 }
 
-/** One word is a saved query's name. Anything else is SQL. */
+/** Text that is a single word is the name of a saved query. Anything else is SQL. */
 export async function resolveQuery(root: string, text: string): Promise<string | SqlFile> {
   if (!/^[\p{L}\p{N}_./-]+$/u.test(text)) return text;
   const saved = await savedQueries(root);
@@ -51,10 +51,10 @@ export async function writeResult(
       }),
     );
   if (typeof to === 'string') {
-    return replaceFile(to, (draft) =>
+    return replaceFile(to, (temporary) =>
       format === 'parquet'
-        ? queryToParquet(source, options, draft)
-        : send(() => createWriteStream(draft), true),
+        ? queryToParquet(source, options, temporary)
+        : send(() => createWriteStream(temporary), true),
     );
   }
   if (format === 'parquet')

@@ -2,7 +2,9 @@
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
 import { toRow } from '@mw/partitioned-store/duckdb/internal';
 
-/** Loop over it with `for await`, in constant memory. Each pass reads the newest release. */
+/**
+ * Rows to loop over with `for await`, in constant memory. Each new loop reads the newest release.
+ */
 export interface Rows<T> extends AsyncIterable<T> {
   toArray(): Promise<T[]>;
 }
@@ -18,26 +20,33 @@ export function rowsFrom<T>(iterate: () => AsyncGenerator<T>): Rows<T> {
   };
 }
 
-/** Turns a query that lends its result to a callback inside out. It ends when the loop does. */
-export async function* pull(
+/**
+ * Gives the rows of a query as an async generator. `run` passes its result to a callback, and
+ * closes the query when that returns, so the callback waits until the loop over the rows has ended.
+ */
+export async function* iterateRows(
   run: (consume: (result: ResultStream) => Promise<void>) => Promise<void>,
 ): AsyncGenerator<Row> {
-  let [release, fail]: [() => void, (error: unknown) => void] = [() => undefined, () => undefined];
+  let close: () => void = () => undefined;
+  let fail: (error: unknown) => void = () => undefined;
   let finished = Promise.resolve();
   const { columns, batches } = await new Promise<ResultStream>((started, refused) => {
     finished = run((result) => {
       started(result);
-      return new Promise((resolve, reject) => ([release, fail] = [resolve, reject]));
+      return new Promise((resolve, reject) => {
+        close = resolve;
+        fail = reject;
+      });
     });
     finished.catch(refused);
   });
   try {
     for await (const batch of batches) for (const values of batch) yield toRow(columns, values);
   } catch (error) {
-    // The query gives it a file and line, and it comes back below.
+    // `run` adds the file and line to the error, and `await finished` then throws it.
     fail(error);
   } finally {
-    release();
+    close();
     await finished;
   }
 }

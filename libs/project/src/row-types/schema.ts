@@ -1,4 +1,4 @@
-/** How the types that `mw types` writes reach a project's methods. */
+/** The types that connect the output of `mw types` to a project's methods. */
 import type { Parameters, Row } from '@mw/partitioned-store/duckdb';
 
 /** A project's row types. `mw types` writes one, under this name. */
@@ -38,6 +38,9 @@ export type WithParams<S extends Schema, N extends QueryName<S>, Options> =
     ? [options?: Omit<Options, 'params'> & { readonly params?: ParamsOf<S, N> }]
     : [options: Omit<Options, 'params'> & { readonly params: ParamsOf<S, N> }];
 
-/** SQL, or a name that the schema doesn't know. A known one must not slip past its types. */
+/**
+ * SQL, or a name that is not in the schema. This keeps a typed query from matching the untyped
+ * overload.
+ */
 export type Unlisted<S extends Schema, Text extends string> =
   Text extends QueryName<S> ? never : Text;

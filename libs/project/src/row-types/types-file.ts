@@ -7,7 +7,7 @@ import { replaceFile } from '../replace-file.js';
 export interface TypesOptions {
   /** The default is `mw-types.ts` in the project. */
   readonly output?: string;
-  /** Only compare. */
+  /** Write nothing, and only report whether the file is up to date. */
   readonly check?: boolean;
 }
 
@@ -80,7 +80,7 @@ function typesText({ tables, queries }: Outline): string {
   return `${blocks.join('\n\n')}\n`;
 }
 
-/** A file that is up to date is left alone, so that watchers stay quiet. */
+/** A file that is up to date is not written again, so that file watchers don't react. */
 export async function writeTypes(
   outline: Outline,
   path: string,
@@ -90,6 +90,6 @@ export async function writeTypes(
   const text = typesText(outline);
   const before = await readFile(path, 'utf8').catch(() => undefined);
   const upToDate = before?.replaceAll('\r\n', '\n') === text;
-  if (!upToDate && !check) await replaceFile(path, (draft) => writeFile(draft, text));
+  if (!upToDate && !check) await replaceFile(path, (temporary) => writeFile(temporary, text));
   return { path, upToDate };
 }

@@ -9,7 +9,10 @@ import { CONFIG_FILE, parseConfig } from '../config.js';
 import { replaceFile } from '../replace-file.js';
 import type { Workspace } from '../workspace.js';
 
-/** The table to add, its files relative to the project, and any source keys that are known. */
+/**
+ * The table to add, its files (relative to the project), and any keys of the source that are
+ * already known.
+ */
 export interface AddOptions
   extends SourceDeclaration, Pick<InferOptions, 'formats' | 'truncate' | 'signal'> {
   readonly table: string;
@@ -36,7 +39,7 @@ export async function addSource(workspace: Workspace, options: AddOptions): Prom
     signal,
   });
 
-  // The document is edited, not written anew, so that its comments stay.
+  // Edit the document in place, so that its comments are kept.
   const path = join(root, CONFIG_FILE);
   const document = parseDocument(await readFile(path, 'utf8'));
   const sources = document.get('sources', true);
@@ -49,6 +52,6 @@ export async function addSource(workspace: Workspace, options: AddOptions): Prom
   }
   const text = document.toString({ lineWidth: 0 });
   parseConfig(text, root);
-  await replaceFile(path, (draft) => writeFile(draft, text));
+  await replaceFile(path, (temporary) => writeFile(temporary, text));
   return inference;
 }

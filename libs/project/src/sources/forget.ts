@@ -5,14 +5,14 @@ import { didYouMean, Warehouse } from '@mw/partitioned-store/internal';
 import { sourceOptions, type Workspace } from '../workspace.js';
 import { statusOfSources } from './status.js';
 
-/** The rows that one source gave up. */
+/** The rows that were removed from one source. */
 export interface Forgotten {
   readonly table: string;
   readonly files: readonly string[];
   readonly rows: number;
 }
 
-/** Every file is looked at before any row goes. */
+/** Checks every path before it removes any row, so that one wrong path changes nothing. */
 export async function forget(
   workspace: Workspace,
   paths: readonly string[],

@@ -1,6 +1,6 @@
 /** Puts into words what a load did with each file. */
 import type { FileOutcome } from '@mw/etl';
-import { counted } from '@mw/partitioned-store/text';
+import { counted, countText } from '@mw/partitioned-store/text';
 
 const NOTES_SHOWN = 10;
 
@@ -16,7 +16,10 @@ export function reasonOf(files: readonly FileOutcome[]): string | undefined {
   return parts.join(', ') || undefined;
 }
 
-/** Rows that left the table come first, and are counted even where their notes are left out. */
+/**
+ * Notes for the user. Files that lost rows come first. If there are too many notes, the last line
+ * counts the files and the removed rows that are not shown.
+ */
 export function notesOf(files: readonly FileOutcome[], rejectsName: string): string[] {
   const byLoss = files.toSorted((a, b) => (b.removed ?? 0) - (a.removed ?? 0));
   const noted = byLoss
@@ -26,7 +29,7 @@ export function notesOf(files: readonly FileOutcome[], rejectsName: string): str
   const notes = noted.flatMap((each) => each.notes);
   if (hidden.length === 0) return notes;
   const removed = hidden.reduce((total, each) => total + each.removed, 0);
-  const loss = removed > 0 ? `, from which ${counted(removed, 'row')} went` : '';
+  const loss = removed > 0 ? `, with ${counted(removed, 'row')} removed` : '';
   return [...notes, `and ${hidden.length} more such files${loss}`];
 }
 
@@ -35,11 +38,11 @@ function notesOn(file: FileOutcome, rejectsName: string): string[] {
   const notes = [];
   if (event === 'copy') notes.push(`${path} is a copy of ${from}, and adds nothing`);
   if (file.byContent)
-    notes.push(`${path} is taken for ${from} under a new name, since it has that file's content`);
+    notes.push(`${path} is treated as ${from} under a new name, since it has the same content`);
   if (event === 'removed')
-    notes.push(`${path} has left its Delta table, with ${counted(removed ?? 0, 'row')}`);
+    notes.push(`${path} is no longer in its Delta table: ${counted(removed ?? 0, 'row')} removed`);
   else if (removed !== undefined)
-    notes.push(`${path}: ${counted(removed, 'row')} went and ${added} came`);
+    notes.push(`${path}: ${counted(removed, 'row')} removed and ${countText(added)} added`);
   if (rejected > 0 && event !== 'renamed')
     notes.push(`${path}: ${rejected} of ${rows + rejected} rows rejected; see ${rejectsName}`);
   if (file.unfinished)

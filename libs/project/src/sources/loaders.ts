@@ -1,4 +1,4 @@
-/** Plugs a project's sources into the warehouse's build. */
+/** Turns each source in mw.yaml into a loader that a build can call. */
 import { ColumnError, declaredShapes, loadPending, previewSource, rejectsTableOf } from '@mw/etl';
 import type { LoadSummary, SourceDeclaration } from '@mw/etl';
 import type { MwError } from '@mw/partitioned-store';
@@ -17,8 +17,8 @@ export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
   );
 }
 
-/** An error that names no data file is about the declaration, and gets its line. */
-export function inConfig({ lineOf }: Workspace, name: string, error: unknown): MwError {
+/** Adds the source's line in mw.yaml to an error, unless the error already names a data file. */
+export function withConfigLine({ lineOf }: Workspace, name: string, error: unknown): MwError {
   const column = error instanceof ColumnError ? ['columns', error.column] : [];
   return withLocation(error, {
     file: CONFIG_FILE,
@@ -35,7 +35,7 @@ function loaderOf(
 ): SourceLoader {
   const options = sourceOptions(workspace, name, source);
   const fail = (error: unknown): never => {
-    throw inConfig(workspace, name, error);
+    throw withConfigLine(workspace, name, error);
   };
   const main = ({ files, computed, changed, overdue }: LoadSummary, rejects = rejectsName) => ({
     name,
@@ -43,7 +43,7 @@ function loaderOf(
     changed,
     reason: reasonOf(files) ?? (computed.length > 0 ? 'its declaration changed' : undefined),
     notes: notesOf(files, rejects ?? 'its rejects'),
-    error: overdue && inConfig(workspace, name, overdue),
+    error: overdue && withConfigLine(workspace, name, overdue),
   });
   const rejects = (table: string, changed: boolean) => {
     const keys = changed ? [null] : [];
@@ -59,11 +59,11 @@ function loaderOf(
     declared: () => {
       const shapes = declaredShapes(source);
       const columns = shapes.table.columns.map((column) => {
-        const said = source.columns?.[column.name];
-        if (said === undefined) return { ...column, required: true };
-        return typeof said === 'string'
+        const entry = source.columns?.[column.name];
+        if (entry === undefined) return { ...column, required: true };
+        return typeof entry === 'string'
           ? column
-          : { ...column, required: said.required, description: said.description };
+          : { ...column, required: entry.required, description: entry.description };
       });
       const known = Object.keys(source.columns ?? {}).length > 0;
       const declared = new Map<string, readonly DeclaredColumn[]>([[name, known ? columns : []]]);

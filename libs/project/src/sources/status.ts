@@ -1,7 +1,7 @@
-/** What a project knows of its sources' files. */
+/** The files that each source has loaded, and whether its next rows are overdue. */
 import { sourceStatus, type SourceStatus } from '@mw/etl';
 import { sourceOptions, type Workspace } from '../workspace.js';
-import { inConfig } from './loaders.js';
+import { withConfigLine } from './loaders.js';
 
 export async function statusOfSources(
   workspace: Workspace,
@@ -13,7 +13,7 @@ export async function statusOfSources(
       ...sourceOptions(workspace, name, source),
       signal,
     });
-    statuses.set(name, { files, overdue: overdue && inConfig(workspace, name, overdue) });
+    statuses.set(name, { files, overdue: overdue && withConfigLine(workspace, name, overdue) });
   }
   return statuses;
 }

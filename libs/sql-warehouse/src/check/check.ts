@@ -10,7 +10,7 @@ import { volatileSalt } from '../plan/clock.js';
 export type Severity = 'error' | 'warn';
 
 type Rule =
-  /** No row may make `broken` true. */
+  /** `broken` is a SQL condition that is true for a row that fails the check. */
   | { readonly kind: 'row'; readonly broken: string; readonly expect?: string }
   | { readonly kind: 'unique' }
   | { readonly kind: 'references'; readonly table: string; readonly column: string };
@@ -71,7 +71,10 @@ export function checksOf({ value: header, lineOf }: Yaml<Header>): Check[] {
   return checks;
 }
 
-/** An `expect` sees one row. That is what lets a build check only the partitions that changed. */
+/**
+ * Refuses an `expect` that looks at more than one row. This rule lets a build check only the
+ * partitions that changed.
+ */
 export async function checkIsRowLocal(session: Session, condition: string): Promise<void> {
   const nodes = nodesOf((await parseSql(session, `select ${condition}`)).statements);
   const selects = nodes.filter((node) => node.type === 'SELECT_NODE');
@@ -80,13 +83,13 @@ export async function checkIsRowLocal(session: Session, condition: string): Prom
       'BAD_HEADER',
       'an expect is a condition on one row, with no subquery or window',
       {
-        hint: 'Work the comparison out in a model of its own, and put the expect there.',
+        hint: 'Compute the comparison in a separate model, and put the expect there.',
       },
     );
   }
 }
 
-/** The stored spelling of a column that a header names. */
+/** Finds a column in any letter case, and returns its name as the table spells it. */
 export function columnNamed(
   shape: Pick<Shape, 'columns'>,
   name: string,

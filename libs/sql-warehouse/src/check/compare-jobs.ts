@@ -1,4 +1,4 @@
-/** Runs each model that is made by code against its twin in SQL. */
+/** Compares each code model with its `twin`: a SQL query that must give the same rows. */
 import { join } from 'node:path';
 import { MwError, type FileSet } from '@mw/partitioned-store';
 import { stage, type Engine } from '@mw/partitioned-store/duckdb';
@@ -20,7 +20,7 @@ import type { Verified } from './verify.js';
 /** How a model compares with its twin. `missing` rows are those that only the twin gives. */
 export interface Compared extends Verified {
   readonly rows?: number;
-  /** How long each took, from the stored input to Parquet. */
+  /** How long the job and its twin each took to read the input and write Parquet. */
   readonly ms?: { readonly program: number; readonly twin: number };
 }
 
@@ -30,12 +30,15 @@ export interface Comparison {
   readonly tables: readonly Compared[];
 }
 
-/** Runs both on the published inputs. A model with no twin is `skipped`. Nothing is stored. */
+/**
+ * Runs each model and its twin on the published inputs, and stores nothing. A model with no twin is
+ * `skipped`.
+ */
 export function compareTwins(
   options: WarehouseOptions & ReadOptions & Pick<Selection, 'select'>,
 ): Promise<Comparison> {
   const { warehouse, models = [], sources = [], signal } = options;
-  const programs = new Set(models.flatMap((source) => ('load' in source ? source.name : [])));
+  const codeModels = new Set(models.flatMap((source) => ('load' in source ? source.name : [])));
   return withRecomputingEngine(options, async (engine) => {
     const view = await openReleaseView(warehouse, options);
     const graph = await engine.session((session) => readGraph(session, models, sources), signal);
@@ -44,7 +47,7 @@ export function compareTwins(
     const tables: Compared[] = [];
     for (const node of graph.values()) {
       const { name } = node;
-      if (!programs.has(name) || !selected.has(name) || node.kind === 'source') continue;
+      if (!codeModels.has(name) || !selected.has(name) || node.kind === 'source') continue;
       try {
         if (node.kind === 'broken') throw node.error;
         tables.push(await compareOne(engine, node.model, view, clock, signal));
@@ -97,7 +100,8 @@ async function compareOne(
     const start = performance.now();
     for (const table of tables.keys()) await session.expose(table, await view.open(table));
     await session.define('view', 'twin', twin);
-    // The twin keeps its own types: a cast to the model's could round a difference away.
+    // The twin's columns are not cast to the model's types, because rounding could hide a
+    // difference.
     const given = {
       columns: (await session.describe('from twin')).map((column) => ({
         name: column.name,

@@ -4,7 +4,10 @@ import { scanSql, type Row, type Session } from '@mw/partitioned-store/duckdb';
 import { identifier } from '@mw/partitioned-store/duckdb/internal';
 import { sortKeys } from '@mw/partitioned-store/internal';
 
-/** The order of a floating-point sum moves its last digits, so such values may differ by this share. */
+/**
+ * Floating-point values count as equal if they differ by at most this fraction, because the last
+ * digits of a sum depend on the order of its terms.
+ */
 export const TOLERANCE = { double: 1e-9, float: 1e-5 } as const;
 
 const ROWS_SHOWN = 5;

@@ -1,4 +1,4 @@
-/** Which of a model's checks are due, and the record of how they came out. */
+/** Decides which of a model's checks must run, and records their results. */
 import type { FileSet, PartitionKey } from '@mw/partitioned-store';
 import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
@@ -16,7 +16,7 @@ function against(check: Check, referenced: Tables): string | undefined {
   return target && fingerprintOf(fingerprintInput(target));
 }
 
-/** Why a check has yet to see the table as it stands, if it has. */
+/** Why a check must run on the whole table, or undefined if its last result still holds. */
 export function whyDue(
   check: Check,
   records: Records,
@@ -32,7 +32,10 @@ export function whyDue(
   return outdated && `the check ${check.name} runs again: ${outdated}`;
 }
 
-/** A check that has run before needs only the partitions that changed, if they stand alone. */
+/**
+ * The checks to run. One that has run before needs only the changed partitions, unless it compares
+ * rows across partitions.
+ */
 export function dueChecks(
   checks: readonly Check[],
   records: Records,

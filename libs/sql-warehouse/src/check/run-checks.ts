@@ -1,4 +1,4 @@
-/** Runs checks on data files, committed or not. */
+/** Runs checks on a set of data files, which need not be published. */
 import { MwError, type FileSet, type PartitionKey } from '@mw/partitioned-store';
 import { scanSql, SqlError, type Row, type Session } from '@mw/partitioned-store/duckdb';
 import {
@@ -16,14 +16,14 @@ import { checkIsRowLocal, columnNamed, type Check, type Severity } from './check
 
 const ROWS_SHOWN = 5;
 
-/** How one check came out. */
+/** The result of one check. */
 export interface CheckResult {
   readonly table: string;
   readonly name: string;
   readonly severity: Severity;
   readonly file: string;
   readonly line: number;
-  /** How many rows offend. None means that it passed. */
+  /** How many rows fail the check. With 0, it passed. */
   readonly violations: number;
   /** The partitions that they are in. `*` stands for an unpartitioned table. */
   readonly partitions: readonly PartitionKey[];
@@ -43,7 +43,7 @@ export interface Checked extends CheckRun {
   readonly use: VolatileUse;
 }
 
-/** Whether a check's verdict on a partition rests on that partition alone. */
+/** Whether a check can be run on each partition separately. */
 export function isLocal(check: Check, { partitionBy: [partition] }: FileSet): boolean {
   return (
     check.kind !== 'unique' ||
@@ -78,7 +78,7 @@ export async function runChecks(
     }
   }
   if (volatile.size > 0) await session.setClock(clock);
-  const suspects = await findSuspects(session, runs, rowsIn);
+  const mayFail = await checksThatMayFail(session, runs, rowsIn);
   const [partition] = table.partitionBy;
   const key = partition === undefined ? 'null' : `${identifier(partition)}::varchar`;
 
@@ -88,15 +88,15 @@ export async function runChecks(
     let counts: { key: PartitionKey; n: number }[] = [];
     let rows: Row[] = [];
     try {
-      if (suspects.has(check)) {
-        const offending = `(${offendingRows(check, rowsIn(scope), referenced, place)})`;
+      if (mayFail.has(check)) {
+        const failing = `(${failingRows(check, rowsIn(scope), referenced, place)})`;
         counts = await session.rows(
-          `select ${key} as key, count(*)::double as n from ${offending} group by 1`,
+          `select ${key} as key, count(*)::double as n from ${failing} group by 1`,
         );
         const order = [...table.partitionBy, ...check.columns].map(identifier).join(', ');
         if (counts.length > 0)
           rows = await session.rows(
-            `from ${offending} order by ${order || 'all'} limit ${ROWS_SHOWN}`,
+            `from ${failing} order by ${order || 'all'} limit ${ROWS_SHOWN}`,
           );
       }
     } catch (error) {
@@ -120,13 +120,16 @@ export async function runChecks(
   return checked;
 }
 
-/** Clears most checks cheaply: all row checks share one scan, and keys are compared as hashes. */
-async function findSuspects(
+/**
+ * The checks that may fail. A quick pass rules out the others: all row checks share one scan, and
+ * keys are compared as hashes.
+ */
+async function checksThatMayFail(
   session: Session,
   runs: readonly CheckRun[],
   rowsIn: (scope: Scope) => string,
 ) {
-  const suspects = new Set(runs.map(({ check }) => check));
+  const mayFail = new Set(runs.map(({ check }) => check));
   for (const scope of new Set(runs.map((run) => run.scope))) {
     const checks = runs.filter((run) => run.scope === scope).map(({ check }) => check);
     const tests = checks.flatMap((check, index) => {
@@ -142,17 +145,17 @@ async function findSuspects(
     try {
       const found = await session.row(`select ${tests.join(', ')} from ${rowsIn(scope)}`);
       for (const [index, check] of checks.entries()) {
-        if (index in found && !found[index]) suspects.delete(check);
+        if (index in found && !found[index]) mayFail.delete(check);
       }
     } catch (error) {
-      // Run one at a time, the check at fault is named.
+      // These checks then run one at a time, which shows which of them has the error.
       if (!(error instanceof SqlError)) throw error;
     }
   }
-  return suspects;
+  return mayFail;
 }
 
-function offendingRows(
+function failingRows(
   check: Check,
   rows: string,
   referenced: ReadonlyMap<string, FileSet>,

@@ -1,4 +1,7 @@
-/** The proof of incremental builds: compute every model afresh, and compare. */
+/**
+ * Tests incremental builds: computes every model from scratch, and compares that with what is
+ * stored.
+ */
 import { join } from 'node:path';
 import type { FileSet, MwError } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
@@ -17,7 +20,7 @@ import { compareRows, type RowDifference } from './difference.js';
 /** How one stored model compares with its recomputation. */
 export interface Verified extends Partial<RowDifference> {
   readonly name: string;
-  /** A model that draws at random is `skipped`. */
+  /** A model that uses random values is `skipped`. */
   readonly status: 'equal' | 'different' | 'skipped' | 'failed';
   readonly reason?: string;
   readonly error?: MwError;
@@ -104,7 +107,7 @@ async function verifyModel(
     const reason = 'its columns or its partition differ';
     return { rows, verified: { name, status: 'different', reason } };
   }
-  // Builds rely on digests, so a test of builds must not.
+  // Compare rows and not digests, since a fault in the digests is one of the things to find.
   const difference = await engine.session((session) => compareRows(session, rows, stored), signal);
   const equal = difference.partitions.length === 0;
   return {

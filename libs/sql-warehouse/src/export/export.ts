@@ -38,8 +38,8 @@ type Copy = (name: string, table: FileSet, model: Model | undefined) => Promise<
 
 /** Writes the newest release as one DuckDB database, with a schema for each layer. */
 export function exportDuckDB(path: string, options: ExportOptions): Promise<Exported[]> {
-  if (existsSync(path) && !options.force) return Promise.reject(inTheWay(path));
-  return exporting(path, options, async (session, work, eachTable) => {
+  if (existsSync(path) && !options.force) return Promise.reject(alreadyExists(path));
+  return runExport(path, options, async (session, work, eachTable) => {
     const file = join(work, 'export.duckdb');
     // Every DuckDB since 1.0 opens this version of the format.
     await session.run(`attach ${literal(file)} as "mw$export" (storage_version 'v1.0.0')`);
@@ -70,8 +70,8 @@ export function exportDuckDB(path: string, options: ExportOptions): Promise<Expo
 /** Writes the newest release as `layer/name/column=value/data.parquet`, and nothing else. */
 export function exportParquet(dir: string, options: ExportOptions): Promise<Exported[]> {
   if (existsSync(dir) && readdirSync(dir).length > 0 && !options.force)
-    return Promise.reject(inTheWay(dir));
-  return exporting(dir, options, async (session, work, eachTable) => {
+    return Promise.reject(alreadyExists(dir));
+  return runExport(dir, options, async (session, work, eachTable) => {
     const tables = await eachTable(async (name, table) => {
       let rows = 0;
       const makeFolderFor = partitionFolders(join(work, name));
@@ -105,13 +105,16 @@ async function countOf(session: Session, statement: string): Promise<number> {
   return Number((await session.row<{ Count: bigint }>(statement)).Count);
 }
 
-function inTheWay(file: string): MwError {
+function alreadyExists(file: string): MwError {
   const hint = 'Name another, or add --force to replace it.';
   return new MwError('BAD_OUTPUT', 'there is something here already', { file, hint });
 }
 
-/** Everything is made beside `target` first, so that a failure leaves an earlier export whole. */
-async function exporting(
+/**
+ * Writes the export in a temporary folder beside `target` first, so that a failure leaves an
+ * earlier export intact.
+ */
+async function runExport(
   target: string,
   options: ExportOptions,
   write: (
@@ -128,7 +131,9 @@ async function exporting(
   const store = await realPath(storageOf(warehouse).folder);
   const out = await realPath(target);
   if (out.startsWith(store) || store.startsWith(out))
-    throw new MwError('BAD_OUTPUT', 'an export must be apart from the warehouse', { file: target });
+    throw new MwError('BAD_OUTPUT', 'an export must not be inside the warehouse, or contain it', {
+      file: target,
+    });
 
   const work = await mkdtemp(join(dirname(out), '.mw-export-'));
   const run = async (session: Session) => {
@@ -161,7 +166,10 @@ async function exporting(
   }
 }
 
-/** With links resolved, letter case as stored and a separator at the end. The last part need not exist. */
+/**
+ * A path with links resolved, letter case as on disk, and a separator at the end. Its last part
+ * need not exist.
+ */
 async function realPath(path: string): Promise<string> {
   const full = resolve(path);
   if (existsSync(full)) return join(await realpath(full), sep);

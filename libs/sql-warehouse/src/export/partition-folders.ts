@@ -37,7 +37,10 @@ async function makeNewFolder(parent: string, column: string, value: string | nul
   }
 }
 
-/** What a path can't hold. Readers take two spellings for NULL, so those have a letter escaped too. */
+/**
+ * Characters that a path can't hold. Readers treat `null` and `__HIVE_DEFAULT_PARTITION__` as NULL,
+ * so the first letter of those texts is escaped too.
+ */
 const UNSAFE = /[\p{Cc}"#%'*/:=?\\{}[\]^<>|]|[. ]$|^n(?=ull$)|^_(?=_HIVE_DEFAULT_PARTITION__$)/giu;
 
 /** Percent-encodes what is unsafe in a name, and its first `encoded` characters. */

@@ -1,4 +1,7 @@
-/** What a model is, given its inputs' columns: its shape, its reach, and whether it is repeatable. */
+/**
+ * Binds a model to its inputs' columns, to find its own columns, its reach on each input, and
+ * whether it is volatile.
+ */
 import { MwError, type Column, type Shape } from '@mw/partitioned-store';
 import { SqlError, type Session } from '@mw/partitioned-store/duckdb';
 import {
@@ -31,7 +34,10 @@ export interface Binding {
   readonly reach: ReadonlyMap<string, Reach>;
   readonly origins: readonly Origin[] | undefined;
   readonly volatility: Volatility | undefined;
-  /** The instant that it was bound at. The reach of SQL that reads the clock holds only for that. */
+  /**
+   * The time that was used to bind it. If the SQL reads the clock, its reach holds only for that
+   * time.
+   */
   readonly clock: number;
 }
 
@@ -62,7 +68,7 @@ export async function bindModel(
   const volatility = await findVolatility(session, model.sql);
   if (volatility) await session.setClock(clock);
   const plan = await bindSql(session, model.sql).catch((error: unknown) => {
-    // A few plans can be run and not written out.
+    // DuckDB can run a few queries whose plans it can't write as JSON.
     if (error instanceof SqlError) return undefined;
     throw error;
   });
@@ -73,7 +79,10 @@ export async function bindModel(
     ),
   );
   const output = shape.columns.findIndex(({ name }) => name === shape.partitionBy[0]);
-  const obstacle = obstacleOf(model, volatility?.kind === 'other' ? volatility.cause : undefined);
+  const obstacle = whyUnprovable(
+    model,
+    volatility?.kind === 'other' ? volatility.cause : undefined,
+  );
   const proof: Proof | undefined =
     output >= 0 && plan && !obstacle
       ? prove(plan as unknown as Operator, output, partitions)
@@ -141,8 +150,8 @@ function partitioned(model: Model, columns: readonly Column[]): Shape {
   return shape;
 }
 
-/** What rules out any proof at all. */
-function obstacleOf(
+/** A construct that makes the reach `all` on every input, if the model has one. */
+function whyUnprovable(
   { statement: { nodes } }: Model,
   volatile: string | undefined,
 ): Cause | undefined {

@@ -1,4 +1,6 @@
-/** Models that are made by code. The build sees their inputs, columns and fingerprint, and no more. */
+/**
+ * Code models, such as MapReduce jobs. A build knows only their inputs, columns and fingerprint.
+ */
 import { type Column, type FileSet } from '@mw/partitioned-store';
 
 /** A model that another engine computes. It is loaded only when the graph is needed. */
@@ -17,9 +19,12 @@ export interface CodeModel {
   readonly columns: readonly Column[];
   /** Changes when the same inputs could give other rows. */
   readonly fingerprint: string;
-  /** What it calls that can give another result each time, if that is known before it runs. */
+  /**
+   * A function that it calls which can give another result each time, if that is known before it
+   * runs.
+   */
   readonly volatile?: string;
-  /** Given what its last run used, says which of its `reads` has changed, if any has. */
+  /** Says which file or setting has changed since its last run read it, if any has. */
   readonly whyStale?: (used: CodeModelUse) => string | undefined;
   /** The keys of a SQL model's header. */
   readonly header?: object;

@@ -17,7 +17,7 @@ export type TableNode = {
 } & (
   | { readonly kind: 'source'; readonly loader: SourceLoader }
   | { readonly kind: 'model'; readonly model: Model }
-  /** Its error is its own, and stops only what depends on it. */
+  /** A model that could not be read. Its error stops only the tables that depend on it. */
   | { readonly kind: 'broken'; readonly error: MwError }
 );
 
@@ -55,7 +55,8 @@ export async function readGraph(
       });
     } catch (error) {
       session.signal?.throwIfAborted();
-      // What it would have read is held back with it, so any table that its text names counts.
+      // The inputs of a broken model are held back with it. They are not known, so take every table
+      // that its text names.
       const words = new Set(
         source.text
           .toLowerCase()
@@ -75,7 +76,10 @@ export async function readGraph(
   return inOrder(nodes);
 }
 
-/** Sorts depth-first. The model that closes a cycle becomes broken, which opens it. */
+/**
+ * Sorts the tables so that each comes after its inputs. A model that closes a cycle is marked as
+ * broken, which ends the cycle.
+ */
 function inOrder(nodes: ReadonlyMap<string, TableNode>): Graph {
   const sorted = new Map<string, TableNode>();
   const visit = (name: string, trail: readonly string[]) => {
@@ -100,7 +104,9 @@ function inOrder(nodes: ReadonlyMap<string, TableNode>): Graph {
   return sorted;
 }
 
-/** `start` and everything that `next` leads to. */
+/**
+ * The names in `start`, and all that can be reached from them by calling `next` again and again.
+ */
 export function closure(
   start: Iterable<string>,
   next: (name: string) => Iterable<string>,
@@ -126,7 +132,7 @@ export function orphansOf(graph: Graph, stored: readonly string[]): string[] {
   return stored.filter((name) => !graph.has(name));
 }
 
-/** Whether `name` reads or references `other`, however indirectly, or is it. */
+/** Whether `name` is `other`, or reads or references it, directly or through other tables. */
 export function dependsOn(graph: Graph, name: string, other: string): boolean {
   return closure([name], (each) => needsOf(graph, each)).has(other);
 }

@@ -15,7 +15,7 @@ export interface Model extends Located {
   /** Changes when the same inputs could give other rows. */
   readonly definition: string;
   readonly checks: readonly Check[];
-  /** Set for a model that is made by code. It has no SQL. */
+  /** Set for a code model, which has no SQL. */
   readonly code?: CodeModel;
 }
 

@@ -1,4 +1,4 @@
-/** What the code says of each table and saved query, whether or not anything has been built. */
+/** Describes each table and saved query from the code alone, so it works before the first build. */
 import type { MwError, Shape } from '@mw/partitioned-store';
 import type { ResultColumn, Session } from '@mw/partitioned-store/duckdb';
 import { emptySql, valueType } from '@mw/partitioned-store/duckdb/internal';
@@ -20,7 +20,7 @@ export interface OutlinedColumn {
   readonly type: string;
   /** The TypeScript type of its values, in which a decimal is `Decimal`. */
   readonly valueType: string;
-  /** False where a declaration, the grain or a check that fails the build rules NULL out. */
+  /** False if a declaration, the grain or a check of severity `error` forbids NULL. */
   readonly nullable: boolean;
   readonly description?: string;
 }
@@ -50,7 +50,7 @@ export interface Outline {
 }
 
 type ShapeOf = (name: string) => Promise<Shape>;
-type Promises = Pick<DeclaredColumn, 'required' | 'description'>;
+type ColumnFacts = Pick<DeclaredColumn, 'required' | 'description'>;
 
 /** Describes every table, each after its inputs, and the `queries`. */
 export function outline(
@@ -95,7 +95,7 @@ export function outline(
 
 function outlined(
   { name, type }: ResultColumn,
-  { required = false, description }: Promises = {},
+  { required = false, description }: ColumnFacts = {},
 ): OutlinedColumn {
   return {
     name,
@@ -114,17 +114,17 @@ async function outlineTable(session: Session, node: TableNode, shapeOf: ShapeOf)
       outlined(
         column,
         node.kind === 'model'
-          ? promisesOf(node.model, column.name)
-          : (shape.columns[n] as Promises),
+          ? columnFactsOf(node.model, column.name)
+          : (shape.columns[n] as ColumnFacts),
       ),
     ),
   };
 }
 
-function promisesOf(
+function columnFactsOf(
   { header: { grain = [], checks = [], columns = {} } }: Model,
   column: string,
-): Promises {
+): ColumnFacts {
   const isIt = (name: string) => name.toLowerCase() === column.toLowerCase();
   const notNull = checks.flatMap(({ severity, not_null: names = [] }) =>
     severity === 'warn' ? [] : names,
@@ -135,7 +135,10 @@ function promisesOf(
   };
 }
 
-/** A parameter's type shows only once it is bound, so the query is started, on empty tables. */
+/**
+ * The type of a parameter is known only once it has a value, so this starts the query on empty
+ * tables.
+ */
 async function outlineQuery(
   session: Session,
   source: SqlFile,

@@ -24,7 +24,10 @@ async function sourceColumns(
   });
 }
 
-/** Gives a table's shape on demand, and works each out once. Wait for one call before the next. */
+/**
+ * Returns a function that works out a table's shape and caches it. Wait for each call before making
+ * the next.
+ */
 export function shapeFinder(
   session: Session,
   graph: Graph,

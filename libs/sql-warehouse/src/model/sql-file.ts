@@ -17,7 +17,7 @@ export interface SqlFile {
   readonly file?: string;
 }
 
-/** SQL whose lines are those of its file. */
+/** SQL that has the same line numbers as its file. */
 export interface Located {
   readonly sql: string;
   readonly file: string;
@@ -40,7 +40,10 @@ export async function readSqlFiles(dir: string, root = '.', extension = 'sql'): 
 const OPENING = /^[ \t]*\/\*---(?=\s)/m;
 const CLOSING = /---[ \t]*\*\//;
 
-/** The header is blanked out of the SQL: comments nest, so a glob in it would open another. */
+/**
+ * Splits a file into its header and its SQL. In the SQL, blank lines replace the header: SQL
+ * comments nest, so a glob in the header could start another comment.
+ */
 export function splitHeader<T>(source: SqlFile, schema: z.ZodMiniType<T>): Located & Yaml<T> {
   const file = source.file ?? source.name;
   const text = source.text.replace(/^\uFEFF/, '');
@@ -71,7 +74,7 @@ export function lineAt(sql: string, offset: number | undefined): number {
   return before.split('\n').length;
 }
 
-/** Gives an error from running some SQL as it is written its file and line. */
+/** Adds the file and line to an error from running a file's SQL. */
 export function locate(error: unknown, { sql, file }: Located): MwError {
   if (!(error instanceof SqlError))
     return withLocation(error, { file, line: lineAt(sql, undefined) });

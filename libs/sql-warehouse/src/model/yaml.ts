@@ -60,7 +60,7 @@ export function readYaml<T>(
   const result = schema.safeParse(data, { error: explain });
   if (result.success) return { value: result.data, lineOf };
 
-  // A misspelt key also shows as a missing one, and is the better thing to say.
+  // A misspelt key is reported as both unknown and missing. The first is more helpful.
   const { issues } = result.error;
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
   const path = issue?.path ?? [];

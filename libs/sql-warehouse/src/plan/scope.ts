@@ -10,7 +10,10 @@ export interface DayRange {
   readonly to?: string;
 }
 
-/** The partitions that are listed, or in a span. `all` is also the one way to name an unpartitioned table. */
+/**
+ * The partitions that are listed in `keys` or fall in one of the ranges. An unpartitioned table
+ * always uses `all`.
+ */
 export type Scope =
   'all' | { readonly keys: readonly PartitionKey[]; readonly spans: readonly DayRange[] };
 
@@ -38,7 +41,7 @@ export function union(a: Scope, b: Scope): Scope {
   return { keys: sortKeys([...a.keys, ...b.keys]), spans: [...a.spans, ...b.spans] };
 }
 
-/** The part of a scope of days that is in a window, and the part that is not. */
+/** Splits a scope of days into the part inside a range and the part outside it. */
 export function split(scope: Scope, window: DayRange): { inside: Scope; outside: Scope } {
   const { keys, spans } = scope === 'all' ? { keys: [null], spans: [{}] } : scope;
   const step = (day: string, by: number) => dayText(dayNumber(day) + by);
@@ -66,7 +69,7 @@ export function split(scope: Scope, window: DayRange): { inside: Scope; outside:
 const FIRST_DAY = dayNumber('0001-01-01');
 const LAST_DAY = dayNumber('9999-12-31');
 
-/** The partitions that some band of some partition in `scope` holds. */
+/** The partitions that the bands reach from any partition in `scope`. */
 export function spread(scope: Scope, bands: readonly Band[]): Scope {
   if (scope === 'all') return 'all';
   const keys = new Set<PartitionKey>();
@@ -79,7 +82,8 @@ export function spread(scope: Scope, bands: readonly Band[]): Scope {
     for (const key of scope.keys) {
       if (same || key === null) keys.add(key);
       else {
-        // Keys are sorted and bands never run backwards, so no day is written out twice.
+        // Keys are sorted and bands never decrease, so days that an earlier key covered can be
+        // skipped.
         const end = last(key);
         for (let day = Math.max(first(key), covered + 1); day <= end; day++) keys.add(dayText(day));
         if (first(key) <= end) covered = Math.max(covered, end);

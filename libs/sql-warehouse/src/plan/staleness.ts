@@ -30,7 +30,10 @@ export interface Work {
   readonly reason: string;
 }
 
-/** No difference means fresh. This needs no binding, so a build with nothing to do makes none. */
+/**
+ * What has changed since a model was last built. With no differences, it is fresh. This does not
+ * bind the model, so a build with nothing to do is fast.
+ */
 export function findDifferences(
   { definition, code }: Pick<Model, 'definition' | 'code'>,
   current: Current | undefined,
@@ -97,7 +100,7 @@ export function planWork(
 
   const limited = window && partition.type === 'date';
   if (limited && reshaped) reasons.push('its columns changed, so no day can be left out');
-  // A partition that has no rows, and that no input could give any, is right as it is.
+  // Skip partitions that have no rows and can't get any from the inputs.
   if (possible && (stale !== 'all' || (limited && !reshaped))) stale = listed(named(stale));
   const { inside, outside } =
     limited && !reshaped ? split(stale, window) : { inside: stale, outside: NOTHING };
@@ -117,7 +120,9 @@ function scopeOf(difference: Difference, { reach }: Binding): Scope {
     : 'all';
 }
 
-/** Every partition that the inputs could give rows, where that was proved. */
+/**
+ * Every partition that could get rows from the inputs, or undefined if the prover could not tell.
+ */
 function possibleKeys(
   { origins }: Binding,
   inputs: ReadonlyMap<string, TableContents>,

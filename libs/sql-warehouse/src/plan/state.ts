@@ -15,11 +15,11 @@ export interface InputFingerprint {
   readonly content: Digests;
 }
 
-/** How a check came out. */
+/** The stored result of a check. */
 export interface CheckRecord extends VolatileUse {
   /** For `references`, a digest of the table that it passed against. */
   readonly against?: string;
-  /** Offending rows in each partition. */
+  /** The number of failing rows in each partition. */
   readonly violations: readonly (readonly [PartitionKey, number])[];
 }
 
@@ -29,12 +29,12 @@ export interface CheckRecord extends VolatileUse {
  */
 export interface ModelState extends VolatileUse {
   readonly definition: string;
-  /** For a model that is made by code, what its last run used. */
+  /** For a code model, what its last run used. */
   readonly used?: CodeModelUse;
   readonly inputs: Readonly<Record<string, InputFingerprint>>;
   /** What was built. Where the table differs, another writer has changed it. */
   readonly content: Digests;
-  /** What a build limited to some days left out. */
+  /** The stale partitions that a build with `from` or `to` left out. */
   readonly pending?: Scope;
   readonly checks: Readonly<Record<string, CheckRecord>>;
 }

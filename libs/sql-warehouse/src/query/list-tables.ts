@@ -29,7 +29,9 @@ export interface TableInfo {
     readonly columns: readonly Column[];
     readonly partitionBy: string | undefined;
     readonly partitions: readonly PartitionKey[];
-    /** The rows of each of those. A count that the log lacks is left out. */
+    /**
+     * The number of rows in each of `partitions`, or undefined where the files have no statistics.
+     */
     readonly partitionRows: readonly (number | undefined)[];
   };
 }

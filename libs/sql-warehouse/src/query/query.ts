@@ -23,7 +23,7 @@ import { queryHeader } from './query-header.js';
 
 /** How to run a query. */
 export interface QueryOptions extends WarehouseOptions, ReadOptions {
-  /** Values for `$name`. They outrank the defaults in a saved query's header. */
+  /** Values for `$name`. They override the defaults in a saved query's header. */
   readonly params?: Parameters;
   /** Stop after this many rows. */
   readonly limit?: number;
@@ -88,7 +88,7 @@ async function* limited(batches: AsyncIterable<Value[][]>, limit: number) {
 }
 
 async function instantOf(session: Session, text: string): Promise<Date> {
-  // DuckDB wants the seconds before an offset, and would take 03/04/26 for a date in the year 3.
+  // DuckDB needs seconds before an offset. It would also read 03/04/26 as a date in the year 3.
   const time = text.replace(/^(.{11}\d\d:\d\d)(?!:)/, '$1:00');
   const { ms } = await session.row<{ ms: number | null }>(
     `select epoch_ms(try_cast(${literal(time)} as timestamptz))::double as ms`,

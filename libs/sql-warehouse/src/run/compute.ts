@@ -34,7 +34,7 @@ export interface Remote {
 
 /** A model's staged files. */
 export interface Computed extends TaskResult {
-  /** What a model that is made by code turned out to use. */
+  /** What a code model used while it ran, apart from its inputs. */
   readonly used?: CodeModelUse;
 }
 

@@ -1,19 +1,25 @@
-/** Shares a model's stale partitions out among a cluster's tasks. */
+/** Divides a model's stale partitions among a cluster's tasks. */
 import { discard, type Cluster, type PartitionKey } from '@mw/partitioned-store';
 import type { Binding } from '../model/bind.js';
 import { dayNumber, dayText } from '../plan/reach/day-map.js';
 import { includes, listed, split, union, type Scope } from '../plan/scope.js';
 import type { Task, TaskResult } from './task.js';
 
-/** A task reads about this much Parquet, where that makes more tasks than the cluster has slots. */
+/**
+ * The most Parquet that one task should read. Larger inputs get more tasks than the cluster has
+ * slots.
+ */
 const TASK_BYTES = 2 ** 29;
 
-/** With every input needed whole, each task would do all of the work. */
+/**
+ * A model that reads all of every input is not divided, since each task would repeat all of the
+ * work.
+ */
 export const isDivisible = ({ reach }: Binding): boolean =>
   [...reach.values()].some(({ kind }) => kind === 'bands');
 
 /**
- * Scopes that tile `scope`, each with some neighbours among `keys`.
+ * Divides `scope` into parts that don't overlap, each with a run of neighbouring `keys`.
  * @param keys The partitions of `scope` that could be named beforehand. There may be others.
  */
 export function divide(
@@ -54,7 +60,9 @@ export function tasksWanted({ slots }: Cluster, { inputs }: Task): number {
   return Math.max(slots, Math.ceil(bytes / TASK_BYTES));
 }
 
-/** The tasks' results as one. If any failed, the files of the others are removed. */
+/**
+ * Runs the tasks and merges their results. If any task fails, the files of the others are removed.
+ */
 export async function runOnCluster(
   cluster: Cluster,
   tasks: readonly Task[],

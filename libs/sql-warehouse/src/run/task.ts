@@ -1,4 +1,7 @@
-/** One query's worth of a build. A task is plain data, so any process that sees the files can run it. */
+/**
+ * A task: one query that computes some partitions of a model. It is plain data, so any process that
+ * can read the files can run it.
+ */
 import { discard, type FileDigests, type FileSet, type Shape } from '@mw/partitioned-store';
 import { SqlError, stage, type Session } from '@mw/partitioned-store/duckdb';
 import { castList, digestFiles, identifier, literal } from '@mw/partitioned-store/duckdb/internal';
@@ -10,9 +13,11 @@ import { includes, scopeFilter, spread, type Scope } from '../plan/scope.js';
 export interface Task {
   readonly sql: string;
   readonly shape: Shape;
-  /** The output partitions to keep. Others may come out wrong, for want of their inputs. */
+  /**
+   * The output partitions to keep. Others may be wrong, because their input files were left out.
+   */
   readonly scope: Scope;
-  /** For each input, just the files in reach. */
+  /** For each input, only the files that those partitions depend on. */
   readonly inputs: Readonly<Record<string, FileSet>>;
   /** The output table's folder. */
   readonly dir: string;
@@ -22,7 +27,7 @@ export interface Task {
   readonly clock?: number;
 }
 
-/** Uncommitted data files, and their digests. */
+/** Data files that no version has yet, and their digests. */
 export interface TaskResult {
   readonly staged: FileSet;
   readonly digests: FileDigests;
@@ -54,7 +59,10 @@ export function taskFor(
   };
 }
 
-/** Runs a task in a session of its own. The offset of a `SqlError` is one in the task's SQL. */
+/**
+ * Runs a task, which needs a session of its own. The offset of a `SqlError` is counted from the
+ * start of the task's SQL.
+ */
 export async function runTask(
   session: Session,
   { sql, shape, scope, inputs, dir, folder, clock }: Task,

@@ -18,7 +18,7 @@ import { differenceText } from './difference-text.js';
 import { rowsSql } from './rows-sql.js';
 import type { ModelTest } from './test-file.js';
 
-/** How one test came out. */
+/** The result of one test. */
 export interface TestResult {
   readonly name: string;
   readonly model: string;
@@ -32,7 +32,7 @@ export interface TestReport {
   readonly tests: readonly TestResult[];
 }
 
-interface Bench {
+interface TestContext {
   readonly engine: Engine;
   readonly session: Session;
   readonly graph: Graph;
@@ -50,7 +50,7 @@ export function runTests(
     engine.session(async (session) => {
       const graph = await readGraph(session, models, sources);
       const selected = select?.length ? selectTables(graph, select) : undefined;
-      const bench = {
+      const context = {
         engine,
         session,
         graph,
@@ -62,7 +62,7 @@ export function runTests(
         const { model, name = model } = test;
         if (selected && !selected.has(model.toLowerCase())) continue;
         try {
-          await runTest(bench, test, join(engine.scratch, `test-${results.length}`));
+          await runTest(context, test, join(engine.scratch, `test-${results.length}`));
           results.push({ name, model });
         } catch (error) {
           signal?.throwIfAborted();
@@ -74,7 +74,10 @@ export function runTests(
   );
 }
 
-/** A test that is in no file is placed by its part, with rows for lines. */
+/**
+ * The location to show in an error. For a test that has no file, that is the part of the test, and
+ * the row's number stands for the line.
+ */
 function placeIn({ source, model }: ModelTest, ...path: (string | number)[]) {
   if (source) return { file: source.file, line: source.lineOf(path) };
   const row = path.find((step) => typeof step === 'number') ?? 0;
@@ -84,9 +87,9 @@ function placeIn({ source, model }: ModelTest, ...path: (string | number)[]) {
   };
 }
 
-async function runTest(bench: Bench, test: ModelTest, dir: string): Promise<void> {
-  const { session } = bench;
-  const actual = await computeFromGiven(bench, test, dir);
+async function runTest(context: TestContext, test: ModelTest, dir: string): Promise<void> {
+  const { session } = context;
+  const actual = await computeFromGiven(context, test, dir);
   const placeOf = (row: number) => placeIn(test, 'expect', row);
   const named = new Set(
     test.expect.flatMap((row, n) =>
@@ -114,7 +117,7 @@ async function runTest(bench: Bench, test: ModelTest, dir: string): Promise<void
 
 /** The model's rows. Any model between it and the given tables is computed too. */
 async function computeFromGiven(
-  { engine, session, graph, shapeOf, clock }: Bench,
+  { engine, session, graph, shapeOf, clock }: TestContext,
   test: ModelTest,
   dir: string,
 ): Promise<FileSet> {
@@ -165,7 +168,7 @@ async function computeFromGiven(
       ).staged;
     }
     const { columns } = await shapeOf(name);
-    // Models break ties by `_row`, so rows count in the order that they are written.
+    // Models break ties by `_row`, so rows are numbered in the order in which the test lists them.
     const numbered = columns.some((column) => column.name === '_row');
     const rows = (test.given?.[key ?? name] ?? []).map((row, n) =>
       numbered ? { _row: n + 1, ...row } : row,

@@ -1,4 +1,4 @@
-/** Unit tests of models, as they are written. */
+/** Reads unit tests of models from YAML. */
 import * as z from 'zod/mini';
 import type { SqlFile } from '../../model/sql-file.js';
 import { readYaml } from '../../model/yaml.js';

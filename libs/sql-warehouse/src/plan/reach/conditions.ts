@@ -18,7 +18,7 @@ export interface Comparison {
 export const isEquality = ({ operator }: Comparison): boolean =>
   operator === 'COMPARE_EQUAL' || operator === 'COMPARE_NOT_DISTINCT_FROM';
 
-/** Types whose equal values are the same partition. */
+/** Types in which equal values always belong to the same partition. */
 const EXACT = ['VARCHAR', 'BOOLEAN', 'TINYINT', 'SMALLINT', 'INTEGER', 'BIGINT', 'HUGEINT'];
 
 export function compare(
@@ -85,10 +85,11 @@ interface Bound {
   readonly map: DayMap;
 }
 
-/** A link needs a bound on each side: `a.dt <= b.dt` alone reaches back without end. */
+/** A link needs both a lower and an upper bound: `a.dt <= b.dt` alone matches any earlier day. */
 export function linksOf(comparisons: readonly Comparison[]): Link[] {
   const links: Link[] = [];
-  const [lower, upper]: [Bound[], Bound[]] = [[], []];
+  const lower: Bound[] = [];
+  const upper: Bound[] = [];
   const atMost = (small: Term, large: Term, margin: number) => {
     const from = small.variable;
     const to = large.variable;

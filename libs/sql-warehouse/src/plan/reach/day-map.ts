@@ -1,4 +1,6 @@
-/** Functions from days to days that never run backwards, and bands of days between two of them. */
+/**
+ * Functions from days to days that never decrease, and bands: the days between two such functions.
+ */
 
 export type Unit = 'week' | 'month' | 'quarter' | 'year';
 
@@ -10,7 +12,10 @@ type Step =
   | { readonly least: readonly DayMap[] }
   | { readonly greatest: readonly DayMap[] };
 
-/** Steps, applied in order to a count of days since 1970. None is the identity. */
+/**
+ * Steps that are applied in order to a count of days since 1970. An empty list leaves the day as it
+ * is.
+ */
 export type DayMap = readonly Step[];
 
 /** For a day `p`, the days from `from(p)` to `to(p)`. */
@@ -115,10 +120,16 @@ export function shiftBetween(a: DayMap, b: DayMap): number | undefined {
   return JSON.stringify(chain(a, [gap])) === JSON.stringify(b) ? gap : undefined;
 }
 
-/** The first starts a week, a month, a quarter and a year. */
+/**
+ * Sample days on which to measure a band. The first is the start of a week, a month, a quarter and
+ * a year.
+ */
 const PROBES = ['2024-01-01', '2024-05-15', '2024-12-31'].map(dayNumber);
 
-/** Roughly how many days a band covers. It only chooses between bands that are both sound. */
+/**
+ * Roughly how many days a band covers. It is used only to choose between bands that are both
+ * correct.
+ */
 export function width({ from, to }: Band): number {
   return Math.max(...PROBES.map((day) => apply(to, day) - apply(from, day)));
 }

@@ -1,4 +1,4 @@
-/** A reach in words, and the line that made it `all`. */
+/** Describes a reach in words, and finds the line of SQL that made it `all`. */
 import { nodesOf, type TreeNode } from '@mw/partitioned-store/duckdb/internal';
 import { lineAt } from '../../model/sql-file.js';
 import { offsetOf, type Statement } from '../../model/statement.js';
@@ -37,7 +37,10 @@ function describeBand({ from, to }: Band): string {
   return `${steady ? '' : 'at most '}days ${signed(before)} to ${signed(after)}`;
 }
 
-/** A plan keeps few positions, so most constructs are looked up again in the parse tree. */
+/**
+ * The line of the SQL that a cause refers to. A plan records few positions, so most are looked up
+ * in the parse tree.
+ */
 export function lineOfCause(
   cause: Cause,
   table: string,

@@ -1,14 +1,17 @@
 /**
- * Groups and windows: operators whose rows depend on their neighbours. A group's row is taken to
- * be one of its members, so the variables below it live on, with the facts that still hold.
+ * Groups and windows: operators whose output rows depend on several input rows. A group's row is
+ * treated as one of its members, so the input's variables are kept, with the facts that still hold.
  */
 import { chain, earliest, hull, latest, shiftBetween, width, type Band } from './day-map.js';
 import { frameText, functionName, type Expression, type Operator } from './plan-tree.js';
-import { entangle, isBand, unknownTerm, unknownTerms } from './relation.js';
+import { dependOnNeighbours, isBand, unknownTerm, unknownTerms } from './relation.js';
 import type { Cause, Relation, Term, Variable } from './relation.js';
 import { isDay, termOf } from './terms.js';
 
-/** `rank`, `lag` and their kin look past the frame. */
+/**
+ * The window functions that read only their frame. Others, such as `rank` and `lag`, read rows
+ * outside it.
+ */
 const FRAMED = ['WINDOW_AGGREGATE', 'WINDOW_FIRST_VALUE', 'WINDOW_LAST_VALUE', 'WINDOW_NTH_VALUE'];
 
 const AGGREGATED: Cause = {
@@ -23,7 +26,7 @@ function around({ variable, map }: Term, before = 0, after = 0): [Variable, Band
   ];
 }
 
-/** Every limit holds at once, so the narrowest for each variable will do. */
+/** All of the limits hold, so it is enough to keep the narrowest for each variable. */
 function narrowest(limits: readonly [Variable, Band][]): Map<Variable, Band> {
   return new Map(limits.toSorted(([, a], [, b]) => width(b) - width(a)));
 }
@@ -39,7 +42,7 @@ export function aggregate(operator: Operator, input: Relation): Relation {
   if (sets.length > 1 || sets.some((set) => new Set(set).size !== groups.length)) {
     const cause: Cause = { construct: 'ROLLUP, CUBE or GROUPING SETS', clue: 'group' };
     return {
-      ...entangle(input, new Map(), cause),
+      ...dependOnNeighbours(input, new Map(), cause),
       columns: [...unknownTerms(groups.length, cause), ...results],
     };
   }
@@ -58,14 +61,14 @@ export function aggregate(operator: Operator, input: Relation): Relation {
           name: first && functionName(first),
         };
   return {
-    ...entangle(input, narrowest(keys.map((key) => around(key))), cause),
+    ...dependOnNeighbours(input, narrowest(keys.map((key) => around(key))), cause),
     columns: [...keys, ...results],
   };
 }
 
 export function distinct({ distinct_targets: targets = [] }: Operator, input: Relation): Relation {
   const keys = targets.map((target) => around(termOf(target, input)));
-  return entangle(input, narrowest(keys), {
+  return dependOnNeighbours(input, narrowest(keys), {
     construct: 'a DISTINCT without the partition column',
     clue: 'distinct',
   });
@@ -77,13 +80,20 @@ export function window({ expressions = [] }: Operator, input: Relation): Relatio
     const name = functionName(expression) || expression.type.slice('WINDOW_'.length).toLowerCase();
     const construct = `the window of ${name}, which is neither partitioned by the partition column nor a RANGE of days`;
     const cause: Cause = { construct, clue: 'window', name, frame: frameText(expression) };
-    return entangle(input, narrowest([...partitions, ...frameOf(expression, input)]), cause);
+    return dependOnNeighbours(
+      input,
+      narrowest([...partitions, ...frameOf(expression, input)]),
+      cause,
+    );
   });
   const columns = [...input.columns, ...expressions.map(() => unknownTerm(AGGREGATED))];
   return { ...each.reduce(together, each[0] ?? input), columns };
 }
 
-/** Windows of one operator read the same rows side by side, so their reaches don't add up. */
+/**
+ * The windows of one operator all read the same input, so their joint reach is the band that covers
+ * both.
+ */
 function together(a: Relation, b: Relation): Relation {
   const facts = new Map(
     [...a.facts].map(([variable, known]) => {

@@ -37,8 +37,8 @@ export function join(
   let usable = [...keys, ...others];
   // The nearest row may be any distance away, but it has equal keys.
   if (asOf) usable = keys.filter(isEquality);
-  // Whether `x IN (...)` is false or NULL depends on every row of the subquery. Only the
-  // conditions that correlate it narrow which rows those are.
+  // Whether `x IN (...)` is false or NULL depends on every row of the subquery. Only the conditions
+  // that tie the subquery to the outer row limit which rows those are.
   if (kind === 'MARK' && !onlyMatches) {
     const correlated = operator.type === 'LOGICAL_DELIM_JOIN';
     usable = keys.filter((key) => correlated && key.operator === 'COMPARE_NOT_DISTINCT_FROM');
@@ -86,7 +86,7 @@ function conditionsOf(
 const variablesOf = ({ facts, columns }: Relation) =>
   new Set([...facts.keys(), ...columns.map(({ variable }) => variable)]);
 
-/** Every pair of rows: a value of one side says nothing of the other side's scans. */
+/** The cross product. A value from one side says nothing about the scans of the other side. */
 function product(left: Relation, right: Relation, cause: Cause): Relation {
   const facts = new Map<Variable, Facts>();
   for (const [own, other] of [
@@ -111,8 +111,8 @@ function product(left: Relation, right: Relation, cause: Cause): Relation {
 const nullable = (scans: readonly Scan[]): Facts => new Map(scans.map((scan) => [scan, NULLABLE]));
 
 /**
- * Each left row, with what it matches. The condition narrows which right rows matter to it, but
- * removes no left row, so it gives neither facts about the left scans nor lasting links.
+ * A join that keeps every left row. The condition limits which right rows matter, but removes no
+ * left row. So it adds no facts about the left scans, and no links.
  */
 function keepLeft(left: Relation, right: Relation, matched: Relation): Relation {
   const facts = new Map<Variable, Facts>();
@@ -150,7 +150,10 @@ function fullJoin(
   return { ...both, facts, origins, merged, links: [] };
 }
 
-/** `UNION`, `EXCEPT` and `INTERSECT`: rows with one value come from the branches' rows with it. */
+/**
+ * `UNION`, `EXCEPT` and `INTERSECT`. The output rows with a given value depend only on each
+ * branch's rows with that value.
+ */
 export function combine(branches: readonly Relation[], count: number): Relation {
   const facts = new Map<Variable, Facts>();
   const origins = new Map<Variable, Origin[]>();

@@ -63,7 +63,7 @@ export interface Operator {
 export const functionName = (node: Pick<Expression, 'qname'>): string =>
   node.qname?.path.at(-1) ?? '';
 
-/** A window's outline, which is written alike in a plan and in a parse tree. */
+/** A summary of a window's frame, which is the same in a plan and in a parse tree. */
 export function frameText({ start, end, partitions, orders }: Partial<Expression>): string {
   return [start, end, partitions?.length, orders?.length].join();
 }

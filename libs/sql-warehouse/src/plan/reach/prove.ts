@@ -7,7 +7,14 @@ import { SAME, type Band } from './day-map.js';
 import { aggregate, distinct, window } from './groups.js';
 import { combine, join } from './joins.js';
 import { functionName, type Operator } from './plan-tree.js';
-import { constantRows, entangle, factsOf, isBand, originsOf, propagate } from './relation.js';
+import {
+  constantRows,
+  dependOnNeighbours,
+  factsOf,
+  isBand,
+  originsOf,
+  propagate,
+} from './relation.js';
 import {
   unknownTerm,
   unknownTerms,
@@ -19,13 +26,19 @@ import {
 import { termOf } from './terms.js';
 
 export interface Proof {
-  /** For each partitioned input, the bands whose union it is, or why it is all. */
+  /**
+   * For each partitioned input, the bands that make up its reach, or the reason that its reach is
+   * `all`.
+   */
   readonly reach: ReadonlyMap<string, readonly Band[] | Cause>;
   /** When known, every output partition comes from one of these. */
   readonly origins: readonly Origin[] | undefined;
 }
 
-/** A CTE is analysed afresh at each use, which a chain of them could make exponential. */
+/**
+ * A limit on the work. A CTE is analysed again at each use, so a chain of them could take
+ * exponential time.
+ */
 const MAX_OPERATORS = 20_000;
 
 /** Table functions whose rows depend only on the row that they are called for. */
@@ -136,9 +149,12 @@ function analyser(partitions: ReadonlyMap<string, string>) {
       case 'WINDOW':
         return window(operator, child());
       case 'LIMIT':
-        return entangle(child(), new Map(), { construct: 'LIMIT or OFFSET', clue: 'limit' });
+        return dependOnNeighbours(child(), new Map(), {
+          construct: 'LIMIT or OFFSET',
+          clue: 'limit',
+        });
       case 'SAMPLE':
-        return entangle(child(), new Map(), { construct: 'a sample' });
+        return dependOnNeighbours(child(), new Map(), { construct: 'a sample' });
       case 'CROSS_PRODUCT':
       case 'COMPARISON_JOIN':
       case 'ANY_JOIN':
@@ -162,7 +178,7 @@ function analyser(partitions: ReadonlyMap<string, string>) {
       case 'RECURSIVE_CTE': {
         ctes.set(operator.table_index, 'recursive');
         const cause = { construct: 'a recursive CTE' };
-        const rows = entangle(combine([child(0), child(1)], 0), new Map(), cause);
+        const rows = dependOnNeighbours(combine([child(0), child(1)], 0), new Map(), cause);
         return { ...rows, columns: unknownTerms(operator.column_count ?? 0, cause) };
       }
       case 'CTE_REF': {

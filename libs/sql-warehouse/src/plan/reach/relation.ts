@@ -1,14 +1,14 @@
 /**
- * What the prover knows of the rows that one operator gives.
+ * What the prover knows about the rows that one operator gives.
  *
- * The one fact that it deals in: for a value `v` of each row and a scan `s` of a partitioned
- * table, "the rows with `v = p` stay the same, whatever happens to the partitions of `s` outside
+ * It tracks one kind of fact. For a value `v` of each row and a scan `s` of a partitioned table:
+ * "the rows with `v = p` stay the same, whatever happens to the partitions of `s` outside
  * `band(p)`". A NULL `p` reaches only the NULL partition. Each fact holds whatever the other scans
  * read, so the facts of several scans can be used together.
  */
 import { chain, compose, invert, width, type Band, type DayMap } from './day-map.js';
 
-/** The construct that a fact was lost at, and clues to where it is written. */
+/** The SQL construct that made a fact unprovable, and clues to where it is written. */
 export interface Cause {
   readonly construct: string;
   readonly offset?: number;
@@ -18,14 +18,14 @@ export interface Cause {
   readonly frame?: string;
 }
 
-/** One reading of a table. A self-join has two. */
+/** One scan of a table. A self-join has two. */
 export interface Scan {
   readonly table: string;
 }
 
 /** Some value of each row. It need not be a column any more: it may have been projected away. */
 export interface Variable {
-  /** Why nothing is known of it, when nothing is. */
+  /** The reason to give if no fact about it is known. */
   readonly cause: Cause;
 }
 
@@ -57,7 +57,7 @@ export interface Relation {
   readonly columns: readonly Term[];
   readonly scans: readonly Scan[];
   readonly facts: ReadonlyMap<Variable, Facts>;
-  /** For a scan that no value has a band on, where the last one was lost. */
+  /** For each scan on which no value has a band, the construct that removed the last band. */
   readonly lost: ReadonlyMap<Scan, Cause>;
   readonly links: readonly Link[];
   /** For a variable that has them, every value comes from one of these. */
@@ -66,7 +66,7 @@ export interface Relation {
   readonly merged: ReadonlyMap<Variable, readonly Term[]>;
 }
 
-/** The plan has something that the prover cannot even step over. */
+/** The plan has an operator that the prover does not understand, so nothing can be proved. */
 export class Unprovable extends Error {
   constructor(readonly reason: Cause) {
     super(reason.construct);
@@ -106,7 +106,10 @@ export function originsOf(relation: Relation, { variable, map }: Term): Origin[]
     ?.map((origin) => ({ ...origin, map: chain(origin.map, map) }));
 }
 
-/** Passes bands along links. Any band that it finds is sound, so it may stop early. */
+/**
+ * Derives new bands from links. Every band that it finds is correct, so it is safe to stop before
+ * all are found.
+ */
 export function propagate(relation: Relation): Relation {
   const facts = new Map(relation.facts);
   for (let round = 0, improved = true; improved && round <= relation.links.length; round++) {
@@ -130,7 +133,7 @@ export function propagate(relation: Relation): Relation {
  * @param neighbours For a variable, the band of its values that holds every such other row. A
  * variable with none loses its facts.
  */
-export function entangle(
+export function dependOnNeighbours(
   relation: Relation,
   neighbours: ReadonlyMap<Variable, Band>,
   cause: Cause,

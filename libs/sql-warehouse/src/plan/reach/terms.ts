@@ -1,4 +1,4 @@
-/** The expressions that the prover sees through. Any other is a value of which nothing is known. */
+/** The expressions that the prover understands. It treats any other as an unknown value. */
 import { chain, shiftBetween, type DayMap, type Unit } from './day-map.js';
 import { functionName, type Expression } from './plan-tree.js';
 import { unknownTerm, Unprovable, type Relation, type Term } from './relation.js';
