@@ -7,22 +7,22 @@ import {
   type PartitionKey,
   type Shape,
 } from '@mw/partitioned-store';
+import { digestFiles, lacksDigests } from '@mw/partitioned-store/duckdb/internal';
 import { contentOf, type Content, type TableVersion } from '@mw/partitioned-store/internal';
-import { digestFiles, lacksDigests } from '@mw/partitioned-store/duckdb';
-import { findChanges } from './changes.js';
+import { findChanges } from './files/find-changes.js';
 import { folderColumns } from './files/folder-columns.js';
-import type { Ledger } from './ledger.js';
-import { FilesMoved } from './pin.js';
-import { REJECTS_SHAPE } from './rejects.js';
-import { revise, type ReviseOptions, type Revision } from './revise.js';
-import { durationMs, type Source } from './source.js';
+import { FilesChanged } from './files/stable-read.js';
+import { durationMs, type Source } from './source/declaration.js';
+import type { Ledger } from './table/ledger.js';
+import { nextVersion, type NextVersionOptions, type NextVersion } from './table/next-version.js';
 import type { FileOutcome } from './table/outcomes.js';
-import { saveSource, unsettledRejects, type SavedSource } from './table/save.js';
-import { changeTarget, checkNoClash, readTarget } from './target.js';
-import type { PendingOptions, SourceOptions, Target } from './target.js';
+import { REJECTS_SHAPE } from './table/rejects.js';
+import { saveSource, rejectFilesToSave, type SavedSource } from './table/save.js';
+import { changeTarget, checkNoClash, readTarget } from './table/target.js';
+import type { PendingOptions, SourceOptions, Target } from './table/target.js';
 
 /** How to load. */
-export interface LoadOptions extends SourceOptions, Pick<ReviseOptions, 'onProgress'> {
+export interface LoadOptions extends SourceOptions, Pick<NextVersionOptions, 'onProgress'> {
   /** Read every file again. Rows whose files have gone are kept. */
   readonly full?: boolean;
   /** Read the files there, and not in this process. */
@@ -99,21 +99,21 @@ export async function commitSource({ warehouse }: Target, saved: SavedSource) {
 }
 
 async function load(target: Target, how: How): Promise<LoadSummary & SavedSource> {
-  const revision = await prepare(target, how, target);
-  if (target.signal?.aborted) await revision?.abandon();
+  const next = await prepare(target, how, target);
+  if (target.signal?.aborted) await next?.abandon();
   target.signal?.throwIfAborted();
-  const ledger = revision?.ledger ?? target.state.ledger;
+  const ledger = next?.ledger ?? target.state.ledger;
   if (!ledger) throw new TypeError('a first load always has a revision');
-  const saved = await saveSource(target, ledger, revision?.version);
-  return { ...saved, ...summaryOf(target, revision) };
+  const saved = await saveSource(target, ledger, next?.version);
+  return { ...saved, ...summaryOf(target, next) };
 }
 
-function summaryOf({ source, state }: Target, revision: Revision | undefined): LoadSummary {
-  const ledger = revision?.ledger ?? state.ledger;
+function summaryOf({ source, state }: Target, next: NextVersion | undefined): LoadSummary {
+  const ledger = next?.ledger ?? state.ledger;
   return {
-    files: revision?.files ?? [],
-    computed: revision?.version.computed ?? [],
-    changed: revision?.version.changed ?? [],
+    files: next?.files ?? [],
+    computed: next?.version.computed ?? [],
+    changed: next?.version.changed ?? [],
     overdue: ledger && overdue(source, ledger),
   };
 }
@@ -126,15 +126,15 @@ export function previewSource(
     checkNoClash(target);
     const { session, scratch } = await target.open();
     const dirs = { dir: join(scratch, 'table'), rejectsDir: join(scratch, 'rejects') };
-    const revision = await prepare(target, { ...options, cluster: undefined }, dirs);
-    const files = unsettledRejects(target, revision?.ledger ?? target.state.ledger)?.map((file) => {
+    const next = await prepare(target, { ...options, cluster: undefined }, dirs);
+    const files = rejectFilesToSave(target, next?.ledger ?? target.state.ledger)?.map((file) => {
       const staged = join(dirs.rejectsDir, file.path);
       return existsSync(staged) ? { ...file, path: staged } : file;
     });
     const rejects = files && { dir: target.rejectsDir, ...REJECTS_SHAPE, files };
     return {
-      ...summaryOf(target, revision),
-      table: revision && { shape: revision.version, content: revision.version.content },
+      ...summaryOf(target, next),
+      table: next && { shape: next.version, content: next.version.content },
       rejects: rejects && {
         shape: REJECTS_SHAPE,
         content: contentOf(rejects, await digestFiles(session, rejects)),
@@ -146,28 +146,28 @@ export function previewSource(
 async function prepare(
   target: Target,
   { full = false, onProgress, cluster, memory }: How,
-  { dir, rejectsDir }: Pick<ReviseOptions, 'dir' | 'rejectsDir'>,
-): Promise<Revision | undefined> {
+  { dir, rejectsDir }: Pick<NextVersionOptions, 'dir' | 'rejectsDir'>,
+): Promise<NextVersion | undefined> {
   const { ledger, digests } = target.state;
   const reload = full || !ledger || isOutdated(ledger, target);
   const changes = await findChanges(target, reload);
 
   const stamps = new Set(ledger?.copies.map(({ path, stamp }) => `${stamp}:${path}`));
-  const untouched = changes.fates.every(({ file, ...fate }) =>
-    fate.kind === 'same'
-      ? fate.entry?.stamp === file.stamp && !fate.entry.unfinished
-      : fate.kind === 'copy' && stamps.has(`${file.stamp}:${file.path}`),
+  const untouched = changes.fileChanges.every(({ file, ...change }) =>
+    change.kind === 'same'
+      ? change.entry?.stamp === file.stamp && !change.entry.unfinished
+      : change.kind === 'copy' && stamps.has(`${file.stamp}:${file.path}`),
   );
   const ours = target.table && !lacksDigests(target.table, digests);
-  if (!reload && untouched && ours && changes.withdrawn.length === 0) return undefined;
+  if (!reload && untouched && ours && changes.removedFromDelta.length === 0) return undefined;
 
   const attempt = () =>
-    revise(target, changes, { reload, dir, rejectsDir, onProgress, cluster, memory });
+    nextVersion(target, changes, { reload, dir, rejectsDir, onProgress, cluster, memory });
   try {
     return await attempt();
   } catch (error) {
-    if (!(error instanceof FilesMoved)) throw error;
-    for (const path of error.paths) target.restless.add(path);
+    if (!(error instanceof FilesChanged)) throw error;
+    for (const path of error.paths) target.changedDuringRead.add(path);
     return attempt();
   }
 }

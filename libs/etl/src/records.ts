@@ -9,8 +9,8 @@ import { MwError } from '@mw/partitioned-store';
 import { removeTemporary } from '@mw/partitioned-store/internal';
 import { LIMITS } from './limits.js';
 import { loadAndCommit, type LoadOptions, type LoadResult } from './load.js';
-import type { SourceDeclaration } from './source.js';
-import { changeTarget } from './target.js';
+import type { SourceDeclaration } from './source/declaration.js';
+import { changeTarget } from './table/target.js';
 
 /** What to load, and into which table. */
 export interface RecordsOptions extends Omit<LoadOptions, 'source' | 'root' | 'full'> {
@@ -31,7 +31,7 @@ export async function loadRecords(options: RecordsOptions): Promise<LoadResult> 
   const folder = await mkdtemp(join(scratch, `mw-${process.pid}-`));
   try {
     const location = join(folder, 'records');
-    await pipeline(spool(records, name), createWriteStream(location), { signal });
+    await pipeline(encodeRecords(records, name), createWriteStream(location), { signal });
     const source = { ...options.source, files: [] };
     return await changeTarget({ ...options, source }, (target) =>
       loadAndCommit({ ...target, given: [{ path: name, location }] }, options),
@@ -41,11 +41,12 @@ export async function loadRecords(options: RecordsOptions): Promise<LoadResult> 
   }
 }
 
-async function* spool(
+async function* encodeRecords(
   records: RecordsOptions['records'],
   file: string,
 ): AsyncGenerator<string | Uint8Array> {
-  let [block, line] = ['', 0];
+  let block = '';
+let line = 0;
   for await (const record of records as AsyncIterable<unknown>) {
     line++;
     if (record instanceof Uint8Array || typeof record === 'string') yield record;

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { describe, expect, test } from 'vitest';
 import { startS3 } from '#testing/s3';
-import { unpack } from '../src/unpack.js';
+import { unpack } from '../src/files/unpack.js';
 import { loaded, sourceWith } from './support.js';
 
 const ab = { columns: { a: 'integer', b: 'text' } };

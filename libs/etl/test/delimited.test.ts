@@ -3,9 +3,9 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { contents, folder } from '#testing/files';
-import { decodeChunks } from '../src/bytes.js';
-import { quotesEveryCell } from '../src/delimited/quoting.js';
-import { readRecords } from '../src/delimited/records.js';
+import { decodeChunks } from '../src/files/read.js';
+import { quotesEveryCell } from '../src/formats/delimited/quoting.js';
+import { readRecords } from '../src/formats/delimited/records.js';
 import { loaded, sourceWith } from './support.js';
 
 const ab = { columns: { a: 'integer', b: 'text' } };

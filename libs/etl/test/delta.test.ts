@@ -13,7 +13,8 @@ const SHAPE = {
   ],
   partitionBy: ['Day'],
 };
-const [MON, TUE] = ['2026-03-02', '2026-03-03'];
+const MON = '2026-03-02';
+const TUE = '2026-03-03';
 
 test.each([{ format: 'delta' }, {}])(
   'with %j, a source follows the newest version',
@@ -143,10 +144,8 @@ test("INT96 is an instant in any project's zone, and a void column is NULL", asy
 test.skipIf(!realData)("loads Spark's tables", async () => {
   const of = (name: string) =>
     sourceWith({ format: 'delta', files: join(realData, 'delta', name) });
-  const [deletes, typed] = [
-    of('basic-with-inserts-deletes-checkpoint'),
-    of('data-reader-partition-values'),
-  ];
+  const deletes = of('basic-with-inserts-deletes-checkpoint');
+const typed = of('data-reader-partition-values');
   await deletes.load();
   expect(await deletes.query('select count(*), max(id) from t')).toEqual([['41', '65']]);
   await typed.load({}, { timezone: 'Asia/Tokyo' });

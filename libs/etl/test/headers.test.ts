@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folder, write } from '#testing/files';
-import { readLayout } from '../src/delimited/layout.js';
+import { readLayout } from '../src/formats/delimited/layout.js';
 import { inferSource } from '../src/index.js';
 import { loaded, sourceWith } from './support.js';
 

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { findTable, tableDir } from '@mw/partitioned-store';
-import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { describe, expect, test } from 'vitest';
 import { inferSource } from '../src/index.js';
 import { sourceWith } from './support.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { describePath, labelsDiffer, namesAlike } from '../src/files/path-rule.js';
-import { reconcile } from '../src/reconcile.js';
+import { reconcile } from '../src/files/reconcile.js';
 
 function verdict(...paths: string[]) {
   const [a, b] = paths.map(describePath);
@@ -67,7 +67,7 @@ const file = (path: string) => ({ path, sha256: 'x', size: 9, prefixes: [] });
 
 test('equal files of many days are all new, and all follow a move', () => {
   const paths = Array.from({ length: 20_000 }, (_, n) => `day=${n}/a.csv`);
-  const kinds = ({ fates }) => new Set(fates.map(({ kind }) => kind));
+  const kinds = ({ fileChanges }) => new Set(fileChanges.map(({ kind }) => kind));
   expect(kinds(reconcile([], paths.map(file), {}))).toEqual(new Set(['new']));
   const entries = paths.map((path) => ({ ...file(path), rows: 1, rejected: 0 }));
   const moved = paths.map((path) => file(`old/${path}`));
@@ -76,12 +76,12 @@ test('equal files of many days are all new, and all follow a move', () => {
 
 test('of two dated copies of an undated file, only one is that file', () => {
   const entries = [{ ...file('x.csv'), rows: 1, rejected: 0 }];
-  const { fates } = reconcile(entries, ['x.csv', 'x-03-02.csv', 'x-03-03.csv'].map(file), {});
-  expect(fates.map(({ kind }) => kind)).toEqual(['same', 'copy', 'new']);
+  const { fileChanges } = reconcile(entries, ['x.csv', 'x-03-02.csv', 'x-03-03.csv'].map(file), {});
+  expect(fileChanges.map(({ kind }) => kind)).toEqual(['same', 'copy', 'new']);
 });
 
 test('an undated copy of a new day does not take the place of an archived day', () => {
   const entries = [{ ...file('x-03-02.csv'), rows: 1, rejected: 0 }];
-  const { fates, departed } = reconcile(entries, ['x.csv', 'x-03-04.csv'].map(file), {});
-  expect([fates.map(({ kind }) => kind), departed]).toEqual([['copy', 'new'], entries]);
+  const { fileChanges, missingFiles } = reconcile(entries, ['x.csv', 'x-03-04.csv'].map(file), {});
+  expect([fileChanges.map(({ kind }) => kind), missingFiles]).toEqual([['copy', 'new'], entries]);
 });

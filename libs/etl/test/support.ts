@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findTable, tableDir } from '@mw/partitioned-store';
-import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { folder, write } from '#testing/files';
 import { loadSource } from '../src/index.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { inferSource } from '../src/index.js';
-import { findTotals } from '../src/totals/rule.js';
+import { findTotals } from '../src/rows/totals/rule.js';
 import { loaded, sourceWith } from './support.js';
 
 /** The totals among rows that `/` separates, counted from 0. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { strToU8, unzipSync, zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
 import writeWorkbook from 'write-excel-file/node';

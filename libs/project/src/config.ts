@@ -1,7 +1,8 @@
 /** Finds, reads and checks a project's mw.yaml. */
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { rejectsTableName, sourceSchema, type SourceDeclaration } from '@mw/etl';
+import type { SourceDeclaration } from '@mw/etl';
+import { rejectsTableName, sourceSchema } from '@mw/etl/internal';
 import { MwError } from '@mw/partitioned-store';
 import { tableNameProblem } from '@mw/partitioned-store/internal';
 import { readYaml, type Yaml } from '@mw/sql-warehouse/internal';

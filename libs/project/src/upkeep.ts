@@ -1,5 +1,6 @@
 /** History, restore, drop, compaction and vacuum. Each change goes through a release. */
-import { durationMs, mustNotCompact, sourceStatus } from '@mw/etl';
+import { sourceStatus } from '@mw/etl';
+import { durationMs, mustNotCompact } from '@mw/etl/internal';
 import { MwError, vacuumWarehouse } from '@mw/partitioned-store';
 import { countRows, DATA_FOLDER, retryOnConflict, Warehouse } from '@mw/partitioned-store/internal';
 import { scanSql, stage, withEngine } from '@mw/partitioned-store/duckdb';

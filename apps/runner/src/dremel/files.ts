@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import * as dremel from '@mw/dremel';
 import { columnFromEntries } from '@mw/dremel/internal';
 import { openParquet } from '@mw/dremel/parquet';
-import { readJsonTexts } from '@mw/etl';
+import { readJsonTexts } from '@mw/etl/internal';
 import { MwError } from '@mw/project';
 
 export interface Input {

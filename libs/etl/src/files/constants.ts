@@ -1,13 +1,13 @@
 /** Values that all the rows of a file share, and that are not in it: those of its folders. */
 import { MwError, type DataType } from '@mw/partitioned-store';
-import { literal, literals, sqlType } from '@mw/partitioned-store/duckdb';
-import { castText, meansNoValue, type Spelling } from '../casts/cast.js';
-import type { DeclaredColumn } from '../declared.js';
-import { headerKey } from '../names.js';
-import type { SourceColumn } from '../source.js';
-import { declarableType, storedType, type SourceType } from '../source-type.js';
-import type { Constant, Surveyed } from '../survey.js';
+import { literal, literals, sqlType } from '@mw/partitioned-store/duckdb/internal';
+import { castText, meansNoValue, type Spelling } from '../rows/casts/cast.js';
+import { headerKey } from '../rows/header-names.js';
+import { declarableType, storedType, type SourceType } from '../source/column-type.js';
+import type { DeclaredColumn } from '../source/columns.js';
+import type { SourceColumn } from '../source/declaration.js';
 import { folderValues, isPadded, type FolderColumn } from './folder-columns.js';
+import type { Constant, InspectedFile } from './inspect.js';
 
 /** The header keys that a column answers to, the one that outranks the others first. */
 export function keysOf({ name, header, aliases = [] }: SourceColumn): string[] {
@@ -57,7 +57,7 @@ export function spellingOf(column: SourceColumn | undefined): Spelling {
  * @param place The SQL for the place of a row's file in `files`, from 1.
  */
 export function constantsSql(
-  files: readonly Pick<Surveyed, 'path' | 'constants'>[],
+  files: readonly Pick<InspectedFile, 'path' | 'constants'>[],
   place: string,
   { columns, timezone }: { columns: readonly DeclaredColumn[]; timezone: string },
 ): { name: string; type: SourceType; value: string }[] {

@@ -1,7 +1,7 @@
 /** What a source's own columns take from a file's path. */
-import { literals } from '@mw/partitioned-store/duckdb';
-import { declareColumns } from '../declared.js';
-import type { Target } from '../target.js';
+import { literals } from '@mw/partitioned-store/duckdb/internal';
+import { declareColumns } from '../source/columns.js';
+import type { Target } from '../table/target.js';
 import type { Identity } from './content-index.js';
 
 const wholePath = (path: string) => path;

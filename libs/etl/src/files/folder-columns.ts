@@ -1,7 +1,7 @@
 /** Hive-style folders: `dt=2026-03-01/` gives the column `dt` to every row below it. */
 import { unescape } from 'node:querystring';
-import type { FileRef } from '../bytes.js';
-import { distinctNames, headerKey } from '../names.js';
+import { distinctNames, headerKey } from '../rows/header-names.js';
+import type { FileRef } from './read.js';
 
 /** A folder's key and value. Writers escape both as URLs do. */
 export const KEY_VALUE = /^([\p{L}_][\p{L}\p{N}_ .%-]*)=(.*)$/su;

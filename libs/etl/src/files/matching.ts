@@ -1,13 +1,13 @@
 /** Matches files with the entries of a ledger, one decision at a time. */
-import type { Entry } from '../ledger.js';
-import type { Source } from '../source.js';
-import type { Surveyed } from '../survey.js';
+import type { Source } from '../source/declaration.js';
+import type { Entry } from '../table/ledger.js';
 import { ContentIndex, type Identity, type Match } from './content-index.js';
+import type { InspectedFile } from './inspect.js';
 
 /** What became of a file that is there now. */
-export interface Fate {
+export interface FileChange {
   readonly kind: 'new' | 'copy' | 'same' | 'moved' | 'grown' | 'rewritten';
-  readonly file: Surveyed;
+  readonly file: InspectedFile;
   /** What it was at the last load. A new file and a copy have none. */
   readonly entry?: Entry;
   /** Set when its content is this other file's, so that it has no rows of its own. */
@@ -20,7 +20,7 @@ export interface Fate {
 export type Rule = Identity & Pick<Source, 'on_change' | 'on_duplicate'>;
 
 /** A path that stands for some content, and the file that has that content's rows. */
-interface Holder extends Pick<Surveyed, 'path'> {
+interface Holder extends Pick<InspectedFile, 'path'> {
   readonly delta?: unknown;
   readonly rowsIn: string;
   /** That file has grown since it had this content. */
@@ -32,7 +32,7 @@ const hasRows = ({ rows, rejected }: Entry) => rows + rejected > 0;
 
 /** The files that have been matched with entries so far. */
 export class Matching {
-  readonly fates = new Map<Surveyed, Fate>();
+  readonly fileChanges = new Map<InspectedFile, FileChange>();
   readonly unclaimed: Set<Entry>;
   readonly #loaded: ContentIndex<Entry>;
   readonly #holders: ContentIndex<Holder>;
@@ -51,10 +51,10 @@ export class Matching {
   }
 
   /** Records a fate, and returns whether there was one. */
-  settle(fate: Fate | undefined): boolean {
-    if (!fate) return false;
-    const { kind, file, entry, of } = fate;
-    this.fates.set(file, fate);
+  record(change: FileChange | undefined): boolean {
+    if (!change) return false;
+    const { kind, file, entry, of } = change;
+    this.fileChanges.set(file, change);
     if (entry) this.unclaimed.delete(entry);
     const empty = file.size === 0 || (kind === 'same' && entry && !hasRows(entry));
     if (of === undefined && !empty) {
@@ -64,17 +64,17 @@ export class Matching {
   }
 
   /** Of files with equal content, the one with a date or the shortest path gets the rows. */
-  originalsFirst(files: readonly Surveyed[]): Surveyed[] {
+  originalsFirst(files: readonly InspectedFile[]): InspectedFile[] {
     const counts = new Map<string, number>();
     for (const { sha256 } of files) counts.set(sha256, (counts.get(sha256) ?? 0) + 1);
-    const isAlone = (file: Surveyed) => counts.get(file.sha256) === 1;
+    const isAlone = (file: InspectedFile) => counts.get(file.sha256) === 1;
     const equal = files.filter((file) => !isAlone(file));
     equal.sort((a, b) => this.#labelsOf(b) - this.#labelsOf(a) || a.path.length - b.path.length);
     for (const file of equal.toReversed()) this.#mostLabels.set(file.sha256, this.#labelsOf(file));
     return [...files.filter(isAlone), ...equal];
   }
 
-  moved(file: Surveyed, accept: (match: Match<Entry>) => boolean): Fate | undefined {
+  moved(file: InspectedFile, accept: (match: Match<Entry>) => boolean): FileChange | undefined {
     const free = this.#entriesWith(file.sha256, file).filter(
       (match) => this.unclaimed.has(match.item) && accept(match),
     );
@@ -89,7 +89,7 @@ export class Matching {
     return match && { kind: 'moved', file, entry: match.item };
   }
 
-  grown(file: Surveyed, accept: (entry: Entry) => boolean): Fate | undefined {
+  grown(file: InspectedFile, accept: (entry: Entry) => boolean): FileChange | undefined {
     const entry = file.prefixes
       .flatMap((prefix) => this.#entriesWith(prefix, file).reverse())
       .map(({ item }) => item)
@@ -105,7 +105,7 @@ export class Matching {
       for (const form of forms ?? [])
         this.#holders.add(form, { path, rowsIn: path, outgrown: true });
     };
-    for (const { kind, file, entry } of this.fates.values()) {
+    for (const { kind, file, entry } of this.fileChanges.values()) {
       hold(entry?.earlier, file.path);
       if (entry && kind === 'grown') hold([entry.sha256], file.path);
     }
@@ -113,9 +113,9 @@ export class Matching {
   }
 
   /** A file whose content is no entry's that is still free. */
-  other(file: Surveyed, atPath: Entry | undefined): Fate {
+  other(file: InspectedFile, atPath: Entry | undefined): FileChange {
     const entry = atPath && this.unclaimed.has(atPath) ? atPath : undefined;
-    const own: Fate = { kind: entry ? 'rewritten' : 'new', file, entry };
+    const own: FileChange = { kind: entry ? 'rewritten' : 'new', file, entry };
     const matches = this.#holders.find(file.sha256, file);
     const skips = this.rule.on_duplicate === 'skip';
     const original = matches.find(({ alike, item }) => alike || skips || item.outgrown);
@@ -130,11 +130,11 @@ export class Matching {
     return { ...own, kind: entry ? 'rewritten' : 'copy', of: item.rowsIn };
   }
 
-  #labelsOf({ path }: Surveyed): number {
+  #labelsOf({ path }: InspectedFile): number {
     return this.#holders.factsOf(path).labels.length;
   }
 
-  #entriesWith(sha256: string, file: Surveyed): Match<Entry>[] {
+  #entriesWith(sha256: string, file: InspectedFile): Match<Entry>[] {
     const matches = this.#loaded.find(sha256, file);
     return matches.filter(({ item }) => item.path !== file.path || !this.older.has(item));
   }

@@ -1,8 +1,8 @@
 /** A column's type from its evidence, down through lists and objects. */
 import { MwError } from '@mw/partitioned-store';
-import { typeName } from '@mw/partitioned-store/internal';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { declarableType, isTemporal, listOf, structOf, type SourceType } from '../source-type.js';
+import { typeName } from '@mw/partitioned-store/internal';
+import { declarableType, isTemporal, listOf, structOf, type SourceType } from '../source/column-type.js';
 import {
   MAX_FIELDS,
   type Evidence,

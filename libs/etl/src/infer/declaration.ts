@@ -1,11 +1,12 @@
 /** Writes a declaration from the evidence, with what later files must keep to. */
 import { MwError } from '@mw/partitioned-store';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { identifier } from '@mw/partitioned-store/duckdb/internal';
 import { didYouMean, typeName } from '@mw/partitioned-store/internal';
-import { identifier, type Session } from '@mw/partitioned-store/duckdb';
 import type { FolderColumn } from '../files/folder-columns.js';
-import { distinctNames, headerKey } from '../names.js';
-import type { ColumnDeclaration, SourceDeclaration } from '../source.js';
-import { isNumeric, parseType } from '../source-type.js';
+import { distinctNames, headerKey } from '../rows/header-names.js';
+import { isNumeric, parseType } from '../source/column-type.js';
+import type { ColumnDeclaration, SourceDeclaration } from '../source/declaration.js';
 import { inferColumn } from './column.js';
 import type { FoundColumn, Inferred, Sample } from './sample.js';
 
@@ -108,8 +109,8 @@ function nameFinder(columns: readonly { name: string; header: string }[]) {
 function headerToKeep(column: FoundColumn, all: readonly FoundColumn[]): string | undefined {
   const { header, key } = column;
   if (header === '' || all.find((other) => other.header === header) !== column) return undefined;
-  const hasTwin = all.some((other) => other.header !== header && other.key === key);
-  return hasTwin || key !== headerKey(header) ? header : undefined;
+  const hasSimilar = all.some((other) => other.header !== header && other.key === key);
+  return hasSimilar || key !== headerKey(header) ? header : undefined;
 }
 
 /** The decimal mark that the files' own texts proved, if they agree. */

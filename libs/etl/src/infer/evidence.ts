@@ -1,19 +1,19 @@
 /** Reads every row of some files, and keeps each column's distinct values as the evidence for its type. */
 import { randomUUID } from 'node:crypto';
 import { MwError } from '@mw/partitioned-store';
-import type { Batch, Reading, TextRows } from '../batch.js';
-import { learnMarks } from '../casts/spelling.js';
-import { batchesOf } from '../formats.js';
-import { distinctNames, strictKey } from '../names.js';
-import type { Surveyed } from '../survey.js';
-import { cellText } from '../typed-rows.js';
-import { fillTable } from '../work-table.js';
+import type { InspectedFile } from '../files/inspect.js';
+import type { Batch, ReadContext, TextRows } from '../formats/batch.js';
+import { batchesOf } from '../formats/read-batches.js';
+import { cellText } from '../rows/cast-rows.js';
+import { findDecimalMarks } from '../rows/casts/spelling.js';
+import { distinctNames, strictKey } from '../rows/header-names.js';
+import { fillTable } from '../rows/work-table.js';
 import { gatherJson } from './json-evidence.js';
-import { setAsideMargins } from './margins.js';
+import { removeNonDataRows } from './non-data-rows.js';
 import { numbersAmong } from './number.js';
 import { noEvidence, type ColumnAt, type FoundColumn } from './sample.js';
 
-export async function gatherEvidence(files: readonly Surveyed[], reading: Reading) {
+export async function gatherEvidence(files: readonly InspectedFile[], reading: ReadContext) {
   const found = new Map<string, FoundColumn>();
   const counts = { rows: 0, malformed: 0, totals: 0 };
   const tables: Pick<Batch, 'files' | 'settings'>[] = [];
@@ -83,7 +83,7 @@ function sharedSettings(
   return Object.fromEntries(shared);
 }
 
-async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
+async function gatherCells(batch: Batch, reading: ReadContext, columnAt: ColumnAt) {
   const { session, source } = reading;
   const { header, files, types } = batch;
   const select = (rows: TextRows) => {
@@ -97,7 +97,7 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
   const count = async (rows: string) =>
     (await session.row<{ n: number }>(`select count(*)::double as n from ${rows}`)).n;
   const rows = await count('cells');
-  const totals = types ? 0 : await setAsideMargins(batch, reading);
+  const totals = types ? 0 : await removeNonDataRows(batch, reading);
   const faults = await count('cells where fault');
 
   const texts: string[] = [];
@@ -112,7 +112,7 @@ async function gatherCells(batch: Batch, reading: Reading, columnAt: ColumnAt) {
   }
   const marks = types
     ? []
-    : await learnMarks(session, texts.map(numbersAmong), source.decimal, batch);
+    : await findDecimalMarks(session, texts.map(numbersAmong), source.decimal, batch);
   for (const field of header.keys()) {
     const values = await session.rows<{ text: string }>(
       `${texts[field] ?? ''} order by text limit 3`,

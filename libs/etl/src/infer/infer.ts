@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { MwError } from '@mw/partitioned-store';
 import { withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';
-import { findFiles } from '../discover.js';
+import { findFiles } from '../files/find.js';
 import { folderColumns } from '../files/folder-columns.js';
-import { headerKey } from '../names.js';
-import { resolveSource, type SourceDeclaration } from '../source.js';
-import { surveyFiles } from '../survey.js';
-import { openDeltaInputs } from '../typed/delta.js';
+import { inspectFiles } from '../files/inspect.js';
+import { openDeltaInputs } from '../formats/delta.js';
+import { headerKey } from '../rows/header-names.js';
+import { resolveSource, type SourceDeclaration } from '../source/declaration.js';
 import { declare, whereSet, type ColumnChoices, type InferredColumn } from './declaration.js';
 import { gatherEvidence } from './evidence.js';
 
@@ -48,7 +48,7 @@ export function inferSource(
       const listed = await findFiles(resolve(root), source, { tables, signal });
       if (listed.length === 0)
         throw new MwError('NO_FILES', `no file matches ${source.files.join(' or ')}`);
-      const files = await surveyFiles(listed, [], {
+      const files = await inspectFiles(listed, [], {
         signal,
         scratch: () => Promise.resolve(scratch),
       });

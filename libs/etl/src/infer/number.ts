@@ -1,9 +1,10 @@
 /** Chooses a type of number from all of a column's values, with the unit that they share. */
 import { MwError } from '@mw/partitioned-store';
-import { literal, type Session } from '@mw/partitioned-store/duckdb';
-import { meansNoValue } from '../casts/cast.js';
-import { halfWidth, mayBeThousands, placesNeeded, plainNumber } from '../casts/number.js';
-import { withoutUnit } from '../casts/number.js';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
+import { meansNoValue } from '../rows/casts/cast.js';
+import { halfWidth, mayBeThousands, placesNeeded, plainNumber } from '../rows/casts/number.js';
+import { withoutUnit } from '../rows/casts/number.js';
 import { valuesOf, type Inferred, type Sample } from './sample.js';
 
 /** Whole digits to spare in a decimal, and the least places, so that later files still fit. */

@@ -1,9 +1,9 @@
 /** What the choice of a type starts from, and what it gives. */
 import type { DataType } from '@mw/partitioned-store';
-import { meansNoValue } from '../casts/cast.js';
-import { halfWidth, type DecimalMark } from '../casts/number.js';
-import type { ColumnDeclaration } from '../source.js';
-import type { SourceType } from '../source-type.js';
+import { meansNoValue } from '../rows/casts/cast.js';
+import { halfWidth, type DecimalMark } from '../rows/casts/number.js';
+import type { SourceType } from '../source/column-type.js';
+import type { ColumnDeclaration } from '../source/declaration.js';
 
 /** One column of some files that were read together. */
 export interface Sample {

@@ -1,9 +1,9 @@
 /** Chooses a column's type from all of its values. A type is chosen only if it loses nothing. */
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { bareText, castText } from '../casts/cast.js';
-import { learnFormats } from '../casts/spelling.js';
-import type { SourceType } from '../source-type.js';
+import { bareText, castText } from '../rows/casts/cast.js';
+import { findDateFormats } from '../rows/casts/spelling.js';
+import type { SourceType } from '../source/column-type.js';
 import { inferNumber } from './number.js';
 import { valuesOf, type Inferred, type Sample, type Stated } from './sample.js';
 
@@ -51,7 +51,7 @@ async function nearlyNumbers(session: Session, texts: string): Promise<Inferred>
 }
 
 async function inferTemporal(session: Session, name: string, texts: string, declared?: string) {
-  const { formats, open } = await learnFormats(session, texts, declared);
+  const { formats, open } = await findDateFormats(session, texts, declared);
   const misfits = async (type: SourceType, patterns: readonly string[]) => {
     const value = castText('text', type, { formats: patterns }, session.timezone);
     return (

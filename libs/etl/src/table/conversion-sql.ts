@@ -1,10 +1,10 @@
 /** The query that gives stored rows the columns of a changed declaration. */
-import { identifier, literal, literals } from '@mw/partitioned-store/duckdb';
-import { FILE_VERSION } from '../declared.js';
+import { identifier, literal, literals } from '@mw/partitioned-store/duckdb/internal';
 import { constantsSql, folderConstants } from '../files/constants.js';
-import type { Entry } from '../ledger.js';
-import { deriveSql, PROBLEM } from '../typed-rows.js';
+import { deriveSql, PROBLEM } from '../rows/cast-rows.js';
+import { FILE_VERSION } from '../source/columns.js';
 import type { Converted } from './convert-value.js';
+import type { Entry } from './ledger.js';
 import type { Work } from './read-steps.js';
 import type { ColumnPlan } from './stored-values.js';
 

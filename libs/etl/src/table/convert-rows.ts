@@ -3,20 +3,20 @@
  * the stored ones, and a change that would lose any is refused.
  */
 import { MwError, type DataType, type FileSet } from '@mw/partitioned-store';
+import { identifier, literals } from '@mw/partitioned-store/duckdb/internal';
 import { typeName } from '@mw/partitioned-store/internal';
-import { identifier, literals } from '@mw/partitioned-store/duckdb';
-import { FILE_VERSION, shapeOf } from '../declared.js';
-import type { Edit, Reshape } from '../draft.js';
-import type { Entry } from '../ledger.js';
-import { headerKey } from '../names.js';
-import { meaningsOf, storedColumnsOf, type StoredColumn } from '../redeclare.js';
-import { declarableType, storedType } from '../source-type.js';
-import type { Target } from '../target.js';
-import { PROBLEM } from '../typed-rows.js';
+import { PROBLEM } from '../rows/cast-rows.js';
+import { headerKey } from '../rows/header-names.js';
+import { meaningsOf, storedColumnsOf, type StoredColumn } from '../source/changes.js';
+import { declarableType, storedType } from '../source/column-type.js';
+import { FILE_VERSION, shapeOf } from '../source/columns.js';
 import { conversionSql, LOST } from './conversion-sql.js';
 import { anyOf, convertValue, type Converted } from './convert-value.js';
+import type { Edit, Reshape } from './edits.js';
+import type { Entry } from './ledger.js';
 import { undeclaredFolders, type Work } from './read-steps.js';
 import { isFilled, planColumns, type ColumnPlan } from './stored-values.js';
+import type { Target } from './target.js';
 
 /** The rows that stay in a table, and what a declaration makes of their columns. */
 export interface StoredRows {
@@ -28,7 +28,7 @@ export interface StoredRows {
 
 /** @param dropEmpty Leave out the undeclared columns that have no value in these rows. */
 export async function readStoredRows(
-  { target, columns, draft }: Work,
+  { target, columns, tableEdits }: Work,
   table: FileSet,
   edits: readonly Edit[],
   dropEmpty: boolean,
@@ -46,7 +46,7 @@ export async function readStoredRows(
     const outranked = anyOf(inputs.slice(0, inputs.indexOf(column)).map(isFilled));
     return { ...column, value: `(case when ${outranked} then ${name} end)` };
   });
-  const sql = draft.staying(table, edits);
+  const sql = tableEdits.staying(table, edits);
   const { counts } = await session.row<{ counts: number[] }>(
     `select [${others.map(({ value }) => `count(${value})`).join(', ')}]::double[] as counts from (${sql})`,
   );

@@ -1,9 +1,9 @@
 /** The SQL that gives a stored value another type, and says whether that would lose anything. */
 import type { DataType } from '@mw/partitioned-store';
+import { identifier, literal, literals, sqlType } from '@mw/partitioned-store/duckdb/internal';
 import { typeName } from '@mw/partitioned-store/internal';
-import { identifier, literal, literals, sqlType } from '@mw/partitioned-store/duckdb';
-import { castText, meansNoValue, type Spelling } from '../casts/cast.js';
-import { isNumeric, isTemporal, partsOf, storedType, type SourceType } from '../source-type.js';
+import { castText, meansNoValue, type Spelling } from '../rows/casts/cast.js';
+import { isNumeric, isTemporal, partsOf, storedType, type SourceType } from '../source/column-type.js';
 
 export interface Converted {
   readonly value: string;

@@ -1,12 +1,13 @@
 /** What a load did with each file: for its caller, and for the next load. */
-import { literal, scanSql, stage } from '@mw/partitioned-store/duckdb';
+import { scanSql, stage } from '@mw/partitioned-store/duckdb';
+import { literal } from '@mw/partitioned-store/duckdb/internal';
 import { DATA_FOLDER } from '@mw/partitioned-store/internal';
+import type { InspectedFile } from '../files/inspect.js';
 import { describePath, namesAlike } from '../files/path-rule.js';
-import type { Tally } from '../ingest.js';
-import type { Copy, Entry } from '../ledger.js';
-import { REJECTS_SHAPE } from '../rejects.js';
-import type { Surveyed } from '../survey.js';
+import type { RowCounts } from '../rows/job.js';
+import type { Copy, Entry } from './ledger.js';
 import type { Work } from './read-steps.js';
+import { REJECTS_SHAPE } from './rejects.js';
 import type { RowChanges } from './rewrites.js';
 import type { Step } from './steps.js';
 
@@ -29,13 +30,13 @@ export interface FileOutcome {
   readonly unfinished?: boolean;
 }
 
-const NO_ROWS: Tally = { rows: 0, rejected: 0 };
+const NO_ROWS: RowCounts = { rows: 0, rejected: 0 };
 
 interface Results {
   /** Of the files that were read, by path. */
-  readonly tallies: ReadonlyMap<string, Tally>;
+  readonly rowCounts: ReadonlyMap<string, RowCounts>;
   readonly rewrites: ReadonlyMap<string, RowChanges>;
-  readonly withdrawn: readonly Entry[];
+  readonly removedFromDelta: readonly Entry[];
   readonly rejectsDir: string;
 }
 
@@ -44,13 +45,13 @@ export async function recordSteps(work: Work, steps: readonly Step[], results: R
   const entries: Entry[] = [];
   const copies: Copy[] = [];
   const files: FileOutcome[] = [];
-  const copied = new Set(steps.flatMap((step) => (step.address ? [] : step.fate.file.sha256)));
+  const copied = new Set(steps.flatMap((step) => (step.address ? [] : step.change.file.sha256)));
   const told = new Set(work.target.state.ledger?.copies.map((c) => `${c.stamp}:${c.path}`));
   for (const step of steps) {
-    const { file, kind } = step.fate;
-    const tally = await tallyOf(work, step, results);
+    const { file, kind } = step.change;
+    const counts = await rowCountsOf(work, step, results);
     if (step.address) {
-      const { rows, rejected, rejects, unfinished } = tally;
+      const { rows, rejected, rejects, unfinished } = counts;
       const earlier = earlierForms(step).filter((sha256) => copied.has(sha256));
       const facts = { rows, rejected, rejects, unfinished, ...(earlier.length > 0 && { earlier }) };
       const delta = file.delta && { path: file.delta.path, id: file.delta.table.metadata.id };
@@ -59,17 +60,17 @@ export async function recordSteps(work: Work, steps: readonly Step[], results: R
       copies.push(identityOf(file));
     }
     const known = kind === 'copy' ? told.has(`${file.stamp}:${file.path}`) : kind === 'same';
-    if (step.read || !known) files.push(outcomeOf(step, tally, results.rewrites.get(file.path)));
+    if (step.read || !known) files.push(outcomeOf(step, counts, results.rewrites.get(file.path)));
   }
-  for (const { path, rows } of results.withdrawn)
+  for (const { path, rows } of results.removedFromDelta)
     files.push({ path, event: 'removed', ...NO_ROWS, removed: rows, added: 0 });
   return { entries, copies, files };
 }
 
 /** A file that was only renamed keeps its rejects, under its new name. */
-async function tallyOf(work: Work, step: Step, { tallies, rejectsDir }: Results): Promise<Tally> {
-  const { fate, prior, address, read } = step;
-  if (read || !address || !prior) return tallies.get(fate.file.path) ?? NO_ROWS;
+async function rowCountsOf(work: Work, step: Step, { rowCounts, rejectsDir }: Results): Promise<RowCounts> {
+  const { change, prior, address, read } = step;
+  if (read || !address || !prior) return rowCounts.get(change.file.path) ?? NO_ROWS;
   if (!prior.rejects || prior.path === address.path) return prior;
   const { session } = await work.target.open();
   const old = scanSql({ dir: work.target.rejectsDir, ...REJECTS_SHAPE, files: [prior.rejects] });
@@ -79,13 +80,13 @@ async function tallyOf(work: Work, step: Step, { tallies, rejectsDir }: Results)
   return { ...prior, rejects: files[0] };
 }
 
-function identityOf({ path, stamp, size, sha256, lead }: Surveyed): Copy {
+function identityOf({ path, stamp, size, sha256, lead }: InspectedFile): Copy {
   return { path, stamp, size, sha256, lead };
 }
 
-function earlierForms({ fate, prior }: Step): readonly string[] {
-  if (!prior || fate.kind === 'rewritten') return [];
-  return [...(prior.earlier ?? []), ...(fate.kind === 'grown' ? [prior.sha256] : [])];
+function earlierForms({ change, prior }: Step): readonly string[] {
+  if (!prior || change.kind === 'rewritten') return [];
+  return [...(prior.earlier ?? []), ...(change.kind === 'grown' ? [prior.sha256] : [])];
 }
 
 const EVENTS = {
@@ -98,8 +99,8 @@ const EVENTS = {
 } as const;
 
 function outcomeOf(
-  { fate: { kind, file, entry, of }, prior }: Step,
-  { rows, rejected, unfinished }: Tally,
+  { change: { kind, file, entry, of }, prior }: Step,
+  { rows, rejected, unfinished }: RowCounts,
   rewrite: RowChanges | undefined,
 ): FileOutcome {
   const { path } = file;

@@ -1,22 +1,23 @@
 /** Reads the files that a load's steps name, and stages their rows and rejects. */
 import { MwError, type Cluster, type DataFile, type DataType } from '@mw/partitioned-store';
-import { fileList } from '@mw/partitioned-store/duckdb';
-import { declareColumns, FILE_VERSION, type DeclaredColumn } from '../declared.js';
-import type { Draft } from '../draft.js';
+import { fileList } from '@mw/partitioned-store/duckdb/internal';
 import { checkFolderType, folderConstants, keysOf } from '../files/constants.js';
 import { folderColumns, folderValues, type FolderColumn } from '../files/folder-columns.js';
-import { matchHeader } from '../header.js';
-import { ingestFiles, type Ingest, type Tally } from '../ingest.js';
-import { noticingNewKeys } from '../json/new-fields.js';
-import { ingestOnCluster } from '../load-task.js';
-import { headerKey } from '../names.js';
-import { pinned } from '../pin.js';
-import { storedType } from '../source-type.js';
-import { modifiedWithin, type Surveyed } from '../survey.js';
-import type { Target } from '../target.js';
-import { deltaFields } from '../typed/delta.js';
-import { fieldOf } from '../typed/typed-batch.js';
+import { modifiedWithin, type InspectedFile } from '../files/inspect.js';
+import { readUnchanged } from '../files/stable-read.js';
+import { deltaFields } from '../formats/delta.js';
+import { noticingNewKeys } from '../formats/json/new-fields.js';
+import { fieldOf } from '../formats/parquet/typed-batch.js';
+import { headerKey } from '../rows/header-names.js';
+import { ingestFiles } from '../rows/ingest.js';
+import type { Ingest, RowCounts } from '../rows/job.js';
+import { ingestOnCluster } from '../rows/load-task.js';
+import { matchHeader } from '../rows/match-header.js';
+import { storedType } from '../source/column-type.js';
+import { declareColumns, FILE_VERSION, type DeclaredColumn } from '../source/columns.js';
+import type { TableEdits } from './edits.js';
 import type { Step } from './steps.js';
+import type { Target } from './target.js';
 
 export interface ReadOptions {
   /** Where to stage the table's files and the rejects. */
@@ -32,56 +33,56 @@ export interface ReadOptions {
 export interface Work {
   readonly target: Target;
   readonly columns: readonly DeclaredColumn[];
-  readonly draft: Draft;
+  readonly tableEdits: TableEdits;
   /** The table's undeclared columns. Those that the files bring are added. */
   readonly extras: Map<string, DataType>;
   readonly stagedRejects: DataFile[];
 }
 
 /** How long a log's unfinished last line is waited for, before it counts as a reject. */
-const PATIENCE_MS = 60_000;
+const UNFINISHED_LINE_WAIT_MS = 60_000;
 
 /** Returns what became of each file's rows, by its path. */
 export async function readSteps(
   work: Work,
   steps: readonly Step[],
   { dir, rejectsDir, cluster, memory, onProgress }: ReadOptions,
-): Promise<Map<string, Tally>> {
-  const { target, draft, extras } = work;
+): Promise<Map<string, RowCounts>> {
+  const { target, tableEdits, extras } = work;
   const { source } = target;
   const { session, scratch } = await target.open();
   const ingest = noticingNewKeys<Ingest>(
     cluster ? (job, files) => ingestOnCluster(cluster, memory, job, files) : ingestFiles,
   );
   const reads = steps.filter((step) => step.read);
-  const tallies = new Map<string, Tally>();
-  const onTally = (file: Surveyed, tally: Tally) => {
-    tallies.set(file.path, tally);
-    if (tally.rejects) work.stagedRejects.push(tally.rejects);
-    onProgress?.({ files: tallies.size, of: reads.length });
+  const rowCounts = new Map<string, RowCounts>();
+  const onCounted = (file: InspectedFile, counts: RowCounts) => {
+    rowCounts.set(file.path, counts);
+    if (counts.rejects) work.stagedRejects.push(counts.rejects);
+    onProgress?.({ files: rowCounts.size, of: reads.length });
   };
 
   for (const generation of new Set(reads.map((step) => step.address?.generation ?? 0))) {
     const here = reads.filter((step) => step.address?.generation === generation);
-    const onStaged = (staged: readonly DataFile[]) => draft.add(staged, generation);
-    await pinned(here.map(fileToRead), target, async (stable) => {
+    const onStaged = (staged: readonly DataFile[]) => tableEdits.add(staged, generation);
+    await readUnchanged(here.map(fileToRead), target, async (stable) => {
       const files = await withConstants(work, stable, generation);
       const columns = await declareColumns(session, source, files);
-      const job = { session, scratch, source, columns, extras, dir, rejectsDir, onStaged, onTally };
+      const job = { session, scratch, source, columns, extras, dir, rejectsDir, onStaged, onCounted };
       await ingest(job, files);
     });
   }
   await addColumnsOfEmptyTables(work);
-  checkDuplicates(reads, tallies);
-  return tallies;
+  checkDuplicates(reads, rowCounts);
+  return rowCounts;
 }
 
-function fileToRead({ fate: { kind, file }, prior }: Step): Surveyed {
+function fileToRead({ change: { kind, file }, prior }: Step): InspectedFile {
   const isLog = kind === 'grown' || prior?.unfinished === true;
-  return isLog && modifiedWithin(file, PATIENCE_MS) ? { ...file, writing: 'lately' } : file;
+  return isLog && modifiedWithin(file, UNFINISHED_LINE_WAIT_MS) ? { ...file, writing: 'lately' } : file;
 }
 
-async function withConstants(work: Work, files: readonly Surveyed[], generation: number) {
+async function withConstants(work: Work, files: readonly InspectedFile[], generation: number) {
   const { target, columns, extras } = work;
   for (const folder of undeclaredFolders(work, files)) {
     const known = [...extras].find(([name]) => headerKey(name) === headerKey(folder.name));
@@ -104,7 +105,7 @@ export function undeclaredFolders(
 }
 
 /** Undeclared columns are text, except in Parquet. There the file's own column decides, if it has one. */
-async function typeOfFolder(target: Target, folder: FolderColumn, files: readonly Surveyed[]) {
+async function typeOfFolder(target: Target, folder: FolderColumn, files: readonly InspectedFile[]) {
   const key = headerKey(folder.header);
   const file = files.find(({ path, size }) => size > 0 && folderValues(path).has(key));
   if (!file?.opening?.startsWith('PAR1')) return 'string';
@@ -128,9 +129,9 @@ async function addColumnsOfEmptyTables({ target, columns, extras }: Work): Promi
 }
 
 /** Equal files that hold only a header do no harm, and that shows only once they have been read. */
-function checkDuplicates(reads: readonly Step[], tallies: ReadonlyMap<string, Tally>): void {
-  for (const { file, duplicateOf } of reads.map(({ fate }) => fate)) {
-    const { rows = 0, rejected = 0 } = tallies.get(file.path) ?? {};
+function checkDuplicates(reads: readonly Step[], rowCounts: ReadonlyMap<string, RowCounts>): void {
+  for (const { file, duplicateOf } of reads.map(({ change }) => change)) {
+    const { rows = 0, rejected = 0 } = rowCounts.get(file.path) ?? {};
     if (duplicateOf === undefined || rows + rejected === 0) continue;
     const problem = `it has the same content as ${duplicateOf}, and the names don't tell whether it is a copy`;
     throw new MwError('DUPLICATE_FILE', problem, {

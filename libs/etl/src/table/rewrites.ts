@@ -1,12 +1,13 @@
 /** Compares a rewritten file's rows with those that it had, and stops a load that would drop history. */
 import { MwError, type FileSet, type Shape } from '@mw/partitioned-store';
+import { scanSql } from '@mw/partitioned-store/duckdb';
+import { identifier, literals } from '@mw/partitioned-store/duckdb/internal';
 import { typeName } from '@mw/partitioned-store/internal';
-import { identifier, literals, scanSql } from '@mw/partitioned-store/duckdb';
-import type { Entry } from '../ledger.js';
-import { storedColumnsOf } from '../redeclare.js';
-import { declarableType } from '../source-type.js';
-import type { Surveyed } from '../survey.js';
+import type { InspectedFile } from '../files/inspect.js';
+import { storedColumnsOf } from '../source/changes.js';
+import { declarableType } from '../source/column-type.js';
 import { convertValue } from './convert-value.js';
+import type { Entry } from './ledger.js';
 import type { Work } from './read-steps.js';
 import type { Step } from './steps.js';
 
@@ -27,10 +28,10 @@ interface Side {
   /** Rows that the other side lacks at the same place. */
   readonly shifted: number;
   /** For each column of dates or timestamps, its least and its greatest value, in seconds. */
-  readonly spans: readonly (readonly [number | null, number | null])[];
+  readonly dateRanges: readonly (readonly [number | null, number | null])[];
 }
 
-const NO_ROWS = { unmatched: 0, atStart: 0, atEnd: 0, shifted: 0, spans: [] };
+const NO_ROWS = { unmatched: 0, atStart: 0, atEnd: 0, shifted: 0, dateRanges: [] };
 
 /** Call it once the new rows are staged. Returns the changes to each rewritten file, by its path. */
 export async function checkRewrites(
@@ -39,7 +40,7 @@ export async function checkRewrites(
   shape: Shape,
 ): Promise<Map<string, RowChanges>> {
   const { table, source } = work.target;
-  const rewrites = steps.flatMap(({ fate: { kind, file }, prior }) =>
+  const rewrites = steps.flatMap(({ change: { kind, file }, prior }) =>
     kind === 'rewritten' && prior && prior.rows > 0 ? { file, prior } : [],
   );
   const changes = new Map<string, RowChanges>();
@@ -64,7 +65,7 @@ export async function checkRewrites(
 }
 
 /** Nothing but a byte-order mark and white space. */
-const isBlank = ({ size, opening = '' }: Surveyed) =>
+const isBlank = ({ size, opening = '' }: InspectedFile) =>
   size === opening.length && /^(\xef\xbb\xbf|\xff\xfe)?[\s\0]*$/.test(opening);
 
 /** Whether rows went at one end and came at the other, in the order of the file or of its dates. */
@@ -73,13 +74,13 @@ function hasMovedOn(before: Omit<Side, '_file' | 'fresh'>, after: typeof before)
   const newestFirst = before.atEnd > after.atEnd && after.atStart > 0;
   // Among repeated rows, a correction in place can look like either.
   if ((oldestFirst || newestFirst) && before.shifted > before.unmatched) return true;
-  return before.spans.some((span, column) =>
-    span.every((was, end) => (after.spans[column]?.[end] ?? -Infinity) > (was ?? Infinity)),
+  return before.dateRanges.some((range, column) =>
+    range.every((was, end) => (after.dateRanges[column]?.[end] ?? -Infinity) > (was ?? Infinity)),
   );
 }
 
 async function compareRows(work: Work, table: FileSet, priors: readonly Entry[], shape: Shape) {
-  const { target, draft } = work;
+  const { target, tableEdits } = work;
   const { session } = await target.open();
   const columns = comparedColumns(work, table, shape);
   const times = columns.filter(({ type }) => type === 'date' || type === 'timestamp');
@@ -90,12 +91,12 @@ async function compareRows(work: Work, table: FileSet, priors: readonly Entry[],
       md5_number(to_json([${values.join(', ')}])::varchar) as content ${seconds.join('')} from (${rows})`;
   };
   const paths = literals(priors.map(({ path }) => path));
-  const staged = `from (${scanSql(draft.added(shape))}) where _file in (select unnest(${paths}))`;
-  const spans = times.map((_, n) => `[min(time${n}), max(time${n})]`);
+  const staged = `from (${scanSql(tableEdits.added(shape))}) where _file in (select unnest(${paths}))`;
+  const dateRanges = times.map((_, n) => `[min(time${n}), max(time${n})]`);
   // Of equal rows, the surplus may be the first ones or the last. Each end assumes its own.
   return session.rows<Side>(
     `with both_sides as (
-       ${side('before', await draft.rowsOf(table, priors))} union all ${side('after', staged)}
+       ${side('before', await tableEdits.rowsOf(table, priors))} union all ${side('after', staged)}
      ), counted as (
        select *,
          row_number() over (partition by _file, content, fresh order by _row) as nth,
@@ -109,7 +110,7 @@ async function compareRows(work: Work, table: FileSet, priors: readonly Entry[],
        coalesce(min(_row) filter (nth > own - other) - min(_row), count(*))::double as "atStart",
        coalesce(max(_row) - max(_row) filter (nth <= other), count(*))::double as "atEnd",
        (count(*) filter (shifted))::double as shifted,
-       [${spans.join(', ')}]::double[][] as spans
+       [${dateRanges.join(', ')}]::double[][] as "dateRanges"
      from counted group by all`,
   );
 }

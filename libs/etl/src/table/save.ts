@@ -1,12 +1,12 @@
 /** Saves a source's next version, and keeps its rejects table in step. */
 import { discard, type DataFile } from '@mw/partitioned-store';
-import { digestFiles } from '@mw/partitioned-store/duckdb';
+import { digestFiles } from '@mw/partitioned-store/duckdb/internal';
 import { stateKey } from '@mw/partitioned-store/internal';
 import type { PendingVersion, TableVersion } from '@mw/partitioned-store/internal';
-import { LEDGER, rejectsTableName, type Ledger } from '../ledger.js';
-import { REJECTS_SHAPE } from '../rejects.js';
-import { allowsRejects } from '../source.js';
-import type { Target } from '../target.js';
+import { allowsRejects } from '../source/declaration.js';
+import { LEDGER, rejectsTableName, type Ledger } from './ledger.js';
+import { REJECTS_SHAPE } from './rejects.js';
+import type { Target } from './target.js';
 
 /** The data files that we last gave a rejects table. Another writer may have merged them since. */
 const REJECT_FILES = stateKey<readonly string[]>('rejects');
@@ -19,7 +19,7 @@ export interface SavedSource {
 }
 
 /** The files of its rejects table that a ledger names, or undefined if the table has just those. */
-export function unsettledRejects({ rejects, source }: Target, ledger: Ledger | undefined) {
+export function rejectFilesToSave({ rejects, source }: Target, ledger: Ledger | undefined) {
   const files = (ledger?.entries ?? []).flatMap((entry) => entry.rejects ?? []);
   if (!rejects) return allowsRejects(source) || files.length > 0 ? files : undefined;
   const given = new Set(REJECT_FILES.read(rejects) ?? Object.keys(rejects.digests));
@@ -39,7 +39,7 @@ export async function saveSource(
 ): Promise<SavedSource> {
   const { warehouse, name, table: base } = target;
   const direct = target.direct && (base?.direct ?? true);
-  const files = unsettledRejects(target, ledger);
+  const files = rejectFilesToSave(target, ledger);
   let { rejects } = target;
   try {
     if (files) rejects = await saveRejects(target, files, direct);

@@ -1,15 +1,15 @@
 /** What a load must do about each file, given what has happened to it. */
-import type { DeclaredColumn } from '../declared.js';
-import type { Address, Edit } from '../draft.js';
 import { folderValues } from '../files/folder-columns.js';
-import type { Fate } from '../files/matching.js';
-import type { Entry } from '../ledger.js';
-import type { Reconciled } from '../reconcile.js';
-import type { Target } from '../target.js';
+import type { FileChange } from '../files/matching.js';
+import type { Reconciled } from '../files/reconcile.js';
+import type { DeclaredColumn } from '../source/columns.js';
+import type { Address, Edit } from './edits.js';
+import type { Entry } from './ledger.js';
+import type { Target } from './target.js';
 
 /** What to do about one file. */
 export interface Step {
-  readonly fate: Fate;
+  readonly change: FileChange;
   /** The entry whose rows this file's rows replace, or that it carries on. */
   readonly prior?: Entry;
   /** Where its rows go. A copy has none. */
@@ -25,15 +25,15 @@ export interface Steps {
 
 /** @param reload Read every file again. */
 export function planSteps(
-  { fates, departed }: Reconciled,
+  { fileChanges, missingFiles }: Reconciled,
   { source, given }: Target,
   columns: readonly DeclaredColumn[],
   reload: boolean,
 ): Steps {
   const keepsAll = source.on_change === 'keep' || given !== undefined;
-  const keeps = ({ kind }: Fate) => kind === 'rewritten' && keepsAll;
-  const occupied = new Set(fates.map(({ file }) => file.path));
-  const retained = [...departed, ...fates.filter(keeps).flatMap(({ entry }) => entry ?? [])]
+  const keeps = ({ kind }: FileChange) => kind === 'rewritten' && keepsAll;
+  const occupied = new Set(fileChanges.map(({ file }) => file.path));
+  const retained = [...missingFiles, ...fileChanges.filter(keeps).flatMap(({ entry }) => entry ?? [])]
     .filter((entry) => entry.rows + entry.rejected > 0)
     .map((entry) => (occupied.has(entry.path) ? { ...entry, displaced: true } : entry));
   const nextGeneration = new Map<string, number>();
@@ -43,16 +43,16 @@ export function planSteps(
 
   const readsPath = columns.some(({ reads }) => reads.includes('_file'));
   const folders = (path = '') => JSON.stringify([...folderValues(path)]);
-  const steps = fates.map((fate): Step => {
-    const prior = keeps(fate) ? undefined : fate.entry;
-    if (fate.of !== undefined) return { fate, prior, read: false };
-    const { path } = fate.file;
+  const steps = fileChanges.map((change): Step => {
+    const prior = keeps(change) ? undefined : change.entry;
+    if (change.of !== undefined) return { change, prior, read: false };
+    const { path } = change.file;
     const generation = prior?.path === path ? prior.generation : (nextGeneration.get(path) ?? 0);
     const sameRows =
-      fate.kind === 'same' ||
-      (fate.kind === 'moved' && !readsPath && folders(path) === folders(prior?.path));
+      change.kind === 'same' ||
+      (change.kind === 'moved' && !readsPath && folders(path) === folders(prior?.path));
     const read = reload || !sameRows || prior?.unfinished === true;
-    return { fate, prior, address: { path, generation }, read };
+    return { change, prior, address: { path, generation }, read };
   });
   return { steps, retained };
 }

@@ -1,14 +1,14 @@
 /** Where in a stored row each column of a changed declaration finds its value. */
+import { identifier, literal } from '@mw/partitioned-store/duckdb/internal';
 import { typeName } from '@mw/partitioned-store/internal';
-import { identifier, literal } from '@mw/partitioned-store/duckdb';
-import { derivationOrder, type DeclaredColumn } from '../declared.js';
 import { keysOf, spellingOf } from '../files/constants.js';
-import { parsePath } from '../json/fields.js';
-import { headerKey } from '../names.js';
-import type { StoredColumn } from '../redeclare.js';
-import { storedType } from '../source-type.js';
-import type { Target } from '../target.js';
+import { headerKey } from '../rows/header-names.js';
+import type { StoredColumn } from '../source/changes.js';
+import { storedType } from '../source/column-type.js';
+import { derivationOrder, type DeclaredColumn } from '../source/columns.js';
+import { parsePath } from '../source/json-path.js';
 import { anyOf, convertValue, mayRound, nothing, textAt, type Converted } from './convert-value.js';
+import type { Target } from './target.js';
 
 /** A declared column, in terms of the stored ones. */
 export interface ColumnPlan extends Converted {

@@ -1,7 +1,8 @@
 /** An undeclared column lasts only as long as some file has it. */
 import { resolve } from 'node:path';
 import type { FileSet } from '@mw/partitioned-store';
-import { fileList, identifier, type Session } from '@mw/partitioned-store/duckdb';
+import type { Session } from '@mw/partitioned-store/duckdb';
+import { fileList, identifier } from '@mw/partitioned-store/duckdb/internal';
 
 /**
  * Whether one of some columns may be in no file now. Only reading every file can tell, since a

@@ -1,5 +1,5 @@
 /** All that a report shows, as plain data. */
-import { rejectsTableName } from '@mw/etl';
+import { rejectsTableName } from '@mw/etl/internal';
 import { MwError } from '@mw/partitioned-store';
 import { tableIdentifier } from '@mw/partitioned-store/duckdb/internal';
 import { Warehouse, withLocation } from '@mw/partitioned-store/internal';

@@ -1,5 +1,5 @@
 /** Lists and checks the published tables, and adds the status of each source's files. */
-import { rejectsTableName } from '@mw/etl';
+import { rejectsTableName } from '@mw/etl/internal';
 import * as sql from '@mw/sql-warehouse';
 import { statusOfSources } from '../sources/status.js';
 import type { Workspace } from '../workspace.js';

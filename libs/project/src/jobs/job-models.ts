@@ -1,6 +1,6 @@
 /** Turns a project's MapReduce jobs into models: each `.ts` file under `models/` is one. */
 import { join } from 'node:path';
-import { parseType, storedType } from '@mw/etl';
+import { parseType, storedType } from '@mw/etl/internal';
 import type { JobUse, LoadedJob, OutputColumn } from '@mw/mapreduce';
 import { MwError } from '@mw/partitioned-store';
 import { emptySql, fileList, identifier, sqlType } from '@mw/partitioned-store/duckdb/internal';

@@ -1,5 +1,5 @@
 /** Streams a query's result as JSON or CSV text. No number is rounded. */
-import { csvLines, escapeFormula } from '@mw/etl';
+import { csvLines, escapeFormula } from '@mw/etl/internal';
 import type { ResultColumn, ResultStream, Value } from '@mw/partitioned-store/duckdb';
 
 type Type = ResultColumn['type'];

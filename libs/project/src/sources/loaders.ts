@@ -1,6 +1,6 @@
 /** Turns each source in mw.yaml into a loader that a build can call. */
-import { ColumnError, declaredShapes, loadPending, previewSource, rejectsTableOf } from '@mw/etl';
-import type { LoadSummary, SourceDeclaration } from '@mw/etl';
+import { previewSource, type LoadSummary, type SourceDeclaration } from '@mw/etl';
+import { ColumnError, declaredShapes, loadPending, rejectsTableOf } from '@mw/etl/internal';
 import type { MwError } from '@mw/partitioned-store';
 import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
 import type { DeclaredColumn, SourceLoader } from '@mw/sql-warehouse';

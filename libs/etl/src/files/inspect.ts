@@ -1,0 +1,187 @@
+/** Looks at each file's bytes once, to learn what it is. */
+import { createHash } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { withLocation } from '@mw/partitioned-store/internal';
+import pLimit from 'p-limit';
+import { hasRoundedNumber } from '../formats/json/rounding.js';
+import type { SourceType } from '../source/column-type.js';
+import type { ContentId } from '../table/ledger.js';
+import { encodingOf, readBytes, type FileRef } from './read.js';
+
+/** What is known of a file only once its bytes have been read. */
+interface Traits {
+  /** Its first unpacked bytes, as Latin-1. */
+  readonly opening: string;
+  /** UTF-8, with no padding beside a quote. */
+  readonly plain: boolean;
+  /** Whether there is a space below the first line. If not, no cell needs trimming. */
+  readonly spaced: boolean;
+  /** It starts like JSON, and has no number that a double would change. */
+  readonly exactJson: boolean;
+  /** Text whose last line has no line break. */
+  readonly unterminated: boolean;
+}
+
+export interface InspectedFile extends FileRef, ContentId, Partial<Traits> {
+  readonly stamp: string;
+  /** Hashes of its first bytes, at each size that a loaded file had. */
+  readonly prefixes: readonly string[];
+  /** It changed under this very load, or it is a log that has just grown. */
+  readonly writing?: 'now' | 'lately';
+  /** What its rows get from outside its bytes. A value in the file itself outranks these. */
+  readonly constants?: readonly Constant[];
+}
+
+/** A column's value in every row of a file, as text. */
+export interface Constant {
+  readonly name: string;
+  readonly type: SourceType;
+  readonly text: string | null;
+}
+
+const LEAD_BYTES = 512;
+const DOWNLOADS = 16;
+
+/** File times tick coarsely, so a write just after we looked could leave them as they were. */
+const CLOCK_TICK_MS = 20;
+
+/**
+ * Padding inside quotes is kept and padding outside them is not, and DuckDB can't tell which it
+ * read. Doubled quotes are text. A false alarm costs only time.
+ */
+const PADDED_QUOTE = /[^\w"]" |[^\w"] "(?!")| "[^\w"]|[^"]" +[,;|\t\r\n]/;
+
+/** The change time is there because a copy or an unzip can set the modification time back. */
+export function stampOf({ location, remote }: FileRef): string {
+  if (remote) return remote.stamp;
+  const { size, mtimeMs, ctimeMs, ino } = statSync(location);
+  return [size, mtimeMs, ctimeMs, ino].join(':');
+}
+
+export function modifiedWithin({ location, remote }: FileRef, ms: number): boolean {
+  return (
+    !remote &&
+    Math.abs(Date.now() - (statSync(location, { throwIfNoEntry: false })?.ctimeMs ?? 0)) < ms
+  );
+}
+
+export interface InspectOptions {
+  readonly signal: AbortSignal | undefined;
+  /** Where remote files are downloaded to. */
+  readonly scratch: () => Promise<string>;
+}
+
+/** @param earlier Loaded contents that these files may be longer forms of. */
+export async function inspectFiles(
+  files: readonly FileRef[],
+  earlier: readonly ContentId[],
+  options: InspectOptions,
+): Promise<InspectedFile[]> {
+  const { signal } = options;
+  const remote = files.some((file) => file.remote);
+  const scratch = remote ? await options.scratch() : '';
+  let failure: Error | undefined;
+  // After a failure the rest are skipped, but what has begun ends before its folder is removed.
+  const inspected = await pLimit(remote ? DOWNLOADS : 1).map(files, async (file) => {
+    try {
+      if (failure) return [];
+      const location = file.location || ((await file.remote?.fetch(scratch)) ?? '');
+      return [await inspectFile({ ...file, location }, earlier, signal)];
+    } catch (error) {
+      failure ??= withLocation(error, { file: file.path });
+      return [];
+    }
+  });
+  signal?.throwIfAborted();
+  if (failure) throw failure;
+  return inspected.flat();
+}
+
+async function inspectFile(
+  file: FileRef,
+  earlier: readonly ContentId[],
+  signal?: AbortSignal,
+): Promise<InspectedFile> {
+  signal?.throwIfAborted();
+  if (modifiedWithin(file, CLOCK_TICK_MS)) await sleep(CLOCK_TICK_MS);
+  const stamp = stampOf(file);
+  const hash = createHash('sha256');
+  const traits = traitFinder();
+  const prefixes: string[] = [];
+  let size = 0;
+  let lead: string | undefined;
+  let cuts: number[] = [];
+
+  for await (const chunk of readBytes(file)) {
+    signal?.throwIfAborted();
+    if (size === 0) {
+      const first = (lead = leadOf(chunk));
+      const related = earlier.filter((each) => !first || !each.lead || each.lead === first);
+      cuts = [...new Set(related.map((each) => each.size))].sort((a, b) => b - a);
+    }
+    let done = 0;
+    for (let cut = cuts.at(-1); cut !== undefined && cut < size + chunk.length; cut = cuts.at(-1)) {
+      hash.update(chunk.subarray(done, cut - size));
+      prefixes.push(hash.copy().digest('hex'));
+      done = cut - size;
+      cuts.pop();
+    }
+    hash.update(chunk.subarray(done));
+    size += chunk.length;
+    traits.add(chunk);
+  }
+  return {
+    ...file,
+    ...traits.finish(),
+    stamp,
+    size,
+    sha256: hash.digest('hex'),
+    lead,
+    prefixes,
+  };
+}
+
+function leadOf(start: Buffer): string | undefined {
+  if (start.length < LEAD_BYTES) return undefined;
+  return createHash('sha256').update(start.subarray(0, LEAD_BYTES)).digest('hex').slice(0, 8);
+}
+
+function traitFinder() {
+  let opening: string | undefined;
+  let plain = true;
+  let spaced = false;
+  let exactJson = false;
+  let binary = false;
+  let tail: Buffer = Buffer.alloc(0);
+  const add = (chunk: Buffer) => {
+    let from = 0;
+    if (opening === undefined) {
+      opening = chunk.toString('latin1', 0, 64);
+      binary = /^(PAR1|PK\p{Cc})/u.test(opening);
+      exactJson = opening.startsWith('{');
+      plain = !binary && !exactJson && encodingOf(chunk) === 'utf-8';
+      from = Math.max(0, chunk.toString('latin1', 0, 65_536).search(/[\r\n]/));
+    }
+    // What straddles two chunks is looked at again, in one piece.
+    const seam = Buffer.concat([tail, chunk.subarray(0, 64)]);
+    spaced ||= chunk.includes(' ', from);
+    plain &&= ![seam, chunk].some(
+      (bytes) => bytes.includes('"') && PADDED_QUOTE.test(bytes.toString('latin1')),
+    );
+    exactJson &&= !hasRoundedNumber(seam) && !hasRoundedNumber(chunk);
+    tail = chunk.length >= 64 ? chunk.subarray(-64) : seam.subarray(-64);
+  };
+  const finish = () => {
+    const end = tail.toString('latin1');
+    const unterminated = !binary && !/[\r\n]\0?$/.test(end);
+    return {
+      opening: opening ?? '',
+      plain: plain && !PADDED_QUOTE.test(`${end}\n`),
+      spaced,
+      exactJson,
+      unterminated,
+    };
+  };
+  return { add, finish };
+}

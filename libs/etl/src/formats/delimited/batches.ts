@@ -1,0 +1,176 @@
+/** CSV and its kin. */
+import { fileList, literal } from '@mw/partitioned-store/duckdb/internal';
+import { withLocation } from '@mw/partitioned-store/internal';
+import type { InspectedFile } from '../../files/inspect.js';
+import { compressionOf, isUtf8, readText } from '../../files/read.js';
+import { headerKey } from '../../rows/header-names.js';
+import { fieldNames, knownHeaders } from '../../rows/match-header.js';
+import { isNested, isNumeric } from '../../source/column-type.js';
+import type { Source } from '../../source/declaration.js';
+import {
+  groupFiles,
+  type Batch,
+  type ReadContext,
+  type TextRecord,
+  type TextRows,
+} from '../batch.js';
+import { withNestedCells } from '../json/nested.js';
+import { readAccessLog } from './access-log.js';
+import { parseRows, readLayout, type Layout } from './layout.js';
+import { escapesWithBackslash, quotesEveryCell } from './quoting.js';
+import { readRecords } from './records.js';
+
+export async function* delimitedBatches(
+  files: readonly InspectedFile[],
+  reading: ReadContext,
+): AsyncGenerator<Batch> {
+  const known = knownHeaders(reading.columns);
+  const studied = [];
+  for (const file of files) {
+    const key = await layoutKey(file, reading, known).catch((error: unknown) => {
+      throw withLocation(error, { file: file.path });
+    });
+    if (key) studied.push([file, key] as const);
+  }
+  for (const { files: group, key } of groupFiles(studied)) {
+    const { layout, compression, pointInDoubt } = key;
+    const read = recordReader(layout, reading.source);
+    yield {
+      ...layout,
+      headerLine: layout.accessLog ? undefined : layout.headerLine,
+      pointInDoubt,
+      files: group,
+      direct: (some, types) =>
+        compression && !types.some(isNested) ? directRows(some, layout, compression) : undefined,
+      records: (file, types) => withNestedCells(read(file), types),
+    };
+  }
+}
+
+/** What files must share to be read together. Those that DuckDB can read have a `compression`. */
+async function layoutKey(file: InspectedFile, reading: ReadContext, known: ReadonlySet<string>) {
+  const { source } = reading;
+  const head = await readLayout(file, source, known);
+  if (!head) return undefined;
+  const { delimiter, headerLine, accessLog, extendedLog, settings } = head.layout;
+  const rows = head.lines.slice(headerLine).join('\n');
+  const backslash = source.escape
+    ? source.escape === '\\'
+    : await escapesWithBackslash(() => [head.lines.join('\n')], head.layout);
+  const layout: Layout = {
+    ...head.layout,
+    backslash,
+    quotedNulls: quotesEveryCell(rows, delimiter),
+    settings: backslash ? { ...settings, escape: '\\' } : settings,
+  };
+  const ordinary =
+    file.plain === true &&
+    isUtf8(source.encoding) &&
+    headerLine <= 1 &&
+    !(accessLog ?? extendedLog ?? backslash);
+  return {
+    layout,
+    compression: ordinary ? (compressionOf(file) ?? 'none') : undefined,
+    pointInDoubt: isPointInDoubt(rows, layout, reading),
+  };
+}
+
+/**
+ * A file with commas between its fields writes its numbers with a decimal point. Any other must
+ * show that it does, and its first rows usually spare a search of the rest.
+ */
+function isPointInDoubt(
+  rows: string,
+  { delimiter, header }: Layout,
+  reading: ReadContext,
+): boolean {
+  if (reading.source.decimal || (delimiter === ',' && header.length > 1)) return false;
+  const numeric = knownHeaders(reading.columns.filter(({ type }) => isNumeric(type)));
+  const fields = fieldNames(header, reading).flatMap((name, n) =>
+    numeric.has(headerKey(name)) ? n : [],
+  );
+  const showsPoint = (cell = '') => /^-?(\d*\.(\d\d?|\d{4,})|(0|\d{4,})\.\d+)$/.test(cell);
+  return !parseRows(rows, delimiter, 0).some(({ cells }) =>
+    fields.some((n) => showsPoint(cells[n])),
+  );
+}
+
+function recordReader(layout: Layout, { encoding, escape }: Source) {
+  // The first `\"` may come after the lines that the layout was found from.
+  const escapes = new Map<InspectedFile, boolean>();
+  return async function* (file: InspectedFile): AsyncGenerator<TextRecord[]> {
+    const text = () => readText(file, encoding);
+    if (layout.accessLog) {
+      yield* readAccessLog(text(), file.path);
+      return;
+    }
+    if (escape === undefined && !layout.backslash && !escapes.has(file))
+      escapes.set(file, await escapesWithBackslash(text, layout));
+    const backslash = escapes.get(file) ?? layout.backslash;
+    yield* withShortRows(() => readRecords(text(), { ...layout, backslash }, file.path), layout);
+  };
+}
+
+/**
+ * Spreadsheets leave the empty cells off the ends of some rows. A short row is good if whole rows
+ * show that the columns which it lacks are empty throughout the file.
+ */
+async function* withShortRows(read: () => AsyncIterable<TextRecord[]>, { header }: Layout) {
+  const usedWidth = async () => {
+    let width: number | undefined;
+    for await (const records of read()) {
+      for (const { cells, fault } of records) {
+        if (!fault) width = Math.max(width ?? 0, cells.findLastIndex((cell) => cell !== '') + 1);
+      }
+      if (width === header.length) break;
+    }
+    return width ?? header.length;
+  };
+  let used: number | undefined;
+  for await (const records of read()) {
+    if (records.some(({ fault, cells }) => fault && cells.length > 0)) used ??= await usedWidth();
+    yield records.map((record) => {
+      const { fault, ...short } = record;
+      const { cells } = short;
+      const harmless = fault && cells.length >= (used ?? Infinity);
+      return harmless ? { ...short, cells: header.map((_, field) => cells[field] ?? '') } : record;
+    });
+  }
+}
+
+/** The files as they are. The query fails on a malformed row. */
+function directRows(
+  files: readonly InspectedFile[],
+  { delimiter, header, headerLine, quotedNulls = false }: Layout,
+  compression: string,
+): TextRows {
+  const spaced = files.some((file) => file.spaced !== false);
+  const trimmed = (field: number) =>
+    `case when prefix(c${field}, ' ') or suffix(c${field}, ' ')
+      then nullif(trim(c${field}, ' '), '') else c${field} end`;
+  const dialect = `delim = ${literal(delimiter)}, header = ${headerLine === 1},
+    allow_quoted_nulls = ${quotedNulls}, compression = '${compression}'`;
+  const read = readCsvSql(
+    files.map((file) => file.location),
+    header,
+    dialect,
+  );
+  const filled = header.map((_, field) => `nullif(ltrim(c${field}, ' '), '')`);
+  return {
+    cell: spaced ? trimmed : (field) => `c${field}`,
+    sql: `select file_index::integer as file, false as fault, * from ${read}
+      where if(c0 >= '!', true, coalesce(${filled.join(', ')}) is not null)`,
+  };
+}
+
+/** The dialect is stated and every field is text: DuckDB's guesses drop rows and round values. */
+export function readCsvSql(
+  paths: string[],
+  header: readonly string[],
+  dialect: string,
+  more: string[] = [],
+): string {
+  const columns = [...header.map((_, field) => `c${field}: 'varchar'`), ...more];
+  return `read_csv(${fileList(paths)}, auto_detect = false, hive_partitioning = false,
+    quote = '"', escape = '"', strict_mode = true, ${dialect}, columns = {${columns.join(', ')}})`;
+}

@@ -1,0 +1,84 @@
+/** What a changed declaration means for the rows that are already stored. */
+import { createHash } from 'node:crypto';
+import type { Column, FileSet, Shape } from '@mw/partitioned-store';
+import { shapeText } from '@mw/partitioned-store/internal';
+import type { Ledger } from '../table/ledger.js';
+import { isTemporal } from './column-type.js';
+import { FILE_VERSION, LINEAGE } from './columns.js';
+import { readingKeys, type Source } from './declaration.js';
+
+/** Changes whenever a file could give other rows, which reloads the source. */
+export function readingOf(source: Source, timezone: string, tables: readonly Shape[]): string {
+  const { columns, partition, format, delimiter, encoding, header_row, decimal, nulls, sheet } =
+    source;
+  const declared = columns.map((c) => [
+    c.name,
+    c.type,
+    c.required ?? false,
+    c.aliases,
+    c.sql,
+    c.format,
+    c.path,
+  ]);
+  const facts = [
+    declared,
+    partition,
+    format,
+    delimiter,
+    encoding,
+    header_row,
+    decimal,
+    nulls,
+    sheet,
+    timezone,
+    ...tables.map(shapeText),
+    ...readingKeys(source),
+  ];
+  return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 32);
+}
+
+/** For each column, what a stored value depends on. */
+export function meaningsOf(source: Source, timezone: string): Record<string, string> {
+  const zoned = source.columns.some(({ type }) => type.includes('timestamp'));
+  return Object.fromEntries(
+    source.columns.map(({ name, type, sql, path }) => {
+      const zone =
+        type.includes('timestamp') || (zoned && sql && isTemporal(type)) ? ` in ${timezone}` : '';
+      return [name, `${type}${(sql ?? path) ? ` from ${sql ?? path ?? ''}` : ''}${zone}`];
+    }),
+  );
+}
+
+/** One of a table's own columns, with what its values meant when they were stored. */
+export interface StoredColumn extends Column {
+  /** Its type in the declaration of that time. An undeclared column has none. */
+  readonly declaredAs?: string;
+  /** The `sql` or `path` that gave its values. */
+  readonly origin?: string;
+  /** The time zone that its values depend on. */
+  readonly zone?: string;
+  /** Its values came from other columns alone, so it holds nothing of its own. */
+  readonly derived: boolean;
+}
+
+const MEANING = /^(.*?)(?: from (.*?))?(?: in ([\w/+-]+))?$/s;
+
+export function storedColumnsOf(table: FileSet, ledger: Ledger | undefined): StoredColumn[] {
+  const lineage = new Set([...LINEAGE, FILE_VERSION].map(({ name }) => name));
+  const meanings = new Map(Object.entries(ledger?.meanings ?? {}));
+  return table.columns
+    .filter(({ name }) => !lineage.has(name))
+    .map((column) => {
+      const meaning = meanings.get(column.name);
+      if (meaning === undefined) return { ...column, derived: false };
+      const [, declaredAs, origin, zone] = MEANING.exec(meaning) ?? [];
+      return { ...column, declaredAs, origin, zone, derived: isDerived(column.name, origin) };
+    });
+}
+
+/** A `path` reads the file, and so does `sql` that names its own column. In doubt, it is either. */
+function isDerived(name: string, origin: string | undefined): boolean {
+  if (origin === undefined || /^(?:[\p{L}\p{N}_$.@[\]-]|"[^"]*")+$/u.test(origin)) return false;
+  const words = (text: string) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}_]+/gu, ' ')} `;
+  return !words(origin).includes(words(name));
+}

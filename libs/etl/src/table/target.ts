@@ -1,0 +1,143 @@
+/** A source, its table and the engine to work on them. */
+import { resolve } from 'node:path';
+import { MwError, type Storage } from '@mw/partitioned-store';
+import { Engine, type EngineOptions, type Session } from '@mw/partitioned-store/duckdb';
+import { retryOnConflict, Warehouse, type TableVersion } from '@mw/partitioned-store/internal';
+import type { FileRef } from '../files/read.js';
+import { openDeltaInputs, type DeltaInput } from '../formats/delta.js';
+import { readingOf } from '../source/changes.js';
+import { resolveSource, type Source, type SourceDeclaration } from '../source/declaration.js';
+import { LEDGER, rejectsTableName, type SourceState } from './ledger.js';
+
+/** Names a source and says where its files and its table are. */
+export interface SourceOptions extends Omit<EngineOptions, 'confineTo'> {
+  /** The table, as `layer.name`. */
+  readonly table: string;
+  readonly source: SourceDeclaration;
+  /** The folder of tables, or another storage for them. */
+  readonly warehouse: string | Storage;
+  /** What `files` and `_file` are relative to. The default is the working folder. */
+  readonly root?: string;
+  readonly signal?: AbortSignal;
+}
+
+/** A source within a project. What is saved stays pending until a build publishes it. */
+export interface PendingOptions extends Omit<SourceOptions, 'warehouse'> {
+  readonly warehouse: Warehouse;
+}
+
+export interface Target {
+  readonly name: string;
+  /** Whether what is saved also goes into the Delta log, with no build. */
+  readonly direct: boolean;
+  readonly source: Source;
+  readonly root: string;
+  readonly warehouse: Warehouse;
+  readonly timezone: string;
+  readonly signal: AbortSignal | undefined;
+  readonly dir: string;
+  readonly rejectsDir: string;
+  readonly table: TableVersion | undefined;
+  readonly rejects: TableVersion | undefined;
+  readonly state: SourceState;
+  /** The Delta tables among its `files`. */
+  readonly tables: readonly DeltaInput[];
+  /** Differs from the ledger's when every file must be read again. */
+  readonly reading: string;
+  /** Set in place of the source's `files`, for records from a program. */
+  readonly given?: readonly FileRef[];
+  /** Paths that changed under an earlier attempt to read them. */
+  readonly changedDuringRead: Set<string>;
+  /** Opens DuckDB on first use: a load with nothing to do needs none. */
+  readonly open: () => Promise<{ session: Session; scratch: string }>;
+}
+
+/** Runs `work` on a source that it may change, and again if another writer saves a version first. */
+export function changeTarget<T>(
+  options: SourceOptions | PendingOptions,
+  work: (target: Target) => Promise<T>,
+): Promise<T> {
+  const place = options.warehouse;
+  return retryOnConflict(async () => {
+    const warehouse = place instanceof Warehouse ? place : await Warehouse.openToWrite(place);
+    return withTarget(options, warehouse, (target) => {
+      checkNoClash(target);
+      return work(target);
+    });
+  });
+}
+
+/** Runs `work` on a source that it only reads. */
+export async function readTarget<T>(
+  options: SourceOptions | PendingOptions,
+  work: (target: Target) => Promise<T>,
+): Promise<T> {
+  const place = options.warehouse;
+  return withTarget(
+    options,
+    place instanceof Warehouse ? place : await Warehouse.open(place),
+    work,
+  );
+}
+
+export function checkNoClash({ name, dir, table }: Target): void {
+  if (table?.clash === undefined) return;
+  const problem = `another writer has changed ${name} in a way that can't be combined with a load that was still pending`;
+  throw new MwError('WRITERS_CLASH', problem, {
+    file: resolve(dir, table.clash),
+    hint: `Its rows are in this file. mw restore ${name} returns to a published version, and the next build reads the files again.`,
+  });
+}
+
+async function withTarget<T>(
+  options: SourceOptions | PendingOptions,
+  warehouse: Warehouse,
+  work: (target: Target) => Promise<T>,
+): Promise<T> {
+  const { table: name, signal, timezone = 'UTC' } = options;
+  const dir = warehouse.storageOf(name).folder;
+  const table = await warehouse.latest(name);
+  const state = { ledger: LEDGER.read(table), digests: table?.digests ?? {} };
+  if (table && table.files.length > 0 && !state.ledger && !table.state) {
+    throw new MwError('NOT_OURS', 'a table that mw did not make is in the way', { file: dir });
+  }
+
+  const source = resolveSource(options.source);
+  const root = resolve(options.root ?? '.');
+  const tables = await openDeltaInputs(root, source);
+  const reading = readingOf(
+    source,
+    timezone,
+    tables.map((input) => input.table),
+  );
+
+  let engine: Engine | undefined;
+  let session: Session | undefined;
+  try {
+    return await work({
+      name,
+      direct: warehouse !== options.warehouse,
+      source,
+      root,
+      tables,
+      reading,
+      warehouse,
+      timezone,
+      signal,
+      dir,
+      rejectsDir: warehouse.storageOf(rejectsTableName(name)).folder,
+      table,
+      rejects: await warehouse.latest(rejectsTableName(name)),
+      state,
+      changedDuringRead: new Set(),
+      open: async () => {
+        engine ??= await Engine.open(options);
+        session ??= await engine.connect(signal);
+        return { session, scratch: engine.scratch };
+      },
+    });
+  } finally {
+    await session?.close();
+    await engine?.close();
+  }
+}
