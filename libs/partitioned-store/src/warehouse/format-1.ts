@@ -4,8 +4,8 @@
  */
 import { MwError } from '../errors.js';
 import { listLog } from '../log/log.js';
-import { openTable, type Snapshot } from '../log/snapshot.js';
-import { loadState, STATE_FOLDER, type BuildState } from '../log/state.js';
+import { openTable, type DataFile, type Snapshot } from '../log/snapshot.js';
+import { APP_ID, loadState, STATE_FOLDER, statePath, type BuildState } from '../log/state.js';
 import { SubStorage, type Storage } from '../storage/storage.js';
 import { readRelease, type StoredRelease } from './release-files.js';
 import { FORMAT, missingEntry, readJson } from './stored-json.js';
@@ -14,18 +14,22 @@ import type { TableVersion } from './table-version.js';
 
 export const DROPPED_FOLDER = '_dropped';
 
+/** The id of a state that only makes the mw of format 1 refuse a table. Its own ids start at 1. */
+export const GUARD_STATE = 0;
+
 /** A Delta version as an unsaved version of ours, with any build state that format 1 gave it. */
 export async function versionFromLog(name: string, snapshot: Snapshot): Promise<TableVersion> {
   const { digests, source, model }: BuildState = (await loadState(snapshot)) ?? { digests: {} };
   const { dir, columns, partitionBy, files, version, transactions } = snapshot;
   const hasMaker = source !== undefined || model !== undefined;
-  const isRejects = !hasMaker && transactions.has('mw') && name.endsWith('_rejects');
+  const hasState = (transactions.get(APP_ID) ?? GUARD_STATE) !== GUARD_STATE;
+  const isRejects = !hasMaker && hasState && name.endsWith('_rejects');
   return {
     name,
     dir,
     columns,
     partitionBy,
-    files,
+    files: hasMaker || isRejects ? withoutTextBounds(snapshot) : files,
     digests,
     state: hasMaker ? { source, model } : undefined,
     owner: isRejects ? name.slice(0, -'_rejects'.length) : undefined,
@@ -35,6 +39,24 @@ export async function versionFromLog(name: string, snapshot: Snapshot): Promise<
     unsaved: true,
     chain: [],
   };
+}
+
+/** A text in JSON, with the text that is its value if it is a key. */
+const TEXT_OR_PAIR = /("(?:[^"\\]|\\.)*")(:"(?:[^"\\]|\\.)*")?/g;
+
+/**
+ * Format 1 logged wrong bounds for a column in which some text starts with U+FEFF, and nothing shows
+ * which columns those are. Its files are those that have no tags.
+ */
+function withoutTextBounds({ columns, files }: Snapshot): readonly DataFile[] {
+  const texts = columns.filter(({ type }) => type === 'string');
+  const keys = new Set(texts.map(({ name }) => JSON.stringify(name)));
+  // The JSON is edited as text, because 64-bit bounds don't fit a JavaScript number.
+  const clear = (all: string, key: string, bound?: string) =>
+    bound !== undefined && keys.has(key) ? `${key}:null` : all;
+  return files.map((file) =>
+    file.tags ? file : { ...file, stats: file.stats?.replace(TEXT_OR_PAIR, clear) },
+  );
 }
 
 /**
@@ -64,13 +86,21 @@ export async function openFormat1(
   );
   const current = tableStorage(warehouse, name);
   const table = dropped ? new SubStorage(warehouse, dropped.path) : current;
+  const expired = () =>
+    new MwError('NO_VERSION', `${name} of release ${number} has been deleted`, {
+      hint: 'Once a release has expired, a vacuum may have removed it.',
+    });
   const log = await listLog(table);
-  if (!log || log.newest < version) throw missingEntry(table, version);
-  const snapshot = await openTable(table, { version });
+  if (!log || log.newest < version) throw isNewest ? missingEntry(table, version) : expired();
+  const logged = await openTable(table, { version });
+  const snapshot = dropped?.logOnly ? { ...logged, storage: current, dir: current.folder } : logged;
+  if (isNewest) return snapshot;
   // Its version numbers may be those of a later table under the same name.
-  if (!isNewest && (snapshot.metadata.createdTime ?? 0) > Date.parse(publishedAt))
-    throw new MwError('NO_VERSION', `the table ${name} of release ${number} has been deleted`);
-  return dropped?.logOnly ? { ...snapshot, storage: current, dir: current.folder } : snapshot;
+  if ((snapshot.metadata.createdTime ?? 0) > Date.parse(publishedAt)) throw expired();
+  const state = snapshot.transactions.get(APP_ID);
+  if (state !== undefined && !(await snapshot.storage.read(statePath(state), { start: 0, end: 1 })))
+    throw expired();
+  return snapshot;
 }
 
 /** Copies the log of a table that is being dropped, if releases of format 1 may need it. */
@@ -92,7 +122,7 @@ export async function keepFormat1Log(
 /** The files of a table's build state in format 1. */
 export async function format1StateFiles(table: Storage): Promise<string[]> {
   return (await table.list(STATE_FOLDER))
-    .filter((name) => /^\d+\.json$/.test(name))
+    .filter((name) => /^[1-9]\d*\.json$/.test(name))
     .map((name) => `${STATE_FOLDER}/${name}`);
 }
 
@@ -102,6 +132,17 @@ export async function retireFormat1State(table: Storage): Promise<void> {
     const state = (await readJson<object>(table, path))?.value;
     if (state?.format === 1) await table.put(path, JSON.stringify({ ...state, format: FORMAT }));
   }
+}
+
+/**
+ * The mw of format 1 restores or loads a table before it reads a release. It stops only at a build
+ * state of a newer format, so a table that has no state gets one.
+ * @returns The `txn` actions to add to the commit that follows `newest`.
+ */
+export async function guardAgainstFormat1(table: Storage, newest: Snapshot | undefined) {
+  if (newest?.transactions.has(APP_ID)) return [];
+  await table.putIfAbsent(statePath(GUARD_STATE), JSON.stringify({ format: FORMAT, digests: {} }));
+  return [{ appId: APP_ID, version: GUARD_STATE }];
 }
 
 /**
