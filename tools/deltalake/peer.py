@@ -1,6 +1,6 @@
-"""Does what a list of requests on standard input asks, with the deltalake package.
+"""Does what each line of standard input asks, with the deltalake package.
 
-It prints one answer a line. Rows are in the form that test/interop.test.ts gives ours.
+It prints one answer a line. Rows are in the form that test/support.ts gives ours.
 """
 
 import datetime
@@ -33,6 +33,8 @@ def plain(value, kind):
 
 
 def answer(action, dir, version=None, filters=None, predicate=None):
+    if action == "version":
+        return DeltaTable(dir).version() if DeltaTable.is_deltatable(dir) else None
     table = DeltaTable(dir, version=version)
     if action == "compact":
         return table.optimize.compact()["numFilesRemoved"]
@@ -42,13 +44,15 @@ def answer(action, dir, version=None, filters=None, predicate=None):
         return table.delete(predicate)["num_deleted_rows"]
     if action == "checkpoint":
         return table.create_checkpoint()
+    if action == "vacuum":
+        return table.vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
     rows = table.to_pyarrow_table(filters=filters and [tuple(each) for each in filters])
     if action == "append":
         return write_deltalake(dir, rows, mode="append")
     return [plain(row, pa.struct(rows.schema)) for row in rows.to_pylist()]
 
 
-for request in json.load(sys.stdin):
-    print(json.dumps(answer(**request)), flush=True)
+for line in sys.stdin:
+    print(json.dumps(answer(**json.loads(line))), flush=True)
 # Under QEMU, the package aborts while the interpreter shuts down.
 os._exit(0)

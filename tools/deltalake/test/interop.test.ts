@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as store from '@mw/partitioned-store';
@@ -7,46 +6,7 @@ import { generateAds } from '@mw/samples';
 import { expect, test } from 'vitest';
 import { everyType, everyValue, oddTexts } from '#testing/delta-rows';
 import { folder } from '#testing/files';
-
-function python(...requests) {
-  const options = { input: JSON.stringify(requests), encoding: 'utf8', maxBuffer: Infinity };
-  const answers = execFileSync('./python.sh', ['peer.py'], options).trim().split('\n');
-  expect(answers).toHaveLength(requests.length);
-  return answers.map((line) => JSON.parse(line));
-}
-
-/** A value as peer.py prints it: integers as text, and floats and bytes in hex. */
-function plain(value, type) {
-  if (value === null || typeof value === 'boolean') return value;
-  if (type.fields)
-    return Object.fromEntries(type.fields.map((f) => [f.name, plain(value[f.name], f.type)]));
-  if (type.keyType)
-    return value.map((e) => ({
-      key: plain(e.key, type.keyType),
-      value: plain(e.value, type.valueType),
-    }));
-  if (type.elementType) return value.map((each) => plain(each, type.elementType));
-  if (type === 'binary') return Buffer.from(value).toString('hex');
-  if (!/float|double/.test(type) || Number.isNaN(value)) return String(value);
-  return Buffer.from(new Float64Array([value]).buffer)
-    .reverse()
-    .toString('hex');
-}
-
-const sorted = (rows) => rows.map((row) => JSON.stringify(row)).sort();
-
-async function ours(table, where?) {
-  const rows = [];
-  for await (const row of store.scan(table, { where }))
-    rows.push(plain(row, { fields: table.columns }));
-  return sorted(rows);
-}
-
-async function expectSameRows(tables) {
-  const answers = python(...tables.map(({ dir, version }) => ({ action: 'read', dir, version })));
-  for (const [n, table] of tables.entries())
-    expect(sorted(answers[n]), `${table.dir} at ${table.version}`).toEqual(await ours(table));
-}
+import { expectSameRows, ours, python } from './support.js';
 
 const filled = async (columns, partitionBy, rows) =>
   store.append(await store.createTable(folder(), { columns, partitionBy }), rows);
@@ -109,7 +69,7 @@ test('we read what it appends, compacts and checkpoints, and it honours our remo
     { action: 'append', version: 1 },
     { action: 'checkpoint' },
   ];
-  python(...tables.flatMap(({ dir }) => steps.map((step) => ({ ...step, dir }))));
+  await python(...tables.flatMap(({ dir }) => steps.map((step) => ({ ...step, dir }))));
   const emptied = [];
   for (const before of tables) {
     removeEntriesBefore(before.dir, 4);
@@ -138,7 +98,10 @@ test('it reads and writes a table whose log a vacuum has cleaned, before and aft
   const inEach = (...steps) =>
     python(...dirs.flatMap((dir) => steps.map((step) => ({ ...step, dir }))));
   await expectSameRows(kept);
-  const answers = inEach({ action: 'history' }, { action: 'delete', predicate: 'n = 987654321' });
+  const answers = await inEach(
+    { action: 'history' },
+    { action: 'delete', predicate: 'n = 987654321' },
+  );
   expect(answers).toEqual([[3, 2], 1, [3, 2], 1]);
 
   for (const dir of dirs) {
@@ -146,7 +109,7 @@ test('it reads and writes a table whose log a vacuum has cleaned, before and aft
     const entry = join(dir, '_delta_log', `${'4'.padStart(20, '0')}.json`);
     expect(readFileSync(entry, 'utf8')).not.toMatch('987654321');
   }
-  inEach({ action: 'append' }, { action: 'checkpoint' });
+  await inEach({ action: 'append' }, { action: 'checkpoint' });
   const tables = await Promise.all(dirs.map((dir) => store.openTable(dir)));
   for (const table of tables) expect(await ours(table)).toHaveLength(4);
   await expectSameRows(tables);
@@ -161,7 +124,7 @@ test('it prunes by our statistics, and we by its own, without losing a row', asy
     ['double', '>=', 0.1 + 0.2],
     ['float', '<=', 1.5],
   ];
-  const answers = python(
+  const answers = await python(
     ...filters.map((each) => ({ action: 'read', dir: table.dir, filters: [each] })),
     { action: 'append', dir: table.dir },
   );
