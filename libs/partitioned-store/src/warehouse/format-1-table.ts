@@ -1,5 +1,7 @@
 /** Tells what format 1 had published of a table from what it had only committed. */
-import { listLog, pathOf, readEntry } from '../log/log.js';
+import { listLog } from '../log/log.js';
+import { readEntry } from '../log/entries.js';
+import { pathOf } from '../log/file-actions.js';
 import { openTable } from '../log/snapshot.js';
 import { APP_ID } from '../log/state.js';
 import type { Storage } from '../storage/storage.js';

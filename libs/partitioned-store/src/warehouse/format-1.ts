@@ -12,7 +12,7 @@ import { FORMAT, missingEntry, readJson } from './stored-json.js';
 import { tableStorage } from './table-names.js';
 import type { TableVersion } from './table-version.js';
 
-export const DROPPED_FOLDER = '_dropped';
+const DROPPED_FOLDER = '_dropped';
 
 /** The id of a state that only makes the mw of format 1 refuse a table. Its own ids start at 1. */
 export const GUARD_STATE = 0;

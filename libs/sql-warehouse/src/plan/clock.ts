@@ -1,5 +1,5 @@
 /** What a model or check used apart from its inputs, and when that makes it stale. */
-import { dayAt, type Volatility } from '@mw/partitioned-store/duckdb';
+import { dayAt, type Volatility } from '@mw/partitioned-store/duckdb/internal';
 import type { CodeModelUse } from '../model/code-model.js';
 
 /** The one instant that all of a build sees. */
