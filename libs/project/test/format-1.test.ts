@@ -82,13 +82,17 @@ test('it opens whole, and reading writes nothing', async () => {
   expect(await versionsOf(project, 'raw.orders')).toEqual([1, 0]);
   const select = ['core.daily', 'core.traffic'];
   expect((await project.check({ select })).ok).toBe(true);
-  expect((await project.verify({ select })).ok).toBe(true);
   await project.overview();
   expect(await project.export('parquet', join(folder(), 'out'))).toHaveLength(
     Object.keys(published).length,
   );
   expect(await project.vacuum({ keep: '0' })).not.toEqual([]);
   expect(stamps()).toEqual(before);
+
+  // It recomputes in `_tmp`, and leaves that folder empty.
+  const files = contents(project.warehouse);
+  expect((await project.verify({ select })).ok).toBe(true);
+  expect(contents(project.warehouse)).toEqual({ ...files, _tmp: '/' });
 });
 
 test('a read with a filter finds text that lies outside the bounds which format 1 logged', async () => {
