@@ -30,8 +30,9 @@ export {
   tableHistory,
   type PublishedCommit,
 } from './warehouse/history.js';
+export { checkNoClash } from './warehouse/other-writers.js';
 export { pendingVersion, type PendingVersion } from './warehouse/pending-version.js';
 export type { Failure, StoredRelease } from './warehouse/release-files.js';
 export { tableNameProblem } from './warehouse/table-names.js';
-export { DATA_FOLDER, stateKey, type TableVersion } from './warehouse/table-version.js';
+export { DATA_FOLDER, stateKey, type StateKey, type TableVersion } from './warehouse/table-version.js';
 export { retryOnConflict, Warehouse } from './warehouse/warehouse.js';

@@ -1,6 +1,6 @@
 /** A whole build: walk the graph, saving a pending version of each table that changes, and release. */
 import type { Cluster } from '@mw/partitioned-store';
-import { retryOnConflict, rowsIn, Warehouse } from '@mw/partitioned-store/internal';
+import { checkNoClash, retryOnConflict, rowsIn, Warehouse } from '@mw/partitioned-store/internal';
 import { orphansOf, readGraph, selectTables } from './model/graph.js';
 import type { LoadOutcome, Selection, SourceLoader, WarehouseOptions } from './options.js';
 import { readClock } from './plan/clock.js';
@@ -132,6 +132,7 @@ async function loadTables(
     const { name } = outcome;
     const found = await (outcome.table ? stored.stateOf(outcome.table) : stored.latest(name));
     const version = found?.version;
+    if (version) checkNoClash(version);
     const table = version?.unsaved
       ? tableState(await warehouse.save(name, version, version))
       : found;

@@ -10,7 +10,7 @@ import { openTable, type Snapshot } from '../log/snapshot.js';
 import type { Storage } from '../storage/storage.js';
 import { sameShape } from '../types/schema.js';
 import { keepFormat1Log, retireFormat1State } from './format-1.js';
-import { foreignCommits, readLogTail, withForeignCommits } from './other-writers.js';
+import { checkNoClash, foreignCommits, readLogTail, withForeignCommits } from './other-writers.js';
 import { VERSION_APP, VERSION_PARAMETER } from './other-writers.js';
 import { readCommits, readRelease, writeCommits } from './release-files.js';
 import type { Commits, StoredRelease } from './release-files.js';
@@ -25,7 +25,7 @@ const RELEASE_APP = 'mw-release';
 const TABLES_AT_ONCE = 8;
 
 /** Errors that trying again can't mend. One table's must not keep the others from being published. */
-const LASTING = ['UNSUPPORTED_FEATURE', 'BAD_LOG', 'BAD_STATE'];
+const LASTING = ['UNSUPPORTED_FEATURE', 'BAD_LOG', 'BAD_STATE', 'WRITERS_CLASH'];
 
 /**
  * Makes a release's Delta commits, and records that it has them.
@@ -36,13 +36,13 @@ export async function finishRelease(
   warehouse: Storage,
   release: StoredRelease,
   known: readonly TableVersion[] = [],
-): Promise<{ commits: Commits; errors: MwError[] }> {
+): Promise<{ commits: Commits; errors: Map<string, MwError> }> {
   const previous = release.number > 1 && (await readRelease(warehouse, release.number - 1));
   const before = (previous && (await readCommits(warehouse, previous))) || {};
   const commits = Object.fromEntries(
     Object.entries(before).filter(([name]) => name in release.tables),
   );
-  const errors: MwError[] = [];
+  const errors = new Map<string, MwError>();
   const isFinished = async () => (await readCommits(warehouse, release)) !== undefined;
 
   const show = async ([name, number]: [string, number]) => {
@@ -61,17 +61,21 @@ export async function finishRelease(
   };
   const limit = pLimit(TABLES_AT_ONCE);
   const outcomes = await Promise.allSettled(
-    Object.entries({ ...release.migrates, ...release.tables }).map((entry) => limit(show, entry)),
+    Object.entries({ ...release.migrates, ...release.tables }).map((entry) =>
+      limit(show, entry).catch((error: unknown) => {
+        if (!(error instanceof MwError && LASTING.includes(error.code))) throw error;
+        errors.set(entry[0], error);
+      }),
+    ),
   );
-  for (const outcome of outcomes) {
-    if (outcome.status === 'fulfilled') continue;
-    const error: unknown = outcome.reason;
-    if (!(error instanceof MwError && LASTING.includes(error.code))) throw error;
-    errors.push(error);
-  }
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   for (const name of release.drops ?? []) await removeLog(warehouse, name, release, isFinished);
-  await writeCommits(warehouse, release.number, commits);
-  return { commits, errors };
+  if (await writeCommits(warehouse, release.number, commits)) return { commits, errors };
+
+  // Another writer finished first. What failed here may have been dropped or vacuumed since.
+  const made = (await readCommits(warehouse, release)) ?? commits;
+  const unmade = [...errors].filter(([name]) => made[name]?.shows !== release.tables[name]);
+  return { commits: made, errors: new Map(unmade) };
 }
 
 interface Showing {
@@ -101,6 +105,7 @@ export async function commitVersion(
       newest && tail
         ? withForeignCommits(version, await foreignCommits(tail, version, newest), newest)
         : version;
+    checkNoClash({ ...version, ...wanted });
     const change = changeTo(wanted, newest);
     if (!change) return shownAt;
     const transactions = [

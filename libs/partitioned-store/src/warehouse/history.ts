@@ -27,7 +27,10 @@ async function* publications(warehouse: Warehouse, name: string) {
   let last = Infinity;
   let { release } = warehouse;
   while (release && name in release.tables) {
-    const delta = (await warehouse.commitsOf(release))[name]?.delta ?? last;
+    const made = (await warehouse.commitsOf(release))[name];
+    // If the release lacks this table's commit, the Delta version is that of an earlier one.
+    const isShown = release.format === 1 || made?.shows === release.tables[name];
+    const delta = made && isShown ? made.delta : last;
     if (delta < last) yield { delta, release };
     last = Math.min(last, delta);
     release =

@@ -50,7 +50,8 @@ export async function readLatest(place: TablePlace): Promise<TableVersion | unde
   const published = release?.tables[name];
   const version = { ...stored, direct: stored.direct === true || published === newest };
   const wasShown = numbers.includes(published ?? 0) ? commits?.[name]?.delta : undefined;
-  if (!log) return { ...version, log: undefined, unsaved: wasShown !== undefined };
+  // Its log has gone, so it must be saved without its place in that log before a new one is begun.
+  if (!log) return { ...version, log: undefined, unsaved: (stored.log ?? wasShown) !== undefined };
   if (log.newest < Math.max(stored.log?.version ?? 0, wasShown ?? 0))
     throw missingEntry(table, log.newest + 1);
 

@@ -1,4 +1,6 @@
 /** Takes what other writers have committed to a table's Delta log into one of our versions. */
+import { resolve } from 'node:path';
+import { MwError } from '../errors.js';
 import { evolutionProblem } from '../log/evolution.js';
 import { entryPath, fileOf, pathOf, readEntry, type Listing } from '../log/log.js';
 import type { DataFile, Snapshot } from '../log/snapshot.js';
@@ -90,11 +92,15 @@ export function withForeignCommits(
 ): Pick<VersionRecord, 'columns' | 'partitionBy' | 'files' | 'clash'> {
   const files = new Map(version.files.map((file) => [file.path, file]));
   const logged = new Map(newest.files.map((file) => [file.path, file]));
+  const unmerged = new Set<string>();
   let { clash } = version;
   for (const { add, remove, dataChange } of commits) {
     const replaced = remove.find((path) => !files.has(path));
-    // Their merged file would bring back rows that we have replaced, and adds none of its own.
-    if (replaced !== undefined && !dataChange) continue;
+    if (replaced !== undefined && !dataChange) {
+      // Their merged file would bring back rows that we have replaced, so its parts stay instead.
+      for (const path of remove) unmerged.add(path);
+      continue;
+    }
     clash ??= replaced;
     for (const path of remove) files.delete(path);
     for (const file of add) files.set(file.path, logged.get(file.path) ?? file);
@@ -106,12 +112,25 @@ export function withForeignCommits(
   // If we have changed the table's columns or partitions, their files are in a shape that is gone.
   const fits = evolutionProblem(newest, merged) === undefined;
   for (const path of files.keys()) {
-    if (own.has(path) || (fits && logged.has(path))) continue;
+    if (own.has(path) || (fits && (logged.has(path) || unmerged.has(path)))) continue;
     files.delete(path);
     clash ??= path;
   }
+  // Of a table that is written elsewhere we change no row, so its log is right as it is.
+  if (clash !== undefined && !version.state && version.owner === undefined)
+    return { columns: newest.columns, partitionBy: newest.partitionBy, files: newest.files };
   const { columns, partitionBy } = fits ? merged : version;
   return { columns, partitionBy, files: [...files.values()], clash };
+}
+
+/** Refuses a version that would lose another writer's rows, or have some twice. */
+export function checkNoClash({ name, dir, clash }: Pick<TableVersion, 'name' | 'dir' | 'clash'>) {
+  if (clash === undefined) return;
+  const problem = `another writer has changed ${name} in a way that can't be combined with a change that was still pending`;
+  throw new MwError('WRITERS_CLASH', problem, {
+    file: resolve(dir, clash),
+    hint: `Its rows are in this file. mw restore ${name} returns to a published version, and the next build reads the files again.`,
+  });
 }
 
 function withNewColumns(ours: Shape, theirs: Shape): Shape {

@@ -53,6 +53,10 @@ export type Commits = Readonly<Record<string, { readonly delta: number; readonly
 
 export const NO_RELEASE: ReleaseContent = { tables: {}, failures: [], held: {}, dropped: {} };
 
+/** Stands for a problem whose text is not stored. */
+const SEE_BUILD = 'see its last build';
+
+const textOf = (release: object) => `${JSON.stringify(release, null, 2)}\n`;
 const releasePath = (number: number) => numberedFile(RELEASE_FOLDER, number);
 const commitsPath = (number: number) => numberedFile(RELEASE_FOLDER, number, 'commits.json');
 
@@ -62,7 +66,7 @@ export async function readRelease(warehouse: Storage, number: number): Promise<S
   if (!file) throw damagedFile(warehouse, path);
   const { failed, ...release } = file.value;
   if (release.format > 1) return { ...release, number };
-  const failures = (failed ?? []).map((table) => ({ table, problem: 'see its last build' }));
+  const failures = (failed ?? []).map((table) => ({ table, problem: SEE_BUILD }));
   const held = Object.fromEntries(failures.map(({ table }) => [table, table]));
   return { ...release, number, failures, held, dropped: {} };
 }
@@ -107,7 +111,7 @@ export async function writeRelease(
   content: ReleaseContent & ReleaseAction,
 ): Promise<StoredRelease> {
   const release = { format: FORMAT, publishedAt: new Date().toISOString(), ...content };
-  if (await warehouse.putIfAbsent(releasePath(number), `${JSON.stringify(release, null, 2)}\n`))
+  if (await warehouse.putIfAbsent(releasePath(number), textOf(release)))
     return { ...release, number };
   throw releaseConflict(warehouse, number);
 }
@@ -130,6 +134,18 @@ export async function readCommits(
   return Object.fromEntries(entries) as Commits;
 }
 
-export async function writeCommits(warehouse: Storage, number: number, tables: Commits) {
-  await warehouse.putIfAbsent(commitsPath(number), JSON.stringify({ format: FORMAT, tables }));
+/** False if another writer has recorded them first. */
+export function writeCommits(warehouse: Storage, number: number, tables: Commits) {
+  return warehouse.putIfAbsent(commitsPath(number), JSON.stringify({ format: FORMAT, tables }));
+}
+
+/** Takes the errors' texts out of the releases before `number`, since they may quote removed values. */
+export async function clearOldProblems(warehouse: Storage, number: number): Promise<void> {
+  for (let old = 1; old < number; old++) {
+    const release = (await readJson<ReleaseContent>(warehouse, releasePath(old)))?.value;
+    if (!release || release.format === 1) continue;
+    if (release.failures.every(({ problem }) => problem === SEE_BUILD)) continue;
+    const failures = release.failures.map((failure) => ({ ...failure, problem: SEE_BUILD }));
+    await warehouse.put(releasePath(old), textOf({ ...release, failures }));
+  }
 }

@@ -5,13 +5,13 @@ import { WEEK_MS } from '../log/protocol.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
 import { findUnfinishedFiles, sweep, totalOf } from '../upkeep/leftovers.js';
 import { vacuum, type Vacuumed, type VacuumOptions } from '../upkeep/vacuum.js';
-import { replacePublished } from './compact.js';
 import { droppedTables, format1RejectFiles, format1StateFiles } from './format-1.js';
-import { RELEASE_FOLDER, releasesSince, type StoredRelease } from './release-files.js';
+import { clearOldProblems, RELEASE_FOLDER } from './release-files.js';
 import { tableFolder, tablesWithFolders } from './table-names.js';
-import { DATA_FOLDER, type TableVersion } from './table-version.js';
-import { listVersions, readVersion, versionPath } from './version-files.js';
-import { retryOnConflict, Warehouse } from './warehouse.js';
+import { DATA_FOLDER } from './table-version.js';
+import { detachVersions, pathsIn, restsOnRemovedData, storeWhole } from './vacuum-chains.js';
+import { findKept, keptVersions, type Kept } from './vacuum-versions.js';
+import { versionPath } from './version-files.js';
 
 /** How to vacuum a warehouse. */
 export type WarehouseVacuumOptions = Pick<VacuumOptions, 'apply' | 'keepMs' | 'signal'>;
@@ -28,14 +28,14 @@ export async function vacuumWarehouse(
   if (!(keepMs >= 0))
     throw new MwError('BAD_OPTION', 'the time to keep must be 0 or more milliseconds');
   if (apply) await storeWhole(place);
-  const warehouse = await (apply ? Warehouse.openToWrite(place) : Warehouse.open(place));
+  const kept = await findKept(place, keepMs, apply);
+  const { warehouse, since, releases } = kept;
   const { storage } = warehouse;
-  const since = Date.now() - keepMs;
-  const releases = await releasesSince(storage, warehouse.release, since);
+  if (apply) await clearOldProblems(storage, releases.at(-1)?.number ?? 0);
 
   const results = [];
   for (const name of await tablesWithFolders(storage)) {
-    const { files, bytes } = await vacuumTable(warehouse, name, releases, options);
+    const { files, bytes } = await vacuumTable(kept, name, options);
     results.push({
       table: name,
       files: files.map((path) => `${tableFolder(name)}/${path}`),
@@ -54,57 +54,24 @@ export async function vacuumWarehouse(
   return results.filter(({ files }) => files.length > 0);
 }
 
-const pathsIn = (json: string) =>
-  Array.from(json.matchAll(/"path":("(?:[^"\\]|\\.)*")/g), ([, path = '']) => path).map(
-    (path) => JSON.parse(path) as string,
-  );
-
-/** Whether a version is stored as a patch to files that tell of data which it no longer has. */
-function restsOnRemovedData({ chain, unsaved }: TableVersion): boolean {
-  if (unsaved ?? chain.length < 2) return false;
-  const [live = [], ...earlier] = chain
-    .map(({ record }) => pathsIn(JSON.stringify(record)))
-    .reverse();
-  const kept = new Set(live);
-  return earlier.some((paths) => paths.some((path) => !kept.has(path)));
-}
-
-/** The statistics of a removed file hold some of its values, so they must be able to go too. */
-function storeWhole(place: string | Storage): Promise<void> {
-  return retryOnConflict(async () => {
-    const warehouse = await Warehouse.openToWrite(place);
-    const replaced: [TableVersion, TableVersion][] = [];
-    try {
-      for (const name of await warehouse.tableNames()) {
-        const latest = await warehouse.latest(name);
-        if (!latest || !restsOnRemovedData(latest)) continue;
-        replaced.push([latest, await warehouse.save(name, latest, latest, { whole: true })]);
-      }
-    } finally {
-      await replacePublished(warehouse, replaced);
-    }
-  });
-}
-
 async function vacuumTable(
-  warehouse: Warehouse,
+  kept: Kept,
   name: string,
-  releases: readonly StoredRelease[],
   options: WarehouseVacuumOptions,
 ): Promise<Vacuumed> {
+  const { warehouse, releases } = kept;
+  const { apply = false } = options;
   const table = warehouse.storageOf(name);
   const stored = await filesIn(table, STATE_FOLDER);
   const latest = await warehouse.latest(name);
-  const kept = await keptVersions(warehouse, name, releases);
+  const versions = (await keptVersions(kept, name)).filter(({ chain }) => chain.length > 0);
 
   // With nothing kept of the past, applying would first store this version whole.
   const replaceable =
-    !options.apply && options.keepMs === 0 && kept.length === 1 && kept.every(restsOnRemovedData);
-  const needed = new Set(
-    kept.flatMap(({ chain }) =>
-      replaceable ? [] : chain.map(({ number }) => versionPath(number)),
-    ),
-  );
+    !apply && options.keepMs === 0 && versions.length === 1 && versions.every(restsOnRemovedData);
+  const published = warehouse.release?.tables[name];
+  const numbers = replaceable ? [] : await detachVersions(table, versions, { apply, published });
+  const needed = new Set([...numbers].map(versionPath));
   const hasMigrated = latest?.chain.length !== 0 && releases.every(({ format }) => format > 1);
   const isOurs = !latest || latest.state !== undefined || latest.owner !== undefined;
   const oldState = new Set(hasMigrated && isOurs ? await format1StateFiles(table) : []);
@@ -127,7 +94,7 @@ async function vacuumTable(
     retired: retired.flat(),
     // The versions are read again, since a build may have saved one and ended meanwhile.
     spare: async () => [
-      ...(await keptVersions(warehouse, name, releases)).flatMap(({ files }) =>
+      ...(await keptVersions(kept, name)).flatMap(({ files }) =>
         files.map(({ path }) => path),
       ),
       ...(await format1RejectFiles(name, (source) => warehouse.latest(source))),
@@ -139,35 +106,6 @@ async function vacuumTable(
   );
   const state = totalOf(await sweep(table, rest, options));
   return { files: [...data.files, ...state.files], bytes: data.bytes + state.bytes };
-}
-
-/** What the releases name, and every version since the published one, as a build may yet publish it. */
-async function keptVersions(
-  warehouse: Warehouse,
-  name: string,
-  releases: readonly StoredRelease[],
-): Promise<TableVersion[]> {
-  const { release } = warehouse;
-  const table = warehouse.storageOf(name);
-  const first = release?.tables[name] ?? (release?.dropped[name] ?? 0) + 1;
-  const named = releases.flatMap(({ format, tables }) => (format > 1 && tables[name]) || []);
-  const versions = [];
-  for (const number of await listVersions(table)) {
-    if (number >= first || named.includes(number))
-      versions.push(await readVersion(table, name, number));
-  }
-  // The log of a table that was dropped since format 1 is elsewhere, and its files are still here.
-  const logs = (await droppedTables(warehouse.storage)).filter((each) => each.name === name);
-  for (const old of logs.some(({ logOnly }) => logOnly) ? releases : [])
-    if (old.format === 1) versions.push(await warehouse.published(name, old).catch(unlessExpired));
-  return versions.filter((version) => version !== undefined);
-}
-
-/** An earlier vacuum may have kept less. */
-function unlessExpired(error: unknown): undefined {
-  if (error instanceof MwError && ['NO_VERSION', 'BAD_STATE'].includes(error.code))
-    return undefined;
-  throw error;
 }
 
 /** The files under a folder, with paths that start with it. */

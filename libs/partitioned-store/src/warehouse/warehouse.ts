@@ -23,6 +23,8 @@ export interface ReleaseChange extends ReleaseAction {
   /** Saved versions to publish. */
   readonly versions?: readonly TableVersion[];
   readonly content?: Partial<ReleaseContent>;
+  /** Write it even if nothing changes, so that builds under way start again from the newest versions. */
+  readonly always?: boolean;
 }
 
 /** A warehouse as of the release that was newest when it was opened. It holds nothing open. */
@@ -138,7 +140,7 @@ export class Warehouse {
    * Writes the next release, unless nothing would change, and then makes its Delta commits. It
    * fails with `CONFLICT`, and publishes nothing, if another writer has released since.
    */
-  async publish({ versions = [], content, ...action }: ReleaseChange): Promise<Warehouse> {
+  async publish({ versions = [], content, always, ...action }: ReleaseChange): Promise<Warehouse> {
     const { tables, failures, held, dropped } = this.release ?? NO_RELEASE;
     const before = { tables, failures, held, dropped };
     const changed = { ...before, ...content };
@@ -149,11 +151,14 @@ export class Warehouse {
         Object.entries(changed.dropped).filter(([name]) => !versions.some((v) => v.name === name)),
       ),
     };
-    if (this.release && !action.drops && !diff(before, next)) return this;
+    if (this.release && !always && !action.drops && !diff(before, next)) return this;
     const number = (this.release?.number ?? 0) + 1;
     const release = await writeRelease(this.storage, number, { ...next, ...action });
     const { commits, errors } = await finishRelease(this.storage, release, versions);
-    const [error] = errors;
+    // A clash is told once here. After that, it fails the builds that select its table.
+    const [error] = [...errors].flatMap(([name, each]) =>
+      each.code === 'WRITERS_CLASH' && tables[name] === next.tables[name] ? [] : each,
+    );
     if (!error) return new Warehouse(this.storage, release, commits);
     const problem = `release ${number} is published, but this table's Delta log lacks it: ${error.problem}`;
     throw restated(error, { ...error.place, problem });

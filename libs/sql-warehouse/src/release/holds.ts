@@ -5,7 +5,7 @@ import {
   type Failure,
   type StoredRelease,
 } from '@mw/partitioned-store/internal';
-import { closure, neededBy, needsOf, type Graph } from '../model/graph.js';
+import { closure, dependsOn, neededBy, needsOf, type Graph } from '../model/graph.js';
 import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
 import { fingerprintInput } from '../plan/state.js';
@@ -25,6 +25,8 @@ interface Changes {
   readonly isChanged: (name: string) => boolean;
   /** Whether a table's newest version rests on the newest version of one that it needs. */
   readonly restsOn: (name: string, need: string) => boolean;
+  /** Whether a range has left some of a table's partitions stale. */
+  readonly isPartial: (name: string) => boolean;
 }
 
 /** @param how.checked False for a dry run, in which no table can be seen to pass. */
@@ -41,7 +43,9 @@ export async function findHolds(
     // A model that was selected without its inputs is no fault of the data.
     if (!error || error.code === 'NOT_BUILT') continue;
     const [problem = ''] = error.problem.split('\n');
-    failures.set(name, { table: name, problem, check: error.code === 'CHECK_FAILED' || undefined });
+    // A model that breaks after it has failed a check has yet to pass that check.
+    const check = error.code === 'CHECK_FAILED' || failures.get(name)?.check;
+    failures.set(name, { table: name, problem, check });
   }
   if (failures.size === 0) return { failures: [], held: {} };
 
@@ -49,8 +53,12 @@ export async function findHolds(
   for (const { name, status, pending } of how.checked ? walked.results : []) {
     const failure = failures.get(name);
     if (!failure || status === 'failed' || status === 'skipped' || pending) continue;
-    // On published inputs it has not met the changes that it failed on, so it can't let them go.
-    const unseen = reachingChanges(graph, changes, name).some((each) => !walked.tables.has(each));
+    // On published inputs, or on those that a range has left stale, it has not met the changes
+    // that it failed on, so it can't let them go.
+    const hasGaps = walked.results.some((each) => each.pending && dependsOn(graph, name, each.name));
+    const unseen = reachingChanges(graph, changes, name).some(
+      (each) => hasGaps || !walked.tables.has(each),
+    );
     if (unseen) failures.set(name, { ...failure, passed: true });
     else failures.delete(name);
   }
@@ -82,9 +90,12 @@ function heldBy(graph: Graph, changes: Changes, failure: Failure, independent: b
 }
 
 /** The changed tables upstream of `name`. A change stops at a table that has taken it in and stayed the same. */
-function reachingChanges(graph: Graph, { isChanged, restsOn }: Changes, name: string): string[] {
+function reachingChanges(graph: Graph, changes: Changes, name: string): string[] {
+  const { isChanged, restsOn, isPartial } = changes;
+  const stopsAt = (each: string, need: string) =>
+    each !== name && !isChanged(each) && !isPartial(each) && restsOn(each, need);
   const reached = closure([name], (each) =>
-    needsOf(graph, each).filter((need) => each === name || isChanged(each) || !restsOn(each, need)),
+    needsOf(graph, each).filter((need) => !stopsAt(each, need)),
   );
   return [...reached].filter((each) => each !== name && isChanged(each));
 }
@@ -92,7 +103,7 @@ function reachingChanges(graph: Graph, { isChanged, restsOn }: Changes, name: st
 async function readChanges(
   graph: Graph,
   stored: StoredTables,
-  { tables }: Walked<TableContents>,
+  { tables, results }: Walked<TableContents>,
 ): Promise<Changes> {
   const newest = new Map<string, TableContents | undefined>();
   const changed = new Set<string>();
@@ -103,11 +114,16 @@ async function readChanges(
     newest.set(name, table);
     if (table && !(published && sameContents(table, published))) changed.add(name);
   }
+  const stateOf = (name: string) => (newest.get(name) as Partial<TableState> | undefined)?.state;
   return {
     isChanged: (name) => changed.has(name),
+    isPartial: (name) =>
+      tables.has(name)
+        ? results.some((each) => each.name === name && each.pending)
+        : stateOf(name)?.pending !== undefined,
     restsOn: (name, need) => {
       if (tables.has(name) && tables.has(need)) return true;
-      const seen = (newest.get(name) as Partial<TableState> | undefined)?.state?.inputs[need];
+      const seen = stateOf(name)?.inputs[need];
       const input = newest.get(need);
       return !!seen && !!input && fingerprintOf(seen) === fingerprintOf(fingerprintInput(input));
     },
