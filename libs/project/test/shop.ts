@@ -1,10 +1,12 @@
 /** A small project for the tests of publishing, and ways to see its warehouse as readers do. */
 import { join } from 'node:path';
-import { findTable, MemoryStorage, openTable, scan, SubStorage } from '@mw/partitioned-store';
+import { findTable, MemoryStorage, openTable, scan } from '@mw/partitioned-store';
 import type { FileSet, MemoryStorageOptions, Storage } from '@mw/partitioned-store';
+import { SubStorage } from '@mw/partitioned-store/internal';
 import * as sql from '@mw/sql-warehouse';
+import { openReleaseView } from '@mw/sql-warehouse/internal';
 import { folder, write } from '#testing/files';
-import { loadersOf } from '../src/feeds.js';
+import { loadersOf } from '../src/sources/loaders.js';
 import { openProject } from '../src/index.js';
 import { readWorkspace } from '../src/workspace.js';
 
@@ -52,7 +54,7 @@ export async function amounts(table: FileSet): Promise<number[]> {
 
 /** Every table, as mw's own readers see it. */
 export async function released(place: string | Storage, options = {}) {
-  const view = await sql.openReleaseView(place, options);
+  const view = await openReleaseView(place, options);
   const tables: Record<string, number[]> = {};
   for (const name of view.names) tables[name] = await amounts(await view.open(name));
   return tables;
