@@ -1,10 +1,12 @@
 import { generateAds } from './ads/generate.js';
 import { generateClickstream } from './clickstream.js';
+import { generateProduct } from './product/generate.js';
 import { generateSparkify } from './sparkify.js';
 
 const GENERATORS = new Map<string, (options: { output: string }) => Promise<unknown>>([
   ['ads', generateAds],
   ['clickstream', generateClickstream],
+  ['product', generateProduct],
   ['sparkify', generateSparkify],
 ]);
 

@@ -12,7 +12,10 @@ export function initCommand(program: Command): void {
     .command('init')
     .description('start a project')
     .argument('<dir>', 'its folder')
-    .option('--template <name>', 'start from a complete warehouse: ads, clickstream or sparkify')
+    .option(
+      '--template <name>',
+      'start from a complete warehouse: ads, clickstream, product or sparkify',
+    )
     .option('--sample', "put made-up data in the template's data/")
     .action(async (dir: string, { template, sample }: Flags, command: Command) => {
       if (sample && template === undefined) command.error('error: --sample needs a --template');

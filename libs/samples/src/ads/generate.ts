@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { writeCsv } from '../csv-file.js';
+import { calendarFrom, checkRange } from '../options.js';
 import { randomFrom, type Random } from '../random.js';
 import { writeDimensions, type DimensionCounts } from './dimensions.js';
 import { factLog, zeroCounts, type FactCounts } from './dirty-data.js';
@@ -45,10 +46,7 @@ const CONVERSION_HEADER = 'conv_id,conv_time,dt,user_id,ad_id,campaign_id,order_
 export async function generateAds({ output, ...given }: AdsOptions): Promise<AdsManifest> {
   const { start = '2026-03-01', days = 7, impressions = 80_000, seed = 42, dirt = true } = given;
   const options = { start, days, impressions, seed, dirt };
-  const dayAt = (offset: number) =>
-    new Date(Date.parse(start) + offset * 86_400_000).toISOString().slice(0, 10);
-  if (Number.isNaN(Date.parse(start)) || dayAt(0) !== start)
-    throw new RangeError(`start must be a day such as 2026-03-01, not ${start}`);
+  const dayAt = calendarFrom(start);
   checkRange('days', days, 1, 10_000);
   checkRange('impressions', impressions, 1, 9_999_999);
   checkRange('seed', seed, 0, Number.MAX_SAFE_INTEGER);
@@ -115,12 +113,6 @@ export async function generateAds({ output, ...given }: AdsOptions): Promise<Ads
   };
   await writeFile(join(output, 'manifest.json'), `${JSON.stringify(manifest, null, 2)}\n`);
   return manifest;
-}
-
-function checkRange(name: string, value: number, min: number, max: number): void {
-  if (!Number.isInteger(value) || value < min || value > max) {
-    throw new RangeError(`${name} must be a whole number from ${min} to ${max}, not ${value}`);
-  }
 }
 
 /**
