@@ -20,7 +20,8 @@ export interface Timing extends Usage {
   readonly seconds: number;
 }
 
-const median = (values: readonly number[]) => {
+/** The middle value, or the mean of the two in the middle. */
+export const median = (values: readonly number[]) => {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;

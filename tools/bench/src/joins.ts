@@ -1,6 +1,7 @@
 /** Joins whose plan depends on the size of each input, as models and in bare DuckDB. */
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { openTable } from '@mw/partitioned-store';
 import { benchmark, printRatio, race } from './harness.js';
 import { duckdb, mw } from './processes.js';
 
@@ -8,7 +9,8 @@ const [rows = 10_000_000, rounds = 5] = process.argv.slice(2).map(Number);
 
 const draw = (salt: number, count: number) => `(hash(range, ${salt}) % ${count})::bigint`;
 const SECONDS = 30 * 86_400;
-const time = (salt: number) => `timestamptz '2026-03-01Z' + to_seconds(${draw(salt, SECONDS)})`;
+const time = (salt: number) =>
+  `timestamptz '2026-03-01 00:00:00Z' + to_seconds(${draw(salt, SECONDS)})`;
 
 const SOURCES = {
   sales: `select *, ts::date as dt from (
@@ -53,10 +55,12 @@ await benchmark(async (dir) => {
   writeFileSync(join(dir, 'mw.yaml'), `sources:\n${declared.join('\n')}\n`);
   mw('build', '-p', dir);
 
-  const views = Object.keys(SOURCES).map((name) => {
-    const files = join(dir, 'warehouse/raw', name, name === 'sales' ? 'dt=*' : '', '*.parquet');
-    return `create view raw.${name} as from read_parquet('${files}');`;
-  });
+  const views: string[] = [];
+  for (const name of Object.keys(SOURCES)) {
+    const source = await openTable(join(dir, 'warehouse/raw', name));
+    const files = source.files.map(({ path }) => `'${join(source.dir, path)}'`).join(', ');
+    views.push(`create view raw.${name} as from read_parquet([${files}]);`);
+  }
   for (const [name, sql] of Object.entries(MODELS)) {
     const table = `joins.${name}`;
     const model = {
