@@ -126,6 +126,8 @@ describe('mistakes', () => {
     ['query x --limit many', 2, 'whole number'],
     ['init x --sample', 2, 'needs a --template'],
     ['init x --template clicksteam', 2, 'Did you mean clickstream?'],
+    ['generate product -o x --impressions 5', 2, 'are for ads'],
+    ['generate ads -o x --events 500', 2, 'is for product'],
     ['add none.csv --table raw.t', 1, 'no file matches none.csv'],
     ['build -p elsewhere', 1, 'no mw.yaml in'],
   ])('mw %s', (line, status, message) => {

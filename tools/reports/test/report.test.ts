@@ -40,6 +40,21 @@ test.each([
       'monthly_trends',
     ],
   ],
+  [
+    'product',
+    'marts.active_users_28d',
+    'days -27 to 0',
+    [
+      'overview',
+      'active_users',
+      'retention',
+      'funnel',
+      'attribution',
+      'mrr_movements',
+      'revenue_to_date',
+      'value_by_campaign',
+    ],
+  ],
   ['sparkify', 'star.songplays', 'is not partitioned', ['overview', 'plays_by_hour', 'top_songs']],
 ])(
   'the %s report has its charts, and its lineage leads to %s',

@@ -6,7 +6,7 @@ export const DAY = 86_400;
 /** Returns a function that writes a time in ISO 8601. It is several times as fast as `Date`. */
 export function timeFormat(dayAt: (day: number) => string): (time: number) => string {
   const dates: string[] = [];
-  const clocks: string[] = new Array<string>(DAY);
+  const clocks = new Array<string>(DAY);
   return (time) => {
     const day = Math.floor(time / DAY);
     const second = time - day * DAY;

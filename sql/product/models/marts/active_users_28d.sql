@@ -1,5 +1,5 @@
 /*---
-description: One row per day, with the users who were active on it or in the 27 days before
+description: One row per day with an event, if any user was active on it or in the 27 days before
 partition: dt
 grain: [dt]
 ---*/
