@@ -4,7 +4,7 @@ import { cancel, reviewPlan, type Customer, type Period, type Plan } from './sub
 import { DAY } from './time.js';
 
 /** Someone who has signed up. */
-export interface User extends Customer {
+interface User extends Customer {
   /** The number that they had as a visitor. */
   readonly visitor: number;
   readonly country: string;
