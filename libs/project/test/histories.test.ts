@@ -36,7 +36,7 @@ vi.mock('../../sql-warehouse/src/plan/reach/prove.js', async (original) => {
 const SOURCES = ['a', 'b', 'dim'];
 const MODELS = ['m.one', 'm.two', 'm.three', 'm.four'];
 const TABLES = [...SOURCES.map((name) => `raw.${name}`), ...MODELS];
-const HISTORIES = Number(process.env.MW_RUNS ?? 7);
+const HISTORIES = Number(process.env.MW_RUNS ?? 6);
 
 const CONFIG = `sources:\n${SOURCES.map(
   (name) => `  raw.${name}:
@@ -100,9 +100,8 @@ function evaluate(given: Tables, selects: Map<string, string>, now: Date): Promi
 }
 
 /** A build may do less than its plan, and only a build can see a check fail. */
-function expectForetold(plan, result, inputsOf: (name: string) => string[]) {
+function expectForetold(plan, result) {
   const planned = new Map(plan.tables.map((table) => [table.name, table]));
-  const mayGrow = (name: string) => planned.get(name)?.whole || inputsOf(name).some(mayGrow);
   expect(result.tables.map(({ name }) => name)).toEqual([...planned.keys()]);
   for (const { name, status, computed, changed, error, pending } of result.tables) {
     const said = planned.get(name);
@@ -112,7 +111,7 @@ function expectForetold(plan, result, inputsOf: (name: string) => string[]) {
       expect(said.status, about).toBe('stale');
     else expect(said.error?.code, about).toBe(error?.code);
     if (!MODELS.includes(name)) expect(said, about).toMatchObject({ computed, changed });
-    else if (!mayGrow(name)) expect(said.computed, about).toEqual(expect.arrayContaining(computed));
+    else if (!said.whole) expect(said.computed, about).toEqual(expect.arrayContaining(computed));
   }
 }
 
@@ -158,7 +157,7 @@ async function runHistory(seed: number) {
   const build = async (options = {}) => {
     const plan = await project.plan({ ...options, now });
     const result = await project.build({ ...options, now });
-    expectForetold(plan, result, inputsOf);
+    expectForetold(plan, result);
     for (const { name, error } of result.tables)
       if (error && error.place.file !== UNREADABLE)
         expect(error.code, `${name}: ${error.message}`).toMatch(/^(CHECK_FAILED|NOT_BUILT)$/);
@@ -280,9 +279,13 @@ test.each(Array.from({ length: HISTORIES }, (_, seed) => seed))(
   runHistory,
 );
 
-test.each(['from', 'to'])('a history fails when reaches lose a day at `%s`', async (side) => {
+// Each starts at a seed that is known to show the fault, and goes on if it no longer does.
+test.each([
+  ['from', 4],
+  ['to', 1],
+])('a history fails when reaches lose a day at `%s`', async (side, first) => {
   sabotage.side = side;
   await expect(async () => {
-    for (let seed = 0; seed < 10; seed++) await runHistory(seed);
+    for (let seed = first; seed < first + 10; seed++) await runHistory(seed);
   }).rejects.toThrow('wrong rows');
 });

@@ -63,6 +63,8 @@ export interface LoaderOptions {
 export interface TableContents {
   readonly shape: Shape;
   readonly content: Content;
+  /** Set by a dry run, for a table that may gain partitions which can't be named beforehand. */
+  readonly mayGrow?: boolean;
 }
 
 /** What a loader did, or would do, to one of its tables. */

@@ -28,7 +28,7 @@ export interface InputReach {
 export interface PlannedTable extends TableResult {
   readonly file?: string;
   readonly reach?: readonly InputReach[];
-  /** Set when the whole table is computed, so that it may gain partitions beyond `computed`. */
+  /** Set when the whole table or a whole range is computed, so that it may gain partitions beyond `computed`. */
   readonly whole?: boolean;
   /** Set for SQL whose reach on every input is `all`. A cluster runs it as one task. */
   readonly oneTask?: boolean;
@@ -119,7 +119,7 @@ async function foresee(
     return { table: current, result: { ...about, status, reason, ...pending } };
   }
   const { shape } = stale.binding;
-  const { scope, keys, reason } = stale.work;
+  const { scope, keys, mayGrow, reason } = stale.work;
   const content = new Map(current && sameShape(current.shape, shape) ? current.content : []);
   // No digest looks like this, so whatever reads these partitions finds them changed.
   for (const key of keys) content.set(key, 'to be computed');
@@ -128,11 +128,11 @@ async function foresee(
     status: 'stale',
     computed: shownKeys(shape, keys),
     reason,
-    ...(scope === 'all' && { whole: true }),
+    ...((scope === 'all' || mayGrow) && { whole: true }),
     ...(!model.code && !isDivisible(stale.binding) && { oneTask: true }),
     ...pending,
   };
-  return { result, table: { shape, content } };
+  return { result, table: { shape, content, mayGrow } };
 }
 
 function describe(input: string, reach: Reach): InputReach {

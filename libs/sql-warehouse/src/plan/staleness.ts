@@ -25,6 +25,8 @@ export interface Work {
   readonly scope: Scope;
   /** The partitions in `scope` that can be named beforehand. */
   readonly keys: readonly PartitionKey[];
+  /** Whether `scope` may have others. */
+  readonly mayGrow?: boolean;
   /** What stays stale. */
   readonly pending: Scope;
   readonly reason: string;
@@ -59,6 +61,7 @@ export function findDifferences(
     const keys = changedPartitions(new Map(seen.content), input.content);
     if (keys.length > 0)
       differences.push({ input: name, keys, reason: `${name} changed${on(input, keys)}` });
+    if (input.mayGrow) differences.push({ scope: 'all', reason: `${name} may gain partitions` });
   }
   const edited = changedPartitions(new Map(state.content), current.content);
   if (edited.length > 0) {
@@ -107,6 +110,7 @@ export function planWork(
   return {
     scope: inside,
     keys: isEmpty(inside) ? [] : named(inside),
+    mayGrow: !possible && (inside === 'all' || inside.spans.length > 0),
     pending: outside,
     reason: reasons.join('; '),
   };
@@ -127,6 +131,7 @@ function possibleKeys(
   { origins }: Binding,
   inputs: ReadonlyMap<string, TableContents>,
 ): PartitionKey[] | undefined {
+  if (origins?.some(({ table }) => inputs.get(table)?.mayGrow)) return undefined;
   return origins?.flatMap(({ table, map }) =>
     [...(inputs.get(table)?.content.keys() ?? [])].map((key) =>
       key === null || map.length === 0 ? key : dayText(apply(map, dayNumber(key))),
