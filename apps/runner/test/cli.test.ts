@@ -85,7 +85,11 @@ describe('a project of its own', () => {
     const { status, stdout, stderr } = mw(dir, 'build');
     expect(status).toBe(1);
     expect(stderr).toMatch(/models\/core\/orders.sql:3: .*unique[^]*2026-03-09 │ +1 /);
-    expect(stdout).toMatch('Held back: raw.orders, core.orders, core.ranked. core.orders failed');
+    expect(stdout).toMatch('\nThe failure of core.orders holds back raw.orders, core.ranked.\n');
+    expect(stdout).not.toMatch('unique');
+    expect(mw(dir, 'build', '--select', 'raw.orders').stdout).toMatch(
+      'The earlier failure of core.orders holds back raw.orders. mw plan shows the error.',
+    );
     const count = (...flags) =>
       mw(dir, 'query', 'select count(*) n from raw.orders', '-f', 'csv', ...flags).stdout;
     expect([count(), count('--draft')]).toEqual(['n\n2\n', 'n\n3\n']);

@@ -20,6 +20,8 @@ export interface TableResult {
   readonly pending?: boolean;
   /** Set when a failure keeps readers from seeing this table's changes. It names the failure. */
   readonly held?: string;
+  /** With `held`: the table whose failure that is. */
+  readonly heldBy?: string;
   readonly notes?: readonly string[];
   /** The checks that some rows failed, including warnings. */
   readonly checks?: readonly CheckResult[];

@@ -93,6 +93,19 @@ function tally(tables: readonly TableResult[]): string {
 const orphanLines = (orphans: readonly string[]) =>
   orphans.map((name) => `No source or model makes ${name} any more. mw drop ${name} removes it.`);
 
+/** For each failure, the other tables that it holds back. Its own error was printed as it happened. */
+function holdLines(tables: readonly TableResult[]): string[] {
+  return [...new Set(tables.flatMap(({ heldBy }) => heldBy ?? []))].flatMap((cause) => {
+    const failedNow = tables.some(({ name, status }) => name === cause && status === 'failed');
+    const names = tables
+      .filter(({ name, heldBy }) => heldBy === cause && !(failedNow && name === cause))
+      .map(({ name }) => name);
+    if (names.length === 0) return [];
+    const line = `The ${failedNow ? '' : 'earlier '}failure of ${cause} holds back ${names.join(', ')}.`;
+    return failedNow ? line : `${line} mw plan shows the error.`;
+  });
+}
+
 export function buildSummary(
   { tables, release, withheld, orphans }: BuildResult,
   ms: number,
@@ -101,11 +114,8 @@ export function buildSummary(
     return 'Nothing to build. Declare a source with mw add, or write models/<layer>/<name>.sql.';
   const lines = [
     `${tally(tables) || 'No tables'} in ${durationText(ms)}. Readers see release ${release}.`,
+    ...holdLines(tables),
   ];
-  for (const cause of new Set(tables.flatMap(({ held }) => held ?? []))) {
-    const names = tables.filter(({ held }) => held === cause).map(({ name }) => name);
-    lines.push(visible(`Held back: ${names.join(', ')}. ${cause}`));
-  }
   if (withheld.length > 0) lines.push('mw query --draft reads the changes that are held back.');
   if (tables.some(({ pending }) => pending))
     lines.push('Stale partitions outside the range are left for a later build.');
@@ -121,7 +131,8 @@ export function planText({ tables, orphans }: Plan, onSpark: boolean): string {
       computed[0] === '*'
         ? 'the whole table'
         : `${counted(computed.length, 'partition')}: ${describeKeys(computed)}`;
-    const named = whole && computed.length === 0 ? 'every partition' : count;
+    const all = pending ? 'every partition in the range' : 'every partition';
+    const named = whole && computed.length === 0 ? all : count;
     const lines = [
       ...(computed.length > 0 || whole
         ? [`computes ${named}${pending ? ', and leaves others stale' : ''}`]

@@ -55,7 +55,9 @@ export async function findHolds(
     if (!failure || status === 'failed' || status === 'skipped' || pending) continue;
     // On published inputs, or on those that a range has left stale, it has not met the changes
     // that it failed on, so it can't let them go.
-    const hasGaps = walked.results.some((each) => each.pending && dependsOn(graph, name, each.name));
+    const hasGaps = walked.results.some(
+      (each) => each.pending && dependsOn(graph, name, each.name),
+    );
     const unseen = reachingChanges(graph, changes, name).some(
       (each) => hasGaps || !walked.tables.has(each),
     );
@@ -152,7 +154,7 @@ export function withHolds<Result extends TableResult>(
   held: Holds['held'],
 ): Result[] {
   return results.map((result) => {
-    const blamed = held[result.name];
-    return blamed === undefined ? result : { ...result, held: holdCause(failures, blamed) };
+    const heldBy = held[result.name];
+    return heldBy === undefined ? result : { ...result, held: holdCause(failures, heldBy), heldBy };
   });
 }
