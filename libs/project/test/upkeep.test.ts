@@ -212,7 +212,7 @@ describe('export', () => {
     expect(new Set((await read('core/odd')).map(({ p }) => p))).toEqual(new Set(oddTexts));
     await expect(project.export('parquet', out)).rejects.toThrow('something here already');
     await expect(project.export('parquet', project.warehouse, { force: true })).rejects.toThrow(
-      'apart from',
+      'must not be inside the warehouse',
     );
   });
 });

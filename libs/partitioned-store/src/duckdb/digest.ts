@@ -10,10 +10,13 @@ import { sqlType } from './types.js';
 /** A decimal of more digits than this is a 128-bit integer in DuckDB. */
 const NARROW_DIGITS = 18;
 
-const isWideDecimal = ({ type }: Column) =>
-  typeof type === 'string' &&
-  type.startsWith('decimal') &&
-  decimalParts(type).precision > NARROW_DIGITS;
+/** A value of up to this many digits is below 2^64, so its upper half holds only its sign. */
+const HALF_DIGITS = 19;
+
+const digitsOf = ({ type }: Column) =>
+  typeof type === 'string' && type.startsWith('decimal') ? decimalParts(type).precision : 0;
+
+const isWideDecimal = (column: Column) => digitsOf(column) > HALF_DIGITS;
 
 const markOf = ({ columns }: FileSet) => (columns.some(isWideDecimal) ? WIDE_MARK : '');
 
@@ -70,7 +73,7 @@ export function rowHash(columns: readonly Column[]): string {
 
 function isLarge({ name, type }: Column): string {
   const { scale } = decimalParts(type as string);
-  const limit = `${literal(decimalText(10n ** BigInt(NARROW_DIGITS), scale))}::${sqlType(type)}`;
+  const limit = `${literal(decimalText(10n ** BigInt(HALF_DIGITS), scale))}::${sqlType(type)}`;
   return `abs(${identifier(name)}) >= ${limit}`;
 }
 
@@ -90,5 +93,5 @@ function hashedParts(column: Column): string[] {
   if (type === 'binary') return textParts(`hex(${value})`);
   if (type === 'double' || type === 'float') return [value, `signbit(${value})`];
   // Both halves of -1 are equal, as are those of 0.
-  return isWideDecimal(column) ? [value, `sign(${value})`] : [value];
+  return digitsOf(column) > NARROW_DIGITS ? [value, `sign(${value})`] : [value];
 }

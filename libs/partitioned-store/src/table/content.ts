@@ -9,7 +9,7 @@ export type FileDigests = Readonly<Record<string, string>>;
 export type Content = ReadonlyMap<PartitionKey, string>;
 
 /**
- * Ends each file digest of a table with decimals of over 18 digits. Format 1 first hashed those in
+ * Ends each file digest of a table with decimals of over 19 digits. Format 1 first hashed those in
  * a way that confused some large values, so there a digest with no mark is computed again.
  */
 export const WIDE_MARK = ':wide';
