@@ -101,8 +101,29 @@ test('a read with a filter finds text that lies outside the bounds which format 
     await step(project);
     const rows = [];
     const options = { columns: ['city'], where: { city: 'zurich' } };
+    const logged = await openTable(tableDir(project.warehouse, 'raw.visits'));
     for await (const row of project.read('raw.visits', options)) rows.push(row);
-    expect(rows).toEqual([{ city: 'zurich' }]);
+    for await (const row of scan(logged, options)) rows.push(row);
+    expect(rows).toEqual([{ city: 'zurich' }, { city: 'zurich' }]);
+  }
+});
+
+test('every table, old or new, names a build state that the old mw refuses as too new', async () => {
+  const project = await open();
+  allowLargeOrders(project);
+  write(project.dir, { 'models/marts/fresh.sql': 'select 1 as n' });
+  const steps = [
+    () => project.build({ now: WRITTEN }),
+    () => project.compact(),
+    () => project.vacuum({ keep: '0', apply: true }),
+  ];
+  for (const step of steps) {
+    await step();
+    for (const name of [...Object.keys(draft), 'marts.fresh']) {
+      const table = await openTable(tableDir(project.warehouse, name));
+      const state = join(table.dir, `_mw/${table.transactions.get('mw')}.json`);
+      expect(JSON.parse(readFileSync(state, 'utf8')).format, name).toBe(2);
+    }
   }
 });
 

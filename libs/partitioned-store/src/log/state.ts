@@ -20,6 +20,15 @@ const FORMAT = 1;
 
 export const STATE_FOLDER = '_mw';
 
+/** The id of a state that only makes the mw of format 1 refuse a table. Real ids start at 1. */
+export const GUARD_STATE = 0;
+
+/** The id of a table's build state, if it has one. */
+export function stateId(table: Pick<Snapshot, 'transactions'> | undefined): number | undefined {
+  const id = table?.transactions.get(APP_ID);
+  return id === GUARD_STATE ? undefined : id;
+}
+
 /** The formats that this version of mw reads. */
 const READABLE_FORMATS: readonly unknown[] = [1, 2];
 
@@ -35,14 +44,14 @@ export interface BuildState {
 
 /** The state that was committed with a table on a disk, if any. */
 export function readState(table: Snapshot | undefined): BuildState | undefined {
-  const id = table?.transactions.get(APP_ID);
+  const id = stateId(table);
   if (!table || id === undefined) return undefined;
   return readStored(join(table.dir, statePath(id))) as BuildState;
 }
 
 /** Like {@link readState}, for a table in any storage. */
 export async function loadState(table: Snapshot | undefined): Promise<BuildState | undefined> {
-  const id = table?.transactions.get(APP_ID);
+  const id = stateId(table);
   if (!table || id === undefined) return undefined;
   return (await loadStored(storageOfTable(table), statePath(id))) as BuildState;
 }

@@ -3,6 +3,7 @@ import { MwError } from '../errors.js';
 import { physicalName } from '../log/column-mapping.js';
 import type { DataFile, FileSet } from '../log/file-set.js';
 import { decodeStatistics, safeRange, type Range, type Recorded } from '../log/statistics.js';
+import { withoutTextBounds } from '../log/text-bounds.js';
 import { compare, parserOf, valueError, type Scalar } from '../types/scalar.js';
 import {
   columnNamed,
@@ -134,7 +135,7 @@ export function mayPass(
 }
 
 export function passingFiles(table: FileSet, predicate: Predicate): DataFile[] {
-  return table.files.filter((file) => {
+  return withoutTextBounds(table).filter((file) => {
     let recorded: ReturnType<typeof decodeStatistics> | undefined;
     return mayPass(predicate, table, file, (column) =>
       (recorded ??= decodeStatistics(file.stats))(physicalName(column)),

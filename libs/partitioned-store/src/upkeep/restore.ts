@@ -1,7 +1,7 @@
 import { commit } from '../log/commit.js';
 import type { DataFile, Snapshot } from '../log/file-set.js';
 import { openTable, type At } from '../log/snapshot.js';
-import { APP_ID, commitWithState, loadState } from '../log/state.js';
+import { commitWithState, loadState, stateId } from '../log/state.js';
 import { storageOfTable } from '../storage/disk.js';
 import { checkStored } from '../table/data-file.js';
 
@@ -37,7 +37,6 @@ async function returnTo(table: Snapshot, past: Snapshot): Promise<Snapshot> {
     parameters: { version: String(past.version) },
     restores: past,
   };
-  const state =
-    (await loadState(past)) ?? (table.transactions.has(APP_ID) ? { digests: {} } : undefined);
+  const state = (await loadState(past)) ?? (stateId(table) ? { digests: {} } : undefined);
   return state ? commitWithState(table, change, state) : commit(table, change);
 }

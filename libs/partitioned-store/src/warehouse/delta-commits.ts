@@ -9,7 +9,7 @@ import { listLog } from '../log/log.js';
 import { openTable, type Snapshot } from '../log/snapshot.js';
 import type { Storage } from '../storage/storage.js';
 import { sameShape } from '../types/schema.js';
-import { keepFormat1Log, retireFormat1State } from './format-1.js';
+import { guardAgainstFormat1, keepFormat1Log, retireFormat1State } from './format-1.js';
 import { checkNoClash, foreignCommits, readLogTail, withForeignCommits } from './other-writers.js';
 import { VERSION_APP, VERSION_PARAMETER } from './other-writers.js';
 import { readCommits, readRelease, writeCommits } from './release-files.js';
@@ -111,6 +111,7 @@ export async function commitVersion(
     const transactions = [
       { appId: VERSION_APP, version: version.number },
       ...(release ? [{ appId: RELEASE_APP, version: release.number }] : []),
+      ...((version.state ?? version.owner) ? await guardAgainstFormat1(table, newest) : []),
     ];
     const parameters = {
       [VERSION_PARAMETER]: String(version.number),

@@ -4,8 +4,10 @@
  */
 import { MwError } from '../errors.js';
 import { listLog } from '../log/log.js';
-import { openTable, type DataFile, type Snapshot } from '../log/snapshot.js';
-import { APP_ID, loadState, STATE_FOLDER, statePath, type BuildState } from '../log/state.js';
+import { findTable, openTable, type Snapshot } from '../log/snapshot.js';
+import { APP_ID, GUARD_STATE, loadState, STATE_FOLDER, stateId, statePath } from '../log/state.js';
+import type { BuildState } from '../log/state.js';
+import { withoutTextBounds } from '../log/text-bounds.js';
 import { SubStorage, type Storage } from '../storage/storage.js';
 import { readRelease, type StoredRelease } from './release-files.js';
 import { FORMAT, missingEntry, readJson } from './stored-json.js';
@@ -14,22 +16,21 @@ import type { TableVersion } from './table-version.js';
 
 const DROPPED_FOLDER = '_dropped';
 
-/** The id of a state that only makes the mw of format 1 refuse a table. Its own ids start at 1. */
-export const GUARD_STATE = 0;
+/** A build state that says nothing, and that the mw of format 1 refuses as too new. */
+const REFUSED_STATE = JSON.stringify({ format: FORMAT, digests: {} });
 
 /** A Delta version as an unsaved version of ours, with any build state that format 1 gave it. */
 export async function versionFromLog(name: string, snapshot: Snapshot): Promise<TableVersion> {
   const { digests, source, model }: BuildState = (await loadState(snapshot)) ?? { digests: {} };
-  const { dir, columns, partitionBy, files, version, transactions } = snapshot;
+  const { dir, columns, partitionBy, version } = snapshot;
   const hasMaker = source !== undefined || model !== undefined;
-  const hasState = (transactions.get(APP_ID) ?? GUARD_STATE) !== GUARD_STATE;
-  const isRejects = !hasMaker && hasState && name.endsWith('_rejects');
+  const isRejects = !hasMaker && stateId(snapshot) !== undefined && name.endsWith('_rejects');
   return {
     name,
     dir,
     columns,
     partitionBy,
-    files: hasMaker || isRejects ? withoutTextBounds(snapshot) : files,
+    files: withoutTextBounds(snapshot),
     digests,
     state: hasMaker ? { source, model } : undefined,
     owner: isRejects ? name.slice(0, -'_rejects'.length) : undefined,
@@ -39,24 +40,6 @@ export async function versionFromLog(name: string, snapshot: Snapshot): Promise<
     unsaved: true,
     chain: [],
   };
-}
-
-/** A text in JSON, with the text that is its value if it is a key. */
-const TEXT_OR_PAIR = /("(?:[^"\\]|\\.)*")(:"(?:[^"\\]|\\.)*")?/g;
-
-/**
- * Format 1 logged wrong bounds for a column in which some text starts with U+FEFF, and nothing shows
- * which columns those are. Its files are those that have no tags.
- */
-function withoutTextBounds({ columns, files }: Snapshot): readonly DataFile[] {
-  const texts = columns.filter(({ type }) => type === 'string');
-  const keys = new Set(texts.map(({ name }) => JSON.stringify(name)));
-  // The JSON is edited as text, because 64-bit bounds don't fit a JavaScript number.
-  const clear = (all: string, key: string, bound?: string) =>
-    bound !== undefined && keys.has(key) ? `${key}:null` : all;
-  return files.map((file) =>
-    file.tags ? file : { ...file, stats: file.stats?.replace(TEXT_OR_PAIR, clear) },
-  );
 }
 
 /**
@@ -135,13 +118,25 @@ export async function retireFormat1State(table: Storage): Promise<void> {
 }
 
 /**
+ * The files of build state that a vacuum may remove once no release of format 1 is kept. The one
+ * that the Delta log still names must stay, so with `apply` it is emptied.
+ */
+export async function expireFormat1State(table: Storage, apply: boolean): Promise<string[]> {
+  const paths = await format1StateFiles(table);
+  const id = paths.length > 0 ? stateId(await findTable(table)) : undefined;
+  const named = id === undefined ? undefined : statePath(id);
+  if (apply && named) await table.put(named, REFUSED_STATE);
+  return paths.filter((path) => path !== named);
+}
+
+/**
  * The mw of format 1 restores or loads a table before it reads a release. It stops only at a build
  * state of a newer format, so a table that has no state gets one.
  * @returns The `txn` actions to add to the commit that follows `newest`.
  */
 export async function guardAgainstFormat1(table: Storage, newest: Snapshot | undefined) {
   if (newest?.transactions.has(APP_ID)) return [];
-  await table.putIfAbsent(statePath(GUARD_STATE), JSON.stringify({ format: FORMAT, digests: {} }));
+  await table.putIfAbsent(statePath(GUARD_STATE), REFUSED_STATE);
   return [{ appId: APP_ID, version: GUARD_STATE }];
 }
 

@@ -1,11 +1,11 @@
 /** Removes from a warehouse what no kept release and no pending version needs. */
 import { MwError } from '../errors.js';
-import { STATE_FOLDER } from '../log/state.js';
+import { GUARD_STATE, STATE_FOLDER, statePath } from '../log/state.js';
 import { WEEK_MS } from '../log/protocol.js';
 import type { Storage, StoredFile } from '../storage/storage.js';
 import { findUnfinishedFiles, sweep, totalOf } from '../upkeep/leftovers.js';
 import { vacuum, type Vacuumed, type VacuumOptions } from '../upkeep/vacuum.js';
-import { droppedTables, format1RejectFiles, format1StateFiles } from './format-1.js';
+import { droppedTables, expireFormat1State, format1RejectFiles } from './format-1.js';
 import { clearOldProblems, RELEASE_FOLDER } from './release-files.js';
 import { tableFolder, tablesWithFolders } from './table-names.js';
 import { DATA_FOLDER } from './table-version.js';
@@ -74,7 +74,8 @@ async function vacuumTable(
   const needed = new Set([...numbers].map(versionPath));
   const hasMigrated = latest?.chain.length !== 0 && releases.every(({ format }) => format > 1);
   const isOurs = !latest || latest.state !== undefined || latest.owner !== undefined;
-  const oldState = new Set(hasMigrated && isOurs ? await format1StateFiles(table) : []);
+  const oldState = new Set(hasMigrated && isOurs ? await expireFormat1State(table, apply) : []);
+  if (!latest) oldState.add(statePath(GUARD_STATE));
   const expired = stored
     .filter(({ path }) =>
       /versions\/\d+\.json$/.test(path) ? !needed.has(path) : oldState.has(path),
@@ -94,9 +95,7 @@ async function vacuumTable(
     retired: retired.flat(),
     // The versions are read again, since a build may have saved one and ended meanwhile.
     spare: async () => [
-      ...(await keptVersions(kept, name)).flatMap(({ files }) =>
-        files.map(({ path }) => path),
-      ),
+      ...(await keptVersions(kept, name)).flatMap(({ files }) => files.map(({ path }) => path)),
       ...(await format1RejectFiles(name, (source) => warehouse.latest(source))),
     ],
   });
