@@ -127,6 +127,7 @@ function useTypes(project) {
 function useManual(app) {
   followPage(app, 'README.md');
   followPage(app, 'docs/recipes.md');
+  followPage(app, 'docs/sources.md');
   useTypes(followPage(app, 'docs/tutorial.md'));
   try {
     run('.', 'tools/spark/cluster.sh', 'local');
