@@ -6,7 +6,14 @@ export {
   type InferredColumn,
 } from './infer/infer.js';
 export { loadSource, previewSource } from './load.js';
-export type { LoadedTable, LoadOptions, LoadPreview, LoadResult, LoadSummary, TableContents } from './load.js';
+export type {
+  LoadedTable,
+  LoadOptions,
+  LoadPreview,
+  LoadResult,
+  LoadSummary,
+  TableContents,
+} from './load.js';
 export { loadRecords, type RecordsOptions } from './records.js';
 export { TooManyRejects, type Reject } from './table/rejects.js';
 export type { FileOutcome } from './table/outcomes.js';

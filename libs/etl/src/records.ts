@@ -46,7 +46,7 @@ async function* encodeRecords(
   file: string,
 ): AsyncGenerator<string | Uint8Array> {
   let block = '';
-let line = 0;
+  let line = 0;
   for await (const record of records as AsyncIterable<unknown>) {
     line++;
     if (record instanceof Uint8Array || typeof record === 'string') yield record;

@@ -1,8 +1,10 @@
+import { text as streamText } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
+import { unpack } from '@mw/partitioned-store/files/internal';
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from '@zip.js/zip.js';
 import { describe, expect, test } from 'vitest';
 import { startS3 } from '#testing/s3';
-import { unpack } from '../src/files/unpack.js';
+import { readBytes } from '../src/files/read.js';
 import { loaded, sourceWith } from './support.js';
 
 const ab = { columns: { a: 'integer', b: 'text' } };
@@ -47,12 +49,33 @@ describe('zstd', () => {
     expect(loaded(ab, csv.subarray(0, -lost))).rejects.toThrow('the zstd data is cut short'),
   );
 
+  test('with any one bit changed gives an error, or else the right bytes', async () => {
+    // Written by the zstd command, with a checksum.
+    const packed = Buffer.from(
+      'KLUv/WR6Af0EAIJIFBagNYUOUXSfEyVUsc3avbeUlvI69AwBT29nX5denfr0dvZx4cWJDy8nHxdenPbsbu5t2bVp' +
+        'z+4m4Q0WwVUTPXM7+bYQh8E4CAAQAwFHIRtFIScggKPSA8c4xmMcwzGO8RjHcIxjOMYxHOMYx3iMYzjGMT7GyGOI' +
+        'PEbIY4A8xsdjeDxGx2NwPMbGY2gcgxu4wQ3c4AZucINxg3CRCawRth8=',
+      'base64',
+    );
+    const rows = Array.from({ length: 40 }, (_, n) => `${n},row number ${n % 7}\n`);
+    const text = `a,b\n${rows.join('')}`;
+    const read = (bytes: Buffer) => streamText(unpack([bytes], 'zstd', { chunkSize: 64 }));
+    expect(await read(packed)).toBe(text);
+    for (let bit = 0; bit < packed.length * 8; bit++) {
+      const damaged = Buffer.from(packed);
+      damaged[bit >> 3] ^= 1 << (bit & 7);
+      expect([text, 'BAD_FILE']).toContain(await read(damaged).catch(({ code }) => code));
+    }
+    packed[packed.length - 1] ^= 1;
+    await expect(loaded(ab, packed)).rejects.toThrow('its checksum does not match');
+  });
+
   test('is refused soon after it passes the limit', async () => {
     const huge = zstd(Array(1_000_000).fill([0x78, 1 << 17]));
+    const location = sourceWith({}, { 'a.zst': huge }).path('a.zst');
     let size = 0;
     const read = async () => {
-      const pieces = Array.from({ length: 4 }, (_, n) => huge.subarray(n << 20, (n + 1) << 20));
-      for await (const chunk of unpack(pieces, 'zstd', 'a.zst')) size += chunk.length;
+      for await (const chunk of readBytes({ path: 'a.zst', location })) size += chunk.length;
     };
     await expect(read()).rejects.toThrow('a.zst: over the limit of 200 times its size');
     expect(size).toBeLessThanOrEqual(250_000_000);

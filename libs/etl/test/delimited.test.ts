@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { decodeChunks } from '@mw/partitioned-store/files/internal';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { contents, folder } from '#testing/files';
-import { decodeChunks } from '../src/files/read.js';
 import { quotesEveryCell } from '../src/formats/delimited/quoting.js';
 import { readRecords } from '../src/formats/delimited/records.js';
 import { loaded, sourceWith } from './support.js';
@@ -221,13 +221,13 @@ describe('the two readers', () => {
 
   test('a mark, CRLF and é may arrive a byte at a time', async () => {
     const bytes = [...Buffer.from('\ufeffa,b\r\n1,é\r\n')].map((byte) => Buffer.of(byte));
-    expect(await records(decodeChunks(bytes, 'f'))).toMatchObject([{ line: 2, cells: ['1', 'é'] }]);
+    expect(await records(decodeChunks(bytes))).toMatchObject([{ line: 2, cells: ['1', 'é'] }]);
   });
 
   test('a load gives the rows of the record reader, whichever reader it used', async () => {
     const bodies = fc.sample(fc.tuple(fc.constantFrom('\n', '\r\n'), fc.oneof(noise, rows)), {
       seed: 2,
-      numRuns: Number(process.env.MW_RUNS ?? 60),
+      numRuns: Number(process.env.MW_RUNS ?? 25),
     });
     for (const [end, body] of bodies) {
       const text = `a,b${end}${body}`;

@@ -145,7 +145,7 @@ test.skipIf(!realData)("loads Spark's tables", async () => {
   const of = (name: string) =>
     sourceWith({ format: 'delta', files: join(realData, 'delta', name) });
   const deletes = of('basic-with-inserts-deletes-checkpoint');
-const typed = of('data-reader-partition-values');
+  const typed = of('data-reader-partition-values');
   await deletes.load();
   expect(await deletes.query('select count(*), max(id) from t')).toEqual([['41', '65']]);
   await typed.load({}, { timezone: 'Asia/Tokyo' });

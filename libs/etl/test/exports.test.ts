@@ -39,7 +39,7 @@ describe.skipIf(!realData)('an export, inferred and loaded', () => {
     ['no-header', 'count(*), sum(column_3)', ['3', '32.49']],
     [
       'access-log',
-      'count(*), min(column_2), sum(column_12)',
+      'count(*), min(time), sum(sent_bytes)',
       ['4', '2026-03-01T10:00:01.000001Z', '1464'],
     ],
     [

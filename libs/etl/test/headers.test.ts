@@ -121,6 +121,27 @@ describe('logs', () => {
     );
   });
 
+  test("an AWS load balancer's log has named, typed columns, old or new", async () => {
+    const time = '2026-05-04T08:00:00.250000Z';
+    const later = `- - arn:group "Root=1" "shop.test" "-" 3 ${time} "waf,forward" "-" "-" "10.0.0.9:80" "200" "-" "-" TID_1`;
+    const log = [
+      String.raw`h2 ${time} app/shop/1 2001:db8::7:4100 10.0.0.9:80 0.001 1.500 0.000 200 200 40 900 "GET https://shop.test:443/a?b=1,2 HTTP/2.0" "Bot \"x\" (a, b)" ${later} "-" 7`,
+      `${time} classic 198.51.100.7:4200 - -1 -1 -1 503 - 0 0 "- - - " "-" - -`,
+    ];
+    const source = await added({ 'lb.log': `${log.join('\n')}\n` });
+    expect(source.declared).toMatchObject({ format: 'elb-log', columns: { time: 'timestamp' } });
+    const columns = `type, client, client_port, target, target_processing_time, target_status_code,
+      method, url, user_agent, matched_rule_priority, conn_trace_id, extra`;
+    const rows = await source.query(`select ${columns} from t order by _row`);
+    expect(rows.map((row) => row.map(String).join('|'))).toEqual([
+      'h2|2001:db8::7|4100|10.0.0.9|1.500000|200|GET|https://shop.test:443/a?b=1,2|Bot "x" (a, b)|3|TID_1|"-" 7',
+      `null|198.51.100.7|4200${'|null'.repeat(9)}`,
+    ]);
+    await expect(loaded({ format: 'elb-log' }, log[0].split('Bot')[0])).rejects.toThrow(
+      'a.csv:1: this is not a line of an access log',
+    );
+  });
+
   test.each(['2026-05-04T08:00:00Z', '[04/May/2026:08:00:00 +0000]'])(
     'fields between spaces, with the time as %s',
     async (time) => {

@@ -110,13 +110,13 @@ test('a Delta table is read only through its log', async () => {
   await lake.load();
   const source = sourceWith({});
   renameSync(lake.warehouse, `${source.root}/lake`);
-  for (const files of ['lake', 'lake/raw/t/*.parquet', '**/*.parquet'])
+  for (const files of ['lake', 'lake/raw/t/*.parquet', 'lake/raw/t/_data', '**/*.parquet'])
     await expect(source.load({ files })).rejects.toThrow('lake/raw/t: this is a Delta table');
   // Files that are named one by one are read, and naming their table later takes deleted rows out.
-  const parts = readdirSync(`${source.root}/lake/raw/t`).filter((name) =>
+  const parts = readdirSync(`${source.root}/lake/raw/t/_data`).filter((name) =>
     name.endsWith('.parquet'),
   );
-  await source.load({ files: parts.map((name) => `lake/raw/t/${name}`) });
+  await source.load({ files: parts.map((name) => `lake/raw/t/_data/${name}`) });
   expect(await source.query('select n from t order by n')).toEqual([['1'], ['2']]);
   await source.load({ files: ['lake', 'lake/raw/t'] });
   expect(await source.query('select n from t')).toEqual([['2']]);

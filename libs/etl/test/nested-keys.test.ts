@@ -84,7 +84,8 @@ describe('a key that its struct lacks', () => {
     source.put({ 'd.jsonl': lines({ id: 5, cart: { voucherCode: 'X' } }) });
     await source.load();
     const after = await findTable(tableDir(source.warehouse, 'raw.t'));
-    expect(after.files).toEqual(expect.arrayContaining(before.files));
+    const paths = ({ files: stored }) => stored.map(({ path }) => path);
+    expect(paths(after)).toEqual(expect.arrayContaining(paths(before)));
   });
 
   test('comes and goes with a corrected file, as in a clean load', async () => {

@@ -92,25 +92,54 @@ describe('a timestamp in nanoseconds, in UTC', () => {
   });
 });
 
-test.each(['timestamp', 'timestamp_ns'])(
-  'a %s that the clocks pass twice follows the order of the rows',
-  async (type) => {
-    const source = sourceWith({ columns: { at: 'timestamp' } }, { '.keep': '' });
-    const times = ['00:50', '01:10', '01:50', '01:10', '01:50', '02:10'].map(
-      (time) => `'2026-11-01 ${time}'`,
-    );
+describe('a timestamp with no zone', () => {
+  async function load(columns: object, value: string, times: string[], day = '2026-11-01') {
+    const source = sourceWith({ columns }, { '.keep': '' });
+    const list = times.map((time) => `'${day} ${time}'`).join();
     await writeParquet(
       source.path('a.parquet'),
-      `select unnest([${times.join()}])::${type} as "at"`,
+      `select ${value} as "at" from unnest([${list}]) as list(t)`,
     );
     await source.load({}, NEW_YORK);
-    expect((await source.query()).flat()).toEqual(
+    return (await source.query()).flat();
+  }
+
+  test.each([
+    ['timestamp', { at: 'timestamp' }],
+    ['timestamp_ns', { at: 'timestamp' }],
+    ['timestamp', {}],
+    ['timestamp_ns', {}],
+  ])('that comes twice follows the order of the rows: %s as %j', async (type, columns) => {
+    const times = ['00:50', '01:10', '01:50', '01:10', '01:50', '02:10'];
+    expect(await load(columns, `t::${type}`, times)).toEqual(
       ['04:50', '05:10', '05:50', '06:10', '06:50', '07:10'].map(
         (time) => `2026-11-01T${time}:00Z`,
       ),
     );
-  },
-);
+  });
+
+  test.each([
+    ['t::timestamp', { at: 'timestamp' }],
+    ['t::timestamp', {}],
+    ['[{t: t::timestamp}]', {}],
+    ['[t::timestamp]', { at: 'timestamp[]' }],
+  ])(
+    'stops the load if no order tells, or the clocks skipped it: %s as %j',
+    async (value, columns) => {
+      await expect(load(columns, value, ['01:10'])).rejects.toThrow(/came twice.*repeated_time/);
+      await expect(load(columns, value, ['02:30'], '2026-03-08')).rejects.toThrow(
+        /skipped|no such time/,
+      );
+    },
+  );
+
+  test('inside a list takes the instant that repeated_time names', async () => {
+    const at = { type: 'timestamp[]', repeated_time: 'earlier' };
+    expect(await load({ at }, '[t::timestamp, null]', ['01:10'])).toEqual([
+      ['2026-11-01T05:10:00Z', null],
+    ]);
+  });
+});
 
 test('a map with no values is named as the cause', async () => {
   const bytes = new ByteWriter();

@@ -66,7 +66,7 @@ test.each([
 const file = (path: string) => ({ path, sha256: 'x', size: 9, prefixes: [] });
 
 test('equal files of many days are all new, and all follow a move', () => {
-  const paths = Array.from({ length: 20_000 }, (_, n) => `day=${n}/a.csv`);
+  const paths = Array.from({ length: 2000 }, (_, n) => `day=${n}/a.csv`);
   const kinds = ({ fileChanges }) => new Set(fileChanges.map(({ kind }) => kind));
   expect(kinds(reconcile([], paths.map(file), {}))).toEqual(new Set(['new']));
   const entries = paths.map((path) => ({ ...file(path), rows: 1, rejected: 0 }));

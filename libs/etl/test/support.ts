@@ -1,10 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findTable, tableDir } from '@mw/partitioned-store';
-import { withEngine } from '@mw/partitioned-store/duckdb';
+import { Engine } from '@mw/partitioned-store/duckdb';
 import { literal } from '@mw/partitioned-store/duckdb/internal';
+import { afterAll } from 'vitest';
 import { folder, write } from '#testing/files';
 import { loadSource } from '../src/index.js';
+
+let engine: Promise<Engine> | undefined;
+
+/** Opening DuckDB costs more than most queries here, so a file's tests share one for their own SQL. */
+const inSession = async (work) => (await (engine ??= Engine.open({}))).session(work);
+
+afterAll(async () => {
+  await (await engine)?.close();
+  engine = undefined;
+});
 
 /** A source `raw.t` over the folder `data`, which starts with these files. */
 export function sourceWith(declaration, files = {}, root = folder(), table = 'raw.t') {
@@ -27,20 +38,18 @@ export function sourceWith(declaration, files = {}, root = folder(), table = 'ra
     load: (keys = {}, more = {}) => loadSource(options(more, keys)),
     /** Rows as lists of texts. */
     async query(sql = 'select * exclude (_file, _row) from t order by _file, _row') {
-      return withEngine({}, (engine) =>
-        engine.session(async (session) => {
-          for (const [view, name] of Object.entries({ t: table, rejects: `${table}_rejects` })) {
-            const stored = await findTable(tableDir(warehouse, name));
-            if (stored) await session.expose(view, stored);
-          }
-          const rows = await session.rows(sql);
-          return rows.map((row) =>
-            Object.values(row).map((v) =>
-              typeof v === 'bigint' || typeof v === 'number' ? String(v) : v,
-            ),
-          );
-        }),
-      );
+      return inSession(async (session) => {
+        for (const [view, name] of Object.entries({ t: table, rejects: `${table}_rejects` })) {
+          const stored = await findTable(tableDir(warehouse, name));
+          if (stored) await session.expose(view, stored);
+        }
+        const rows = await session.rows(sql);
+        return rows.map((row) =>
+          Object.values(row).map((v) =>
+            typeof v === 'bigint' || typeof v === 'number' ? String(v) : v,
+          ),
+        );
+      });
     },
   };
 }
@@ -48,9 +57,7 @@ export function sourceWith(declaration, files = {}, root = folder(), table = 'ra
 /** The bytes of a Parquet file with the rows of a query. */
 export async function parquetOf(sql: string): Promise<Buffer> {
   const file = join(folder(), 'rows.parquet');
-  await withEngine({}, (engine) =>
-    engine.session((session) => session.run(`copy (${sql}) to ${literal(file)}`)),
-  );
+  await inSession((session) => session.run(`copy (${sql}) to ${literal(file)}`));
   return readFileSync(file);
 }
 

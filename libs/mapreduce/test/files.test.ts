@@ -21,16 +21,19 @@ test("writers' side files are left out of a folder and of a glob", async () => {
   expect(named.pairs).toEqual([['no', 1]]);
 });
 
-test("a table's files are not read without its log", async () => {
-  const job = jobWith('{ map: (row) => [0, row] }', {
-    't/_delta_log/00000000000000000000.json': '',
-    't/dt=1/a.parquet': '',
-  });
-  for (const input of ['in', 'in/t/*/*.parquet'])
-    await expect(job.run({ input: job.path(input) })).rejects.toThrow(
-      "Name the table's own folder",
-    );
-});
+test.each(['dt=1', '_data/dt=1'])(
+  "a table's files in %s are not read without its log",
+  async (folder) => {
+    const job = jobWith('{ map: (row) => [0, row] }', {
+      't/_delta_log/00000000000000000000.json': '',
+      [`t/${folder}/a.parquet`]: '',
+    });
+    for (const input of ['in', 'in/t/**/*.parquet', 'in/t/*.parquet'])
+      await expect(job.run({ input: job.path(input) })).rejects.toThrow(
+        "Name the table's own folder",
+      );
+  },
+);
 
 test.each([
   [

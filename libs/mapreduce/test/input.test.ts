@@ -74,7 +74,7 @@ describe('text', () => {
   test('CSV gives named text, and JSON Lines exact numbers', async () => {
     const job = jobWith(ROWS(`columns: ['b', '__proto__'],`), {
       'a.csv': '__proto__;b;c\r\n007;;x\r\n\r\n',
-      'b.jsonl': '{"id": 9007199254740993, "x": [0.1, 12345678901234567.89]}\n\n{"n": 1}',
+      'b.jsonl': '{"id": 1, "id": 9007199254740993, "x": [0.1, 12345678901234567.89]}\n\n{"n": 1}',
     });
     expect(JSON.stringify(await rowsOf(job))).toBe(
       '[{"b":null,"__proto__":"007"},{"id":"9007199254740993n","x":[0.1,"12345678901234567.89"]},{"n":1}]',
@@ -86,7 +86,7 @@ describe('text', () => {
     ['a.csv', 'a,b\n1,2\n3,"4\n', /row 2 .*a quote is out of place/],
     ['a.jsonl', '{}\n{"a":\n', /row 2 of .*a.jsonl: not JSON/],
     ['a.txt', Buffer.from([0x61, 0xe9, 0x0a]), /a.txt: the file is not UTF-8/],
-    ['a.txt.gz', gzipSync('abc').subarray(0, 15), /a.txt.gz: unexpected end/],
+    ['a.txt.gz', gzipSync('abc').subarray(0, 15), /a.txt.gz: the gzip data is cut short/],
     ['a.parquet', 'PAR1 no', /a.parquet: cannot read this as Parquet/],
   ])('a bad %s is named', (name, content, message) =>
     expect(jobWith(ROWS(), { [name]: content }).run()).rejects.toThrow(message),

@@ -14,7 +14,6 @@ export { countRows } from './log/statistics.js';
 export { storageOf } from './storage/disk.js';
 export { makeFolder } from './storage/durable.js';
 export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
-export { isSideFile } from './storage/side-files.js';
 export { SubStorage } from './storage/storage.js';
 export { makeWorkFolder, thisWriter, writeFor } from './storage/writer.js';
 export { changedPartitions, contentOf, rowsIn, type Content } from './table/content.js';
@@ -34,5 +33,10 @@ export { checkNoClash } from './warehouse/other-writers.js';
 export { pendingVersion, type PendingVersion } from './warehouse/pending-version.js';
 export type { Failure, StoredRelease } from './warehouse/release-files.js';
 export { tableNameProblem } from './warehouse/table-names.js';
-export { DATA_FOLDER, stateKey, type StateKey, type TableVersion } from './warehouse/table-version.js';
+export {
+  DATA_FOLDER,
+  stateKey,
+  type StateKey,
+  type TableVersion,
+} from './warehouse/table-version.js';
 export { retryOnConflict, Warehouse } from './warehouse/warehouse.js';

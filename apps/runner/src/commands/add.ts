@@ -58,7 +58,17 @@ export function addCommand(program: Command): void {
       new Option(
         '--format <format>',
         "the kind of file (default: by each one's content and name)",
-      ).choices(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta', 'access-log']),
+      ).choices([
+        'csv',
+        'tsv',
+        'json',
+        'jsonl',
+        'parquet',
+        'xlsx',
+        'delta',
+        'access-log',
+        'elb-log',
+      ]),
     )
     .option('--sheet <name>', "a workbook's sheet")
     .option('--endpoint <url>', "for s3://, another server than Amazon's")
@@ -141,7 +151,7 @@ export function addCommand(program: Command): void {
         fresh_within: flags.freshWithin,
       });
 
-      const { rejectsTableName } = await import('@mw/etl');
+      const { rejectsTableName } = await import('@mw/etl/internal');
       const { grid } = await import('../print/grid.js');
       const rows = inferred.columns.map(
         ({ name, header, type, format: pattern, unit, samples, note }) => [

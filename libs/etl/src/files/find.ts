@@ -1,10 +1,9 @@
-import { existsSync, statSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
-import { isSideFile, portableGlob } from '@mw/partitioned-store/internal';
-import { glob } from 'tinyglobby';
+/** Lists a source's files: on a disk, in S3, inside zip archives and in Delta tables. */
+import { relative, resolve, sep } from 'node:path';
+import { isSideFile, listFiles } from '@mw/partitioned-store/files/internal';
 import { deltaFiles, isDeltaInput, type DeltaInput } from '../formats/delta.js';
 import type { Source } from '../source/declaration.js';
-import { DELTA_LOG, foldersAboveParquet, insideDeltaTable } from './inside-delta.js';
+import { insideDeltaTable } from './inside-delta.js';
 import type { FileRef } from './read.js';
 import { expandZips } from './zip.js';
 
@@ -40,39 +39,19 @@ export async function findFiles(
   return [...files, ...tables.flatMap(deltaFiles)].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-const slashed = (path: string) => path.replaceAll(sep, '/');
-
 async function listLocal(
   root: string,
   pattern: string,
   { except, tables }: FindOptions,
 ): Promise<FileRef[]> {
-  const fileAt = (location: string) => ({ location, path: slashed(relative(root, location)) });
-  const isBelow = (folder: string | undefined, location: string) =>
-    folder !== undefined && location.startsWith(resolve(folder) + sep);
-
-  // A name that exists is taken as it is, even with brackets in it.
-  const literal = resolve(root, pattern);
-  const stats = statSync(literal, { throwIfNoEntry: false });
-  if (stats?.isFile()) return isBelow(except, literal) ? [] : [fileAt(literal)];
-
-  const from = stats ? { pattern: '**', cwd: literal } : portableGlob(pattern, root);
-  const matches = await glob(from.pattern, {
-    cwd: from.cwd,
-    absolute: true,
-    expandDirectories: false,
-    caseSensitiveMatch: false,
-  });
+  const pathOf = (location: string) => relative(root, location).replaceAll(sep, '/');
+  const warehouse = except === undefined ? [] : [resolve(except)];
   // A table that the source also names is read through its log.
-  const leftOut = [except, ...tables.map(({ table }) => table.dir)];
-  const locations = matches
-    .map((match) => resolve(match))
-    .filter((location) => !leftOut.some((folder) => isBelow(folder, location)))
-    .filter((location) => !isSideFile(slashed(relative(from.cwd, location)), from.pattern));
-
-  const table = foldersAboveParquet(locations.map(slashed)).find((folder) =>
-    existsSync(join(folder, DELTA_LOG)),
-  );
-  if (table !== undefined) throw insideDeltaTable(pattern, fileAt(table).path || '.');
-  return locations.map(fileAt);
+  const leftOut = [...warehouse, ...tables.map(({ table }) => table.dir)];
+  const { names, deltaTable } = await listFiles(pattern, root, leftOut);
+  if (deltaTable !== undefined) throw insideDeltaTable(pattern, pathOf(deltaTable) || '.');
+  return names
+    .map((name) => resolve(root, name))
+    .filter((location) => !warehouse.some((folder) => location.startsWith(folder + sep)))
+    .map((location) => ({ location, path: pathOf(location) }));
 }

@@ -1,25 +1,11 @@
 /** Hive-style folders: `dt=2026-03-01/` gives the column `dt` to every row below it. */
-import { unescape } from 'node:querystring';
+import { keyValueFolders } from '@mw/partitioned-store/files/internal';
 import { distinctNames, headerKey } from '../rows/header-names.js';
 import type { FileRef } from './read.js';
 
-/** A folder's key and value. Writers escape both as URLs do. */
-export const KEY_VALUE = /^([\p{L}_][\p{L}\p{N}_ .%-]*)=(.*)$/su;
-
-const NO_VALUE = ['', '__HIVE_DEFAULT_PARTITION__'];
-
 /** The folders of a path that are written `key=value`, by header key. Of two, the inner one counts. */
 export function folderValues(path: string): Map<string, { key: string; value: string | null }> {
-  const values = new Map<string, { key: string; value: string | null }>();
-  for (const folder of path.includes('=') ? path.split('/').slice(0, -1) : []) {
-    const [key, value = ''] =
-      KEY_VALUE.exec(folder)
-        ?.slice(1)
-        .map((text) => unescape(text)) ?? [];
-    if (key === undefined) continue;
-    values.set(headerKey(key), { key, value: NO_VALUE.includes(value) ? null : value });
-  }
-  return values;
+  return new Map(keyValueFolders(path).map(([key, value]) => [headerKey(key), { key, value }]));
 }
 
 /** A column that folders give, with the type that holds all of its values. */

@@ -3,11 +3,12 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withLocation } from '@mw/partitioned-store/internal';
+import { encodingOf } from '@mw/partitioned-store/files/internal';
 import pLimit from 'p-limit';
 import { hasRoundedNumber } from '../formats/json/rounding.js';
 import type { SourceType } from '../source/column-type.js';
 import type { ContentId } from '../table/ledger.js';
-import { encodingOf, readBytes, type FileRef } from './read.js';
+import { readBytes, type FileRef } from './read.js';
 
 /** What is known of a file only once its bytes have been read. */
 interface Traits {

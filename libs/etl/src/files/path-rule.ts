@@ -1,5 +1,5 @@
 /** What a path says about which file it is: its dates, its `key=value`s and its name. */
-import { KEY_VALUE } from './folder-columns.js';
+import { KEY_VALUE } from '@mw/partitioned-store/files/internal';
 
 export interface PathFacts {
   readonly path: string;

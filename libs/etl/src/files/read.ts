@@ -1,9 +1,17 @@
 /** A file's unpacked bytes, and its text. */
 import { closeSync, createReadStream, openSync, readFileSync, readSync } from 'node:fs';
 import { statSync } from 'node:fs';
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import { MwError, type DataFile, type Snapshot } from '@mw/partitioned-store';
-import { CHUNK, compressionIn, unpack, type Compression } from './unpack.js';
+import type { DataFile, Snapshot } from '@mw/partitioned-store';
+import {
+  compressionIn,
+  decodeChunks,
+  unpack,
+  type Compression,
+} from '@mw/partitioned-store/files/internal';
+import { checkUnpackedSize } from '../limits.js';
+
+/** The size of the pieces that a file is read in. */
+const CHUNK = 1 << 20;
 
 /** A file to read. */
 export interface FileRef {
@@ -47,36 +55,25 @@ export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {
   const chunks: Buffer[] | AsyncIterable<Buffer> = whole
     ? [whole]
     : createReadStream(file.location, { highWaterMark: CHUNK });
-  yield* compression ? unpack(chunks, compression, file.path) : chunks;
-}
-
-/** A byte-order mark outranks `declared`, as it does in every editor. */
-export function encodingOf(start: Uint8Array, declared = 'utf-8'): string {
-  return getBOMEncoding(start) ?? declared;
-}
-
-export function readText(file: FileRef, declared?: string): AsyncGenerator<string> {
-  return decodeChunks(readBytes(file), file.path, declared);
-}
-
-export async function* decodeChunks(
-  chunks: AsyncIterable<Buffer>,
-  file: string,
-  declared?: string,
-): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  const decode = (chunk?: Buffer) => {
-    decoder ??= new TextDecoder(encodingOf(chunk ?? Buffer.alloc(0), declared), { fatal: true });
-    try {
-      return decoder.decode(chunk, { stream: chunk !== undefined });
-    } catch (cause) {
-      throw new MwError('BAD_ENCODING', `the file is not ${decoder.encoding.toUpperCase()} text`, {
-        file,
-        hint: "Set the source's `encoding` (--encoding for mw add), such as windows-1252.",
-        cause,
-      });
+  if (!compression) {
+    yield* chunks;
+    return;
+  }
+  let packed = 0;
+  let unpacked = 0;
+  async function* counted() {
+    for await (const chunk of chunks) {
+      packed += chunk.length;
+      yield chunk;
     }
-  };
-  for await (const chunk of chunks) yield decode(chunk);
-  yield decode();
+  }
+  for await (const chunk of unpack(counted(), compression, { chunkSize: CHUNK, file: file.path })) {
+    checkUnpackedSize((unpacked += chunk.length), packed, file.path);
+    yield chunk;
+  }
+}
+
+export function readText(file: FileRef, encoding?: string): AsyncGenerator<string> {
+  const hint = "Set the source's `encoding` (--encoding for mw add), such as windows-1252.";
+  return decodeChunks(readBytes(file), { encoding, file: file.path, hint });
 }

@@ -7,9 +7,10 @@ import { pipeline } from 'node:stream/promises';
 import { GetObjectCommand, ListObjectsV2Command, paginateListObjectsV2 } from '@aws-sdk/client-s3';
 import { S3Client, type _Object, type S3ClientConfig } from '@aws-sdk/client-s3';
 import { MwError } from '@mw/partitioned-store';
-import { isSideFile, systemCode } from '@mw/partitioned-store/internal';
+import { DELTA_LOG, foldersOfData, isSideFile } from '@mw/partitioned-store/files/internal';
+import { systemCode } from '@mw/partitioned-store/internal';
 import picomatch from 'picomatch';
-import { DELTA_LOG, foldersAboveParquet, insideDeltaTable } from './inside-delta.js';
+import { insideDeltaTable } from './inside-delta.js';
 import type { FileRef } from './read.js';
 
 const ATTEMPTS = 5;
@@ -53,15 +54,13 @@ export async function listObjects(url: string, settings: S3Settings): Promise<Fi
   const prefix = wildcard < 0 ? pattern : pattern.slice(0, wildcard);
   const folder = pattern.replace(/([^/])$/, '$1/');
   const isMatch = wildcard < 0 ? undefined : picomatch(pattern, { nocase: true });
-  const isWanted = (key: string) =>
-    !key.endsWith('/') &&
-    (key === pattern ||
-      ((key.startsWith(folder) || isMatch?.(key) === true) && !isSideFile(key, pattern)));
-
+  const isCovered = (key: string) =>
+    key !== pattern && (key.startsWith(folder) || isMatch?.(key) === true);
   const { signal } = settings;
   const place = { client: await connect(settings), bucket, signal };
   const objects = new Map<string, FileRef>();
   const tables = new Set<string>();
+  const matches: string[] = [];
   try {
     const pages = paginateListObjectsV2(
       { client: place.client },
@@ -73,11 +72,13 @@ export async function listObjects(url: string, settings: S3Settings): Promise<Fi
         const { Key: key = '' } = object;
         const log = `/${key}`.indexOf(`/${DELTA_LOG}/`);
         if (log >= 0) tables.add(key.slice(0, log));
-        if (isWanted(key)) objects.set(key, fileOf(place, object));
+        const isMatched = isCovered(key);
+        if (isMatched) matches.push(key);
+        const isWanted = key === pattern || (isMatched && !isSideFile(key, pattern));
+        if (isWanted && !key.endsWith('/')) objects.set(key, fileOf(place, object));
       }
     }
-    const paths = [...objects.keys()].filter((key) => key !== pattern).map((key) => `/${key}`);
-    for (const above of foldersAboveParquet(paths).map((path) => path.slice(1))) {
+    for (const above of foldersOfData(matches, pattern)) {
       // The listing has shown every log below the prefix, and none above it.
       if (above.startsWith(prefix) ? tables.has(above) : await hasDeltaLog(place, above))
         throw insideDeltaTable(url, `s3://${bucket}/${above}`.slice(0, -1));

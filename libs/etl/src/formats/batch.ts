@@ -53,6 +53,8 @@ export interface Batch {
   readonly json?: boolean;
   /** For a format with types, that of each field. */
   readonly types?: readonly DataType[];
+  /** Typed fields of wall-clock times. Where one came twice, `direct` gives its later instant. */
+  readonly localTimes?: readonly number[];
   /** DuckDB's own reading, where it is sure to be right or to fail. */
   readonly direct?: (files: readonly InspectedFile[], types: FieldTypes) => TextRows | undefined;
   /** Our reading. It is slower, and knows each row's line. */

@@ -3,6 +3,7 @@ import { MwError } from '@mw/partitioned-store';
 import type { InspectedFile } from '../files/inspect.js';
 import { fieldNames } from '../rows/match-header.js';
 import type { Source } from '../source/declaration.js';
+import { isLogFormat } from '../source/log-columns.js';
 import type { Batch, ReadContext } from './batch.js';
 import { delimitedBatches } from './delimited/batches.js';
 import { deltaBatches } from './delta.js';
@@ -33,7 +34,7 @@ function kindOf({ path, delta, opening = '' }: InspectedFile, format: Source['fo
   }
   const named = format ?? /\.(\w+?)(\.gz|\.zst)?$/i.exec(path)?.[1]?.toLowerCase() ?? '';
   if (named === 'parquet' || named === 'xlsx') return named;
-  if (named === 'csv' || named === 'tsv' || named === 'access-log') return 'delimited';
+  if (named === 'csv' || named === 'tsv' || isLogFormat(named)) return 'delimited';
   const looksLikeJson = /^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*["}]/.test(opening);
   return looksLikeJson || /^(json|jsonl|ndjson)$/.test(named) ? 'json' : 'delimited';
 }

@@ -2,7 +2,13 @@
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { typeName } from '@mw/partitioned-store/internal';
-import { declarableType, isTemporal, listOf, structOf, type SourceType } from '../source/column-type.js';
+import {
+  declarableType,
+  isTemporal,
+  listOf,
+  structOf,
+  type SourceType,
+} from '../source/column-type.js';
 import {
   MAX_FIELDS,
   type Evidence,

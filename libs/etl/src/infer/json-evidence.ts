@@ -11,7 +11,11 @@ import { membersOf, partsOfJson, unquote } from '../formats/json/tokens.js';
 import { MAX_FIELDS, noEvidence, type ColumnAt, type Evidence } from './sample.js';
 
 /** Adds a batch of JSON to its columns' evidence, and counts its rows. */
-export async function gatherJson(given: Batch, { session, scratch }: ReadContext, columnAt: ColumnAt) {
+export async function gatherJson(
+  given: Batch,
+  { session, scratch }: ReadContext,
+  columnAt: ColumnAt,
+) {
   const batch = (await given.thorough?.(given.files)) ?? given;
   const columns = batch.header.map(columnAt);
   const types = columns.map(() => 'json' as const);

@@ -5,7 +5,7 @@ import { isNumeric, isTemporal } from '../source/column-type.js';
 import type { DeclaredColumn } from '../source/columns.js';
 import { cellText, fieldTypes, PROBLEM, type RowRules } from './cast-rows.js';
 import { bareText, type Spelling } from './casts/cast.js';
-import { findRepeatedRows, type RepeatedRows } from './casts/repeated-times.js';
+import { findRepeatedRows, moveToEarlier, type RepeatedRows } from './casts/repeated-times.js';
 import { findDateFormats, findDecimalMarks } from './casts/spelling.js';
 import { fillTable } from './work-table.js';
 
@@ -95,11 +95,7 @@ export async function resolveRepeatedTimes(
 ): Promise<void> {
   for (const [index, { name }] of columns.entries()) {
     const { earlier = [], open = [] } = spellings.get(name)?.rows ?? {};
-    if (earlier.length > 0) {
-      await session.run(`update typed set v${mapping.declared.get(name) ?? 0} = make_timestamptz(instant)
-        from (values ${earlier.map((pair) => `(${pair.join(', ')})`).join(', ')}) as moved(n, instant)
-        where typed.rowid = ${firstRowId} + n`);
-    }
+    await moveToEarlier(session, mapping.declared.get(name) ?? 0, earlier, firstRowId);
     if (open.length > 0) {
       await session.run(`update typed set ${PROBLEM} = ${REPEATED_TIME - index}
         where rowid - ${firstRowId} in (select unnest([${open.join(', ')}]))`);

@@ -10,8 +10,8 @@ import { resolveRepeatedTimes, type Spellings } from './file-spelling.js';
 import type { FileRows, Ingest } from './job.js';
 import { matchHeader } from './match-header.js';
 import { stageRows } from './stage.js';
+import { resolveUndeclaredTimes } from './undeclared-times.js';
 import { fillTable } from './work-table.js';
-
 
 export async function ingestFiles(job: Ingest, files: readonly InspectedFile[]): Promise<void> {
   for await (const batch of batchesOf(files, job)) {
@@ -38,6 +38,7 @@ async function ingestBatch(job: Ingest, given: Batch, fileSpellings?: Spellings)
       select: (rows: TextRows) => castSql(rows, rules, spelling),
     };
   });
+  await resolveUndeclaredTimes(session, batch, plan.rules);
   const rowsOfFiles = await session.rows<FileRows>(
     `select file, min(rowid) as "firstRowId", count(*) as rows,
        list(distinct ${PROBLEM}) filter (${PROBLEM} >= 0) as failed
@@ -51,7 +52,8 @@ async function ingestBatch(job: Ingest, given: Batch, fileSpellings?: Spellings)
   for (const fileRows of rowsOfFiles) {
     const file = batch.files[fileRows.file];
     if (!file) continue;
-    const doubtful = fileRows.failed?.some((index) => hasSpellings(columns[index])) && !fileSpellings;
+    const doubtful =
+      fileRows.failed?.some((index) => hasSpellings(columns[index])) && !fileSpellings;
     const spellings =
       doubtful && (await findSpellings(job, only([file]), (each) => rulesFor(job, each)));
     if (spellings) {
@@ -60,7 +62,8 @@ async function ingestBatch(job: Ingest, given: Batch, fileSpellings?: Spellings)
       again.set(key, group);
       group.files.push(file);
     } else {
-      if (fileSpellings) await resolveRepeatedTimes(session, plan.rules, fileSpellings, fileRows.firstRowId);
+      if (fileSpellings)
+        await resolveRepeatedTimes(session, plan.rules, fileSpellings, fileRows.firstRowId);
       settled.set(file, fileRows);
     }
   }

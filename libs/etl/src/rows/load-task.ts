@@ -31,8 +31,8 @@ export async function runLoadTask(
   task: LoadTask,
 ): Promise<LoadTaskResult> {
   const staged = [] as DataFile[];
-const rowCounts = [] as [string, RowCounts][];
-const extras = new Map(task.extras);
+  const rowCounts = [] as [string, RowCounts][];
+  const extras = new Map(task.extras);
   const report: Pick<Ingest, 'onStaged' | 'onCounted'> = {
     onStaged: (files) => staged.push(...files),
     onCounted: ({ path }, counts) => rowCounts.push([path, counts]),
@@ -85,7 +85,8 @@ export async function ingestOnCluster(
       }
       for (const [name, type] of result.extras) extras.set(name, type);
       job.onStaged(result.staged);
-      for (const [path, counts] of result.rowCounts) job.onCounted(byPath.get(path) as InspectedFile, counts);
+      for (const [path, counts] of result.rowCounts)
+        job.onCounted(byPath.get(path) as InspectedFile, counts);
     }
     const failure = outcomes.find(({ error }) => error)?.error;
     if (failure) throw failure;

@@ -83,15 +83,14 @@ export function matchHeader(
   };
 }
 
-/** The fields whose columns have `truncate`, for a reader whose format has timestamps of its own. */
-export function truncatedFields(
+/** The declared column of each field, for a reader whose format has timestamps of its own. */
+export function columnsOfFields(
   header: readonly string[],
   columns: readonly DeclaredColumn[],
-): Set<number> {
+): (DeclaredColumn | undefined)[] {
   const { declared } = matchHeader(header, columns, [], true);
-  return new Set(
-    columns.flatMap(({ name, truncate }) => (truncate ? (declared.get(name) ?? []) : [])),
-  );
+  const byField = new Map(columns.map((column) => [declared.get(column.name), column]));
+  return header.map((_, field) => byField.get(field));
 }
 
 /**

@@ -50,7 +50,8 @@ export async function stageRows(
   );
   for (const [file, { firstRowId, rows }] of rowsOfFiles)
     if (unfinished.has(file)) tests.push(`rowid <> ${firstRowId + rows - 1n}`);
-  const rowsOf = (file: InspectedFile) => Number(rowsOfFiles.get(file)?.rows) - Number(unfinished.has(file));
+  const rowsOf = (file: InspectedFile) =>
+    Number(rowsOfFiles.get(file)?.rows) - Number(unfinished.has(file));
 
   let missing = [...rowsOfFiles.keys()].reduce((total, file) => total + rowsOf(file), 0);
   for (const slice of job.source.partition === undefined
@@ -71,7 +72,7 @@ export async function stageRows(
     else if (endsBadly && modifiedWithin(file, WRITER_PAUSE_MS * 5)) await sleep(WRITER_PAUSE_MS);
 
     const rows = rowsOf(file);
-const rejected = n - Number(heldBack ?? false);
+    const rejected = n - Number(heldBack ?? false);
     const rejects =
       rejected > 0 ? await stageFileRejects(job, batch, rules, file, rejected, rows) : undefined;
     job.onCounted(file, {

@@ -23,7 +23,7 @@ export async function fillTable<F extends Fill>(
   planFor: (batch: Batch) => F,
 ): Promise<{ batch: Batch; plan: F }> {
   let batch = given;
-let plan = planFor(given);
+  let plan = planFor(given);
   const direct = batch.direct?.(batch.files, plan.types);
   if (direct) {
     try {

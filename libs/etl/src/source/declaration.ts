@@ -6,7 +6,7 @@ import * as z from 'zod/mini';
 import { headerKey } from '../rows/header-names.js';
 import { isNumeric, parseType, TYPE_NAMES, type SourceType } from './column-type.js';
 import { parsePath } from './json-path.js';
-import { ACCESS_LOG_COLUMNS } from './log-columns.js';
+import { isLogFormat, LOG_COLUMNS } from './log-columns.js';
 
 /** A column of a source. */
 export interface ColumnDeclaration {
@@ -51,7 +51,8 @@ export interface SourceDeclaration {
   /** Fail when no rows have arrived for this long, such as `36h` or `2 days`. */
   readonly fresh_within?: string;
   /** The default goes by each file's content and name. */
-  readonly format?: 'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet' | 'xlsx' | 'delta' | 'access-log';
+  readonly format?:
+    'csv' | 'tsv' | 'json' | 'jsonl' | 'parquet' | 'xlsx' | 'delta' | 'access-log' | 'elb-log';
   /** Of a workbook. */
   readonly sheet?: string;
   /** For S3: the URL of another server than Amazon's, and the bucket's region. */
@@ -160,7 +161,7 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
     on_duplicate: z.optional(z.enum(['skip', 'load'])),
     fresh_within: z.optional(z.string().check(z.regex(DURATION, 'must be like 36h or 2 days'))),
     format: z.optional(
-      z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta', 'access-log']),
+      z.enum(['csv', 'tsv', 'json', 'jsonl', 'parquet', 'xlsx', 'delta', 'access-log', 'elb-log']),
     ),
     sheet: z.optional(z.pipe(z.union([text, z.number()]), z.transform(String))),
     endpoint: z.optional(
@@ -229,12 +230,12 @@ function* contradictions(source: SourceDeclaration) {
   }
 }
 
-/** An access log has its columns without declaring them. */
+/** A log has its columns without declaring them. */
 function columnsOf({
   format,
   columns,
 }: SourceDeclaration): Record<string, string | ColumnDeclaration> {
-  return { ...(format === 'access-log' && ACCESS_LOG_COLUMNS), ...columns };
+  return { ...(isLogFormat(format) && LOG_COLUMNS[format]), ...columns };
 }
 
 const expand = (column: string | ColumnDeclaration): ColumnDeclaration =>

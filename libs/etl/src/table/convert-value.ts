@@ -3,7 +3,13 @@ import type { DataType } from '@mw/partitioned-store';
 import { identifier, literal, literals, sqlType } from '@mw/partitioned-store/duckdb/internal';
 import { typeName } from '@mw/partitioned-store/internal';
 import { castText, meansNoValue, type Spelling } from '../rows/casts/cast.js';
-import { isNumeric, isTemporal, partsOf, storedType, type SourceType } from '../source/column-type.js';
+import {
+  isNumeric,
+  isTemporal,
+  partsOf,
+  storedType,
+  type SourceType,
+} from '../source/column-type.js';
 
 export interface Converted {
   readonly value: string;

@@ -2,7 +2,12 @@
 import { resolve } from 'node:path';
 import { discard, MwError, type DataFile, type FileSet, type Shape } from '@mw/partitioned-store';
 import { scanSql, stage, type Session } from '@mw/partitioned-store/duckdb';
-import { digestFiles, FILE_NUMBER, identifier, literals } from '@mw/partitioned-store/duckdb/internal';
+import {
+  digestFiles,
+  FILE_NUMBER,
+  identifier,
+  literals,
+} from '@mw/partitioned-store/duckdb/internal';
 import { DATA_FOLDER, pendingVersion } from '@mw/partitioned-store/internal';
 import { FILE_VERSION } from '../source/columns.js';
 import type { Entry, SourceState } from './ledger.js';

@@ -34,7 +34,13 @@ export function sourceStatus(options: SourceOptions | PendingOptions): Promise<S
     const known = new Set(published?.entries.map(({ sha256 }) => sha256));
     const files = ledger.entries.map((entry) => {
       const { path, rows, rejected } = entry;
-      return { path, rows, rejected, gone: missingFiles.has(entry), pending: !known.has(entry.sha256) };
+      return {
+        path,
+        rows,
+        rejected,
+        gone: missingFiles.has(entry),
+        pending: !known.has(entry.sha256),
+      };
     });
     return { files, overdue: overdue(target.source, ledger) };
   });

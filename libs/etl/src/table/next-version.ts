@@ -146,5 +146,10 @@ async function hasUnusedColumn(
 ) {
   const { session } = await target.open();
   const undeclared = table.columns.map(({ name }) => name).filter((name) => extras.has(name));
-  return mayBeUnused(session, undeclared, tableEdits.staying(table, edits), tableEdits.added(table));
+  return mayBeUnused(
+    session,
+    undeclared,
+    tableEdits.staying(table, edits),
+    tableEdits.added(table),
+  );
 }

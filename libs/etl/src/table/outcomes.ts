@@ -68,7 +68,11 @@ export async function recordSteps(work: Work, steps: readonly Step[], results: R
 }
 
 /** A file that was only renamed keeps its rejects, under its new name. */
-async function rowCountsOf(work: Work, step: Step, { rowCounts, rejectsDir }: Results): Promise<RowCounts> {
+async function rowCountsOf(
+  work: Work,
+  step: Step,
+  { rowCounts, rejectsDir }: Results,
+): Promise<RowCounts> {
   const { change, prior, address, read } = step;
   if (read || !address || !prior) return rowCounts.get(change.file.path) ?? NO_ROWS;
   if (!prior.rejects || prior.path === address.path) return prior;

@@ -68,7 +68,17 @@ export async function readSteps(
     await readUnchanged(here.map(fileToRead), target, async (stable) => {
       const files = await withConstants(work, stable, generation);
       const columns = await declareColumns(session, source, files);
-      const job = { session, scratch, source, columns, extras, dir, rejectsDir, onStaged, onCounted };
+      const job = {
+        session,
+        scratch,
+        source,
+        columns,
+        extras,
+        dir,
+        rejectsDir,
+        onStaged,
+        onCounted,
+      };
       await ingest(job, files);
     });
   }
@@ -79,7 +89,9 @@ export async function readSteps(
 
 function fileToRead({ change: { kind, file }, prior }: Step): InspectedFile {
   const isLog = kind === 'grown' || prior?.unfinished === true;
-  return isLog && modifiedWithin(file, UNFINISHED_LINE_WAIT_MS) ? { ...file, writing: 'lately' } : file;
+  return isLog && modifiedWithin(file, UNFINISHED_LINE_WAIT_MS)
+    ? { ...file, writing: 'lately' }
+    : file;
 }
 
 async function withConstants(work: Work, files: readonly InspectedFile[], generation: number) {

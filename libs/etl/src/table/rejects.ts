@@ -75,7 +75,7 @@ export async function* describeRejects(
   { columns, mapping }: RowRules,
 ): AsyncGenerator<Reject> {
   let row = 0;
-let left = problems.size;
+  let left = problems.size;
   for await (const records of batches) {
     for (const { line, raw, cells, fault, field } of records) {
       const problem = problems.get(++row);

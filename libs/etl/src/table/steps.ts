@@ -33,7 +33,10 @@ export function planSteps(
   const keepsAll = source.on_change === 'keep' || given !== undefined;
   const keeps = ({ kind }: FileChange) => kind === 'rewritten' && keepsAll;
   const occupied = new Set(fileChanges.map(({ file }) => file.path));
-  const retained = [...missingFiles, ...fileChanges.filter(keeps).flatMap(({ entry }) => entry ?? [])]
+  const retained = [
+    ...missingFiles,
+    ...fileChanges.filter(keeps).flatMap(({ entry }) => entry ?? []),
+  ]
     .filter((entry) => entry.rows + entry.rejected > 0)
     .map((entry) => (occupied.has(entry.path) ? { ...entry, displaced: true } : entry));
   const nextGeneration = new Map<string, number>();

@@ -1,7 +1,7 @@
 /** Rows of CSV and JSON Lines files. */
 import { MwError } from '@mw/partitioned-store';
 import { didYouMean } from '@mw/partitioned-store/internal';
-import { parse as parseExactly } from 'lossless-json';
+import { parse as parseExactly, type ParseOptions } from 'lossless-json';
 import Papa from 'papaparse';
 import { Decimal } from '../decimal.js';
 import { preview } from '../job/job-error.js';
@@ -114,6 +114,12 @@ function exactNumber(text: string): number | bigint | Decimal {
   return Number.isFinite(number) && Decimal.from(number).compare(decimal) === 0 ? number : decimal;
 }
 
+/** Of a repeated key the last value counts, as in `JSON.parse`. */
+const EXACT: ParseOptions = {
+  parseNumber: exactNumber,
+  onDuplicateKey: ({ newValue }) => newValue,
+};
+
 export async function* readJsonLines(split: Split): AsyncGenerator<unknown[]> {
   for await (const lines of readLines(split)) {
     const rows: unknown[] = [];
@@ -122,7 +128,7 @@ export async function* readJsonLines(split: Split): AsyncGenerator<unknown[]> {
       try {
         // A double holds any 15 digits, so most lines can use the much faster built-in parser.
         const risky = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]+e[+-]?\d{3})/i.test(line);
-        rows.push(risky ? parseExactly(line, null, exactNumber) : JSON.parse(line));
+        rows.push(risky ? parseExactly(line, null, EXACT) : JSON.parse(line));
       } catch (cause) {
         yield rows;
         throw new MwError('BAD_ROW', `not JSON: ${preview(line)}`, { cause });

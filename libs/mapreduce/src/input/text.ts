@@ -1,9 +1,12 @@
 /** Decodes text files, reads their lines, and finds where they can be split. */
 import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
-import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { MwError } from '@mw/partitioned-store';
+import {
+  compressionIn,
+  decodeChunks,
+  encodingOf,
+  unpack,
+} from '@mw/partitioned-store/files/internal';
 import { countText } from '@mw/partitioned-store/text';
 import type { Split } from './split.js';
 
@@ -28,8 +31,6 @@ function bytesAt(path: string, position: number, length: number): Buffer {
   }
 }
 
-const isGzip = (start: Uint8Array) => start[0] === 0x1f && start[1] === 0x8b;
-
 export async function* readText({
   path,
   start,
@@ -40,24 +41,9 @@ export async function* readText({
     end - start <= CHUNK
       ? [bytesAt(path, start, end - start)]
       : createReadStream(path, { start, end: end - 1, highWaterMark: CHUNK });
-  const chunks =
-    start === 0 && isGzip(bytesAt(path, 0, 2))
-      ? pipeline(packed, createGunzip({ chunkSize: CHUNK }), () => undefined)
-      : packed;
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  const decode = (chunk?: Buffer) => {
-    const encoding = (start === 0 && chunk ? getBOMEncoding(chunk) : null) ?? 'utf-8';
-    decoder ??= new TextDecoder(encoding, { fatal: true, ignoreBOM: start > 0 });
-    try {
-      return decoder.decode(chunk, { stream: chunk !== undefined });
-    } catch (cause) {
-      throw new MwError('BAD_ENCODING', `the file is not ${decoder.encoding.toUpperCase()} text`, {
-        cause,
-      });
-    }
-  };
-  for await (const chunk of chunks as AsyncIterable<Buffer>) yield decode(chunk);
-  yield decode();
+  const compression = start === 0 ? compressionIn(bytesAt(path, 0, 4)) : undefined;
+  const chunks = compression ? unpack(packed, compression, { chunkSize: CHUNK }) : packed;
+  yield* decodeChunks(chunks, { midFile: start > 0 });
 }
 
 export async function* readLines(split: Split): AsyncGenerator<string[]> {
@@ -77,12 +63,12 @@ export async function* readLines(split: Split): AsyncGenerator<string[]> {
 }
 
 /**
- * Finds offsets where rows start, about `size` bytes apart. Gzip and UTF-16 files can't be split.
+ * Finds offsets where rows start, about `size` bytes apart. Compressed and UTF-16 files can't be split.
  * @param delimiter Set for CSV, where a line break inside quotes does not end a row.
  */
 export function findCuts({ path, end }: Split, size: number, delimiter?: string): number[] {
   const start = bytesAt(path, 0, 4);
-  if (isGzip(start) || (getBOMEncoding(start) ?? 'utf-8') !== 'utf-8') return [];
+  if (compressionIn(start) || encodingOf(start) !== 'utf-8') return [];
   const cuts: number[] = [];
   const opensAfter = [LINE_FEED, 13, delimiter?.charCodeAt(0), 0xbf];
   let target = size;

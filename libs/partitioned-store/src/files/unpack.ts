@@ -1,21 +1,12 @@
-/** Decompression, within the limit on how far a file may grow. */
+/** Decompression of gzip and zstd. */
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { MwError } from '@mw/partitioned-store';
-import { systemCode } from '@mw/partitioned-store/internal';
-import { Decompress } from 'fzstd';
-import { checkUnpackedSize } from '../limits.js';
+import { MwError, systemCode } from '../errors.js';
 
 /** These are DuckDB's names too. */
 export type Compression = 'gzip' | 'zstd';
 
 type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
-
-/** The size of the pieces that a file is read in. */
-export const CHUNK = 1 << 20;
-
-/** zstd unpacks all that it is given at once, and this much can be 32 MB. */
-const ZSTD_STEP = 1 << 10;
 
 /** The compression that a file's first bytes show. */
 export function compressionIn(start: Buffer): Compression | undefined {
@@ -25,25 +16,15 @@ export function compressionIn(start: Buffer): Compression | undefined {
   return /^(28b52ffd|5.2a4d18)$/.test(magic) ? 'zstd' : undefined;
 }
 
-/** The unpacked bytes of `file`. */
+/** The unpacked bytes, in pieces of about `chunkSize`. Damage may show only after the last one. */
 export async function* unpack(
   packed: Chunks,
   compression: Compression,
-  file: string,
+  { chunkSize, file }: { readonly chunkSize: number; readonly file?: string },
 ): AsyncGenerator<Buffer> {
-  let read = 0;
-  let unpacked = 0;
-  async function* counted() {
-    for await (const chunk of packed) {
-      read += chunk.length;
-      yield chunk;
-    }
-  }
+  const unpacker = compression === 'gzip' ? gunzip : (await import('./zstd.js')).unzstd;
   try {
-    for await (const chunk of compression === 'gzip' ? gunzip(counted()) : unzstd(counted())) {
-      checkUnpackedSize((unpacked += chunk.length), read, file);
-      yield chunk;
-    }
+    yield* unpacker(packed, chunkSize);
   } catch (cause) {
     if (cause instanceof MwError || systemCode(cause)) throw cause;
     const problem = `the ${compression} data is cut short or damaged (${(cause as Error).message})`;
@@ -51,26 +32,7 @@ export async function* unpack(
   }
 }
 
-function gunzip(packed: Chunks): AsyncIterable<Buffer> {
+function gunzip(packed: Chunks, chunkSize: number): AsyncIterable<Buffer> {
   const source = Readable.from(packed, { highWaterMark: 1 });
-  return pipeline(source, createGunzip({ chunkSize: CHUNK }), () => undefined);
-}
-
-async function* unzstd(packed: Chunks): AsyncGenerator<Buffer> {
-  const blocks: Buffer[] = [];
-  let size = 0;
-  const decoder = new Decompress((block) => {
-    blocks.push(Buffer.from(block));
-    size += block.length;
-  });
-  for await (const chunk of packed) {
-    for (let at = 0; at < chunk.length; at += ZSTD_STEP) {
-      decoder.push(chunk.subarray(at, at + ZSTD_STEP));
-      if (size < CHUNK) continue;
-      yield Buffer.concat(blocks.splice(0));
-      size = 0;
-    }
-  }
-  decoder.push(new Uint8Array(), true);
-  if (size > 0) yield Buffer.concat(blocks);
+  return pipeline(source, createGunzip({ chunkSize }), () => undefined);
 }

@@ -15,8 +15,8 @@ import {
   type TextRows,
 } from '../batch.js';
 import { withNestedCells } from '../json/nested.js';
-import { readAccessLog } from './access-log.js';
 import { parseRows, readLayout, type Layout } from './layout.js';
+import { readLog } from './logs.js';
 import { escapesWithBackslash, quotesEveryCell } from './quoting.js';
 import { readRecords } from './records.js';
 
@@ -37,7 +37,7 @@ export async function* delimitedBatches(
     const read = recordReader(layout, reading.source);
     yield {
       ...layout,
-      headerLine: layout.accessLog ? undefined : layout.headerLine,
+      headerLine: layout.log ? undefined : layout.headerLine,
       pointInDoubt,
       files: group,
       direct: (some, types) =>
@@ -52,7 +52,7 @@ async function layoutKey(file: InspectedFile, reading: ReadContext, known: Reado
   const { source } = reading;
   const head = await readLayout(file, source, known);
   if (!head) return undefined;
-  const { delimiter, headerLine, accessLog, extendedLog, settings } = head.layout;
+  const { delimiter, headerLine, log, extendedLog, settings } = head.layout;
   const rows = head.lines.slice(headerLine).join('\n');
   const backslash = source.escape
     ? source.escape === '\\'
@@ -67,11 +67,11 @@ async function layoutKey(file: InspectedFile, reading: ReadContext, known: Reado
     file.plain === true &&
     isUtf8(source.encoding) &&
     headerLine <= 1 &&
-    !(accessLog ?? extendedLog ?? backslash);
+    !(log ?? extendedLog ?? backslash);
   return {
     layout,
     compression: ordinary ? (compressionOf(file) ?? 'none') : undefined,
-    pointInDoubt: isPointInDoubt(rows, layout, reading),
+    pointInDoubt: !log && isPointInDoubt(rows, layout, reading),
   };
 }
 
@@ -100,8 +100,8 @@ function recordReader(layout: Layout, { encoding, escape }: Source) {
   const escapes = new Map<InspectedFile, boolean>();
   return async function* (file: InspectedFile): AsyncGenerator<TextRecord[]> {
     const text = () => readText(file, encoding);
-    if (layout.accessLog) {
-      yield* readAccessLog(text(), file.path);
+    if (layout.log) {
+      yield* readLog(text(), layout.log, file.path);
       return;
     }
     if (escape === undefined && !layout.backslash && !escapes.has(file))

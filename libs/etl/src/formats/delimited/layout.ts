@@ -5,15 +5,15 @@ import { readText, type FileRef } from '../../files/read.js';
 import { LIMITS, overLimit } from '../../limits.js';
 import { headerKey } from '../../rows/header-names.js';
 import type { Source } from '../../source/declaration.js';
-import { ACCESS_LOG_COLUMNS } from '../../source/log-columns.js';
-import { isAccessLogLine } from './access-log.js';
+import { isLogFormat, LOG_COLUMNS, type LogFormat } from '../../source/log-columns.js';
 import { chooseHeader, noMatch, type Header } from './choose-header.js';
 import { likelyHeader, type Row } from './header-rows.js';
+import { logFormatOf } from './logs.js';
 import { BRACKETED_TIME, FIELDS_LINE, type Dialect } from './records.js';
 
 /** How to read a file's rows. */
 export interface Layout extends Header, Dialect {
-  readonly accessLog?: boolean;
+  readonly log?: LogFormat;
 }
 
 /** A layout, and the lines that it was found from. */
@@ -28,14 +28,6 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const HEAD_ROWS = 50;
 /** Comments at the top, up to this many lines, don't count towards {@link HEAD_ROWS}. */
 const COMMENT_LINES = 1000;
-
-const ACCESS_LOG: Layout = {
-  delimiter: ' ',
-  header: Object.keys(ACCESS_LOG_COLUMNS),
-  headerLine: 0,
-  accessLog: true,
-  settings: { format: 'access-log', columns: ACCESS_LOG_COLUMNS },
-};
 
 /**
  * The layout of a file, or undefined if it has no text.
@@ -53,17 +45,22 @@ export async function readLayout(
     throw noMatch(file.path, log.header);
   const layout: Layout | undefined =
     log ?? chooseHeader(file.path, readingsOf(lines, skipped, declared), declared, known);
-  return layout && { layout, lines: layout.accessLog ? [] : lines };
+  return layout && { layout, lines: layout.log ? [] : lines };
 }
 
 /** The layout of a log whose format gives its fields their names. */
 function layoutOfLog(lines: readonly string[], declared: Declared): Layout | undefined {
   const { format, delimiter, header, header_row } = declared;
-  if (format === 'access-log') return ACCESS_LOG;
+  if (isLogFormat(format)) return fixedLayout(format);
   if (header === false || header_row !== undefined) return undefined;
-  const isAccessLog =
-    (format ?? delimiter) === undefined && lines.slice(0, 2).some(isAccessLogLine);
-  return isAccessLog ? ACCESS_LOG : layoutOfFields(lines, declared);
+  const found = (format ?? delimiter) === undefined ? logFormatOf(lines.slice(0, 2)) : undefined;
+  return found ? fixedLayout(found) : layoutOfFields(lines, declared);
+}
+
+function fixedLayout(format: LogFormat): Layout {
+  const columns = LOG_COLUMNS[format];
+  const settings = { format, columns };
+  return { delimiter: ' ', header: Object.keys(columns), headerLine: 0, log: format, settings };
 }
 
 /** The header among the rows of a spreadsheet, or undefined if it has no text. */
@@ -106,7 +103,7 @@ function readingsOf(lines: readonly string[], skipped: number, declared: Declare
   return readings.sort((a, b) => regularity(b) - regularity(a));
 }
 
-/** A load balancer's line has a full time among fields that only spaces separate. */
+/** A log's line has a full time among fields that only spaces separate. */
 function isLogLine(line: string): boolean {
   const bare = line.replace(/"[^"]*"/g, '""');
   const hasTime = /(^| )\d{4}-\d\d-\d\dT[\d:.+Z-]+ /.test(bare) || BRACKETED_TIME.test(bare);

@@ -27,7 +27,7 @@ export async function* readDocuments(
 ): AsyncGenerator<Document[]> {
   let cut: ((text: string, final: boolean) => [Document[], number]) | undefined;
   let text = '';
-let cutAt = 0;
+  let cutAt = 0;
   const drain = (final: boolean) => {
     cut ??= isLines(text, file) ? lineCutter(file) : valueCutter(file);
     const [documents, used] = cut(text, final);
@@ -67,7 +67,7 @@ function valueEnd(text: string, start: number): number {
   let depth = 0;
   for (let mark = marks.exec(text); mark; mark = marks.exec(text)) {
     const char = mark[0];
-const at = mark.index;
+    const at = mark.index;
     if (char === '"') {
       const end = stringEnd(text, at);
       if (end < 0) return -1;
@@ -81,7 +81,7 @@ const at = mark.index;
 
 function valueCutter(file: string) {
   let line = 1;
-let inArray = false;
+  let inArray = false;
   return (text: string, final: boolean): [Document[], number] => {
     const documents: Document[] = [];
     let at = 0;

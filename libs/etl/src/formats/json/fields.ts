@@ -8,7 +8,6 @@ import type { Document } from './documents.js';
 import { cellOf, ShapeMismatch } from './nested.js';
 import { membersOf, partsOfJson, syntaxProblem, TooDeep } from './tokens.js';
 
-
 function valueAtPath(record: string, steps: readonly string[]): string {
   return steps.reduce((token, step) => {
     if (token.startsWith('[')) return partsOfJson(token)[Number(step)] ?? 'null';
@@ -100,7 +99,8 @@ export function recordOf(
       cells[(field = each)] = cellOf(valueAtPath(raw, steps), types[each]);
   } catch (error) {
     if (error instanceof TooDeep) throw overLimit('depth', file, line);
-    if (error instanceof ShapeMismatch) return { line, raw, cells: [], fault: error.message, field };
+    if (error instanceof ShapeMismatch)
+      return { line, raw, cells: [], fault: error.message, field };
     throw error;
   }
   return { line, raw, cells };

@@ -25,7 +25,7 @@ export class TooDeep extends Error {}
 export function partsOfJson(text: string): string[] {
   const parts: string[] = [];
   let depth = 0;
-let start = 0;
+  let start = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = stringEnd(text, at) - 1;

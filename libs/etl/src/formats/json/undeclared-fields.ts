@@ -2,7 +2,13 @@
 import type { DataType, FileSet, Shape } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
 import { identifier, literal } from '@mw/partitioned-store/duckdb/internal';
-import { listOf, partsOf, structOf, type SourceType, type StructField } from '../../source/column-type.js';
+import {
+  listOf,
+  partsOf,
+  structOf,
+  type SourceType,
+  type StructField,
+} from '../../source/column-type.js';
 import type { Source } from '../../source/declaration.js';
 
 /** A column's name, then those of the fields down to an undeclared one. Lists add no step. */

@@ -14,7 +14,10 @@ interface FileColumn extends ResultColumn {
   readonly int96?: ResultColumn['type'];
 }
 
-function readSql(files: readonly InspectedFile[], int96As: 'struct' | 'timestamp' = 'struct'): string {
+function readSql(
+  files: readonly InspectedFile[],
+  int96As: 'struct' | 'timestamp' = 'struct',
+): string {
   const paths = fileList(files.map(({ location }) => location));
   return `read_parquet(${paths}, hive_partitioning = false, int96_as = '${int96As}')`;
 }
@@ -33,7 +36,10 @@ export async function* parquetBatches(
 
   for (const { files: group } of groupFiles(keyed)) {
     const columns = columnsOf.get(group[0] as InspectedFile) ?? [];
-    const rowsOf = (some: readonly InspectedFile[], extraDigitsOf: (field: number) => ExtraDigits) => {
+    const rowsOf = (
+      some: readonly InspectedFile[],
+      extraDigitsOf: (field: number) => ExtraDigits,
+    ) => {
       const values = columns.map(
         ({ type, int96 }, n) =>
           `${int96 ? int96Sql(`p${n}`, type, int96, extraDigitsOf(n)) : `p${n}`} as p${n}`,
@@ -63,12 +69,16 @@ async function describeFile(session: Session, file: InspectedFile): Promise<File
 }
 
 async function fileField(session: Session, { name, type, int96 }: FileColumn): Promise<Field> {
-  if (!hasNanoseconds(type)) return { ...fieldOf({ name, type }), ...(int96 && { local: false }) };
-  const exact = (sql: string, extraDigits: ExtraDigits) => microsecondsSql(sql, type, extraDigits);
-  const [coarse] = await session.describe(
-    `select ${exact('p', 'cut')} from (select null::${String(type)} as p)`,
-  );
-  return { ...fieldOf({ name, type: coarse?.type ?? type }), exact };
+  const typeOf = async (value: string, from: ResultColumn['type']) => {
+    const [result] = await session.describe(
+      `select ${value} from (select null::${String(from)} as p)`,
+    );
+    return result?.type ?? from;
+  };
+  const read = int96 ? await typeOf(int96Sql('p', type, int96, 'cut'), int96) : type;
+  if (!hasNanoseconds(read)) return fieldOf({ name, type: read });
+  const exact = (sql: string, extraDigits: ExtraDigits) => microsecondsSql(sql, read, extraDigits);
+  return { ...fieldOf({ name, type: await typeOf(exact('p', 'cut'), read) }), exact };
 }
 
 /** Says why DuckDB could not open a file. */

@@ -16,7 +16,12 @@ type LeafRule = (sql: string, type: SqlType, other: SqlType) => string | undefin
  * @param type The column's type by default.
  * @param asStructs Its type with `int96_as = 'struct'`, as `sql` has it.
  */
-export function int96Sql(sql: string, type: SqlType, asStructs: SqlType, extraDigits: ExtraDigits): string {
+export function int96Sql(
+  sql: string,
+  type: SqlType,
+  asStructs: SqlType,
+  extraDigits: ExtraDigits,
+): string {
   const rule: LeafRule = (value, leaf, other) => {
     if (String(leaf) !== 'TIMESTAMP' || String(other) === 'TIMESTAMP') return undefined;
     const nanos = `epoch_ns(struct_extract(${value}, 'time'))`;
@@ -42,6 +47,12 @@ export function microsecondsSql(sql: string, type: SqlType, extraDigits: ExtraDi
         : `error(${extraDigits(digitsOf(rest))})`;
     return `if(${rest} <> 0, ${otherwise}, ${value}::${coarse})`;
   };
+  return rewrite(sql, type, type, rule) ?? sql;
+}
+
+/** Rewrites each timestamp with no zone within a value. */
+export function localTimesSql(sql: string, type: SqlType, each: (local: string) => string): string {
+  const rule: LeafRule = (value, leaf) => (String(leaf) === 'TIMESTAMP' ? each(value) : undefined);
   return rewrite(sql, type, type, rule) ?? sql;
 }
 

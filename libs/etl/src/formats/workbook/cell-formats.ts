@@ -25,7 +25,8 @@ export function cellFormat(pattern: string, date1904: boolean): CellFormat {
       if (!(Math.abs(days) <= LAST_DAY)) return numberText(stored);
       const ms = Math.round(days * DAY_MS);
       // Under `h:mm`, 1.5 is a sum of hours, and 46082.5 is a date of which only the time shows.
-      const isDuration = elapsed ?? (type === 'time' ? days < 366 : !date1904 && days >= 0 && days < 1);
+      const isDuration =
+        elapsed ?? (type === 'time' ? days < 366 : !date1904 && days >= 0 && days < 1);
       return isDuration ? durationText(ms, hourDigits) : dateText(ms, date1904);
     };
   }

@@ -85,3 +85,16 @@ function splitHours(repeats: readonly Repeat[], steps: Steps): RepeatedRows {
   }
   return { earlier, open };
 }
+
+/** Gives some rows of the work table their earlier instant. Their numbers count from `firstRowId`. */
+export async function moveToEarlier(
+  session: Session,
+  field: number,
+  earlier: RepeatedRows['earlier'],
+  firstRowId: bigint,
+): Promise<void> {
+  if (earlier.length === 0) return;
+  await session.run(`update typed set v${field} = make_timestamptz(instant)
+    from (values ${earlier.map((pair) => `(${pair.join(', ')})`).join(', ')}) as moved(n, instant)
+    where typed.rowid = ${firstRowId} + n`);
+}

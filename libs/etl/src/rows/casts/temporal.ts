@@ -15,7 +15,7 @@ export type RepeatedTime = 'earlier' | 'later' | 'neither';
 export const MAX_CLOCK_SHIFT = 3 * 3600e6;
 
 /** A wall-clock time as an instant. A time that the zone's clocks skipped is NULL. */
-function inZone(local: string, timezone: string, repeated: RepeatedTime): string {
+export function inZone(local: string, timezone: string, repeated: RepeatedTime): string {
   if (timezone === 'UTC') return `make_timestamptz(epoch_us(${local}))`;
   const named = (name: string, value: string, body: string) =>
     `list_transform([${value}], lambda ${name}: ${body})[1]`;

@@ -36,7 +36,8 @@ export async function totalsOf(
   const found = [];
   for (const fileRows of rowsOfFiles) {
     const file = batch.files[fileRows.file];
-    const totals = file && suspects.has(fileRows.file) && (await findTotals(batch.records(file, [])));
+    const totals =
+      file && suspects.has(fileRows.file) && (await findTotals(batch.records(file, [])));
     if (!totals) continue;
     const rowIds = totals.rows.map((row) => fileRows.firstRowId + BigInt(row));
     found.push({ ...totals, fileRows, rowIds });
