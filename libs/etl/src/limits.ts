@@ -1,3 +1,4 @@
+/** The limits on a source's files. */
 import { MwError } from '@mw/partitioned-store';
 
 /** Far above real use, and low enough that a wrong file is refused quickly. */
@@ -25,6 +26,7 @@ const WORDS: Record<keyof typeof LIMITS, string> = {
   zipEntries: 'files in an archive',
 };
 
+/** The error for a file that is over a limit. */
 export function overLimit(limit: keyof typeof LIMITS, file: string, line?: number): MwError {
   const problem = `over the limit of ${LIMITS[limit].toLocaleString('en')} ${WORDS[limit]}`;
   return new MwError('OVER_LIMIT', problem, { file, line });

@@ -1,3 +1,4 @@
+/** Loads a source: finds what has changed, reads it, and saves the table's next version. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -81,6 +82,7 @@ export function loadPending(options: PendingOptions & How): Promise<LoadSummary 
   return changeTarget(options, (target) => load(target, options));
 }
 
+/** Loads a source outside a build, so that its rows are published at once. */
 export async function loadAndCommit(target: Target, how: How): Promise<LoadResult> {
   const loaded = await load(target, how);
   return { ...loaded, ...(await commitSource(target, loaded)) };
@@ -103,7 +105,7 @@ async function load(target: Target, how: How): Promise<LoadSummary & SavedSource
   if (target.signal?.aborted) await next?.abandon();
   target.signal?.throwIfAborted();
   const ledger = next?.ledger ?? target.state.ledger;
-  if (!ledger) throw new TypeError('a first load always has a revision');
+  if (!ledger) throw new TypeError('a first load always makes a ledger');
   const saved = await saveSource(target, ledger, next?.version);
   return { ...saved, ...summaryOf(target, next) };
 }
@@ -181,6 +183,7 @@ function isOutdated(ledger: Ledger, { reading, source }: Target): boolean {
   );
 }
 
+/** The error for a source whose last rows came longer ago than its `fresh_within`, if they did. */
 export function overdue(
   { fresh_within: limit }: Source,
   { arrivedAt }: Ledger,

@@ -14,6 +14,7 @@ interface Named {
   readonly delta?: unknown;
 }
 
+/** An item with the same content as a file. */
 export interface Match<T> {
   readonly item: T;
   readonly alike: boolean;

@@ -8,8 +8,9 @@ import { stampOf, inspectFiles, type InspectedFile } from './inspect.js';
 import type { FileRef } from './read.js';
 import { reconcile, type Reconciled } from './reconcile.js';
 
+/** What has happened to all of a source's files. */
 export interface Changes extends Reconciled {
-  /** Entries whose files a Delta table has removed. Unlike those of departed ones, their rows go. */
+  /** Entries whose files a Delta table has removed. Unlike those of deleted files, their rows go. */
   readonly removedFromDelta: readonly Entry[];
 }
 

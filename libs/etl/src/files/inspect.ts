@@ -1,4 +1,4 @@
-/** Looks at each file's bytes once, to learn what it is. */
+/** Reads each file's bytes once, for its hash and the facts that choose its reader. */
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -24,6 +24,7 @@ interface Traits {
   readonly unterminated: boolean;
 }
 
+/** A file whose content is known, by reading it or from the last load. */
 export interface InspectedFile extends FileRef, ContentId, Partial<Traits> {
   readonly stamp: string;
   /** Hashes of its first bytes, at each size that a loaded file had. */
@@ -60,6 +61,7 @@ export function stampOf({ location, remote }: FileRef): string {
   return [size, mtimeMs, ctimeMs, ino].join(':');
 }
 
+/** Whether a local file has changed in the last `ms` milliseconds. */
 export function modifiedWithin({ location, remote }: FileRef, ms: number): boolean {
   return (
     !remote &&
@@ -67,6 +69,7 @@ export function modifiedWithin({ location, remote }: FileRef, ms: number): boole
   );
 }
 
+/** What inspecting needs beside the files. */
 export interface InspectOptions {
   readonly signal: AbortSignal | undefined;
   /** Where remote files are downloaded to. */

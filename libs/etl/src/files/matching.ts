@@ -50,7 +50,7 @@ export class Matching {
     for (const entry of entries.filter(hasRows)) this.#loaded.add(entry.sha256, entry);
   }
 
-  /** Records a fate, and returns whether there was one. */
+  /** Records a change, and returns whether there was one. */
   record(change: FileChange | undefined): boolean {
     if (!change) return false;
     const { kind, file, entry, of } = change;

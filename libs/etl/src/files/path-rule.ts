@@ -1,6 +1,7 @@
 /** What a path says about which file it is: its dates, its `key=value`s and its name. */
 import { KEY_VALUE } from '@mw/partitioned-store/files/internal';
 
+/** The parts of a path that are compared. */
 export interface PathFacts {
   readonly path: string;
   /** Its dates, as digits, and its `key=value`s. Sorted, with repeats. */

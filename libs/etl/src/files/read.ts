@@ -34,6 +34,7 @@ export interface FileRef {
   };
 }
 
+/** Whether a declared encoding, or the default, is UTF-8. */
 export const isUtf8 = (encoding = 'utf8'): boolean => /^utf-?8$/i.test(encoding);
 
 /** How a file is compressed, by DuckDB's name for it. */
@@ -48,6 +49,7 @@ export function compressionOf({ location }: FileRef): Compression | undefined {
   return compressionIn(magic);
 }
 
+/** Yields a file's bytes, unpacked, within the limit on how far it may grow. */
 export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {
   // A stream costs more to set up than a small file does to read.
   const whole = statSync(file.location).size <= CHUNK ? readFileSync(file.location) : undefined;
@@ -73,6 +75,7 @@ export async function* readBytes(file: FileRef): AsyncGenerator<Buffer> {
   }
 }
 
+/** Yields a file's text, in the declared encoding unless it has a byte-order mark. */
 export function readText(file: FileRef, encoding?: string): AsyncGenerator<string> {
   const hint = "Set the source's `encoding` (--encoding for mw add), such as windows-1252.";
   return decodeChunks(readBytes(file), { encoding, file: file.path, hint });

@@ -3,6 +3,7 @@ import type { Entry } from '../table/ledger.js';
 import type { InspectedFile } from './inspect.js';
 import { Matching, type FileChange, type Rule } from './matching.js';
 
+/** The files that are there now, matched with those that were loaded. */
 export interface Reconciled {
   readonly fileChanges: readonly FileChange[];
   /** Entries whose content is in no file now. */

@@ -15,6 +15,7 @@ import type { FileRef } from './read.js';
 
 const ATTEMPTS = 5;
 
+/** How to reach a bucket. */
 export interface S3Settings {
   readonly endpoint?: string;
   readonly region?: string;

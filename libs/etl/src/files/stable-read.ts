@@ -1,4 +1,4 @@
-/** Makes sure that the bytes which are loaded are the bytes that were surveyed. */
+/** Makes sure that the bytes which are loaded are the bytes that were inspected. */
 import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -28,7 +28,7 @@ export async function readUnchanged(
   target: Target,
   read: (files: readonly InspectedFile[]) => Promise<void>,
 ): Promise<void> {
-  // A file whose stamp spared it a survey may still have to be read, as a copy that takes over is.
+  // An unchanged file was not inspected, but may have to be read: a copy whose original has gone is.
   const unread = files.filter((file) => file.opening === undefined);
   const scratch = async () => (await target.open()).scratch;
   const late = new Map(
@@ -54,7 +54,7 @@ export async function readUnchanged(
   await read(stable).finally(check);
 }
 
-/** The surveyed bytes of a file that may have grown since. */
+/** The inspected bytes of a file that may have grown since. */
 async function copyOf(file: InspectedFile, target: Target): Promise<InspectedFile> {
   const location = join((await target.open()).scratch, randomUUID());
   const hash = createHash('sha256');

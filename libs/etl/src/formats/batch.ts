@@ -12,6 +12,7 @@ export const BATCH_BYTES = 256 * 2 ** 20;
 /** For each field, the type of the column that it feeds, if one is declared. */
 export type FieldTypes = readonly (SourceType | undefined)[];
 
+/** One row, as our own reader gives it. */
 export interface TextRecord {
   /** Where the row starts, as an editor or a spreadsheet counts. */
   readonly line: number;
@@ -38,6 +39,7 @@ export interface TextRows {
   readonly ready?: ReadonlySet<number>;
 }
 
+/** Files with one format and header, and the ways to read their rows. */
 export interface Batch {
   readonly files: readonly InspectedFile[];
   readonly header: readonly string[];

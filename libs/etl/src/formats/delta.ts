@@ -42,6 +42,7 @@ export async function openDeltaInputs(
   return inputs;
 }
 
+/** The data files of a table's newest version. */
 export function deltaFiles({ path, table }: DeltaInput): FileRef[] {
   return table.files.map((file) => {
     checkFile(table.dir, file);
@@ -61,6 +62,7 @@ export async function deltaFields(session: Session, table: Snapshot): Promise<Fi
   return (await session.describe(scanSql({ ...table, files: [] }))).map(fieldOf);
 }
 
+/** Groups data files by their table, whose log says how to read them. */
 export async function* deltaBatches(
   files: readonly InspectedFile[],
   reading: ReadContext,

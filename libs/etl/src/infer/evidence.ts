@@ -13,6 +13,7 @@ import { removeNonDataRows } from './non-data-rows.js';
 import { numbersAmong } from './number.js';
 import { noEvidence, type ColumnAt, type FoundColumn } from './sample.js';
 
+/** The files' columns, the keys that their layouts need, and counts of their rows. */
 export async function gatherEvidence(files: readonly InspectedFile[], reading: ReadContext) {
   const found = new Map<string, FoundColumn>();
   const counts = { rows: 0, malformed: 0, totals: 0 };

@@ -1,3 +1,4 @@
+/** Infers a source's declaration from its files. */
 import { resolve } from 'node:path';
 import { MwError } from '@mw/partitioned-store';
 import { withEngine, type EngineOptions } from '@mw/partitioned-store/duckdb';

@@ -7,6 +7,7 @@ import type { SourceType } from '../source/column-type.js';
 import { inferNumber } from './number.js';
 import { valuesOf, type Inferred, type Sample, type Stated } from './sample.js';
 
+/** The type of a column that has no lists or objects. */
 export async function inferType(
   session: Session,
   name: string,

@@ -12,8 +12,10 @@ import type { Mapping } from './match-header.js';
 /** Holds NULL for a good row, a negative code for one that is wrong as a whole, or else the first bad column's index. */
 export const PROBLEM = '"mw$problem"';
 const MALFORMED = -1;
+/** The problem of a row of totals. */
 export const TOTALS = -2;
 
+/** What turns a batch's fields into columns. */
 export interface RowRules {
   readonly columns: readonly DeclaredColumn[];
   readonly mapping: Mapping;
@@ -21,6 +23,7 @@ export interface RowRules {
   readonly timezone: string;
 }
 
+/** The declared type of each of a batch's fields. */
 export function fieldTypes({ header }: Batch, { columns, mapping }: RowRules): FieldTypes {
   const types = new Map(columns.map(({ name, type }) => [mapping.declared.get(name), type]));
   return header.map((_, field) => types.get(field));

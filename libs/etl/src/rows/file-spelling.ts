@@ -13,11 +13,13 @@ interface FileSpelling extends Spelling {
   readonly rows?: RepeatedRows;
 }
 
+/** One file's spellings, by the name of the column. */
 export type Spellings = ReadonlyMap<string, FileSpelling>;
 
 /** The problem of a row whose first column has a time that could be two. Later columns count down from it. */
 export const REPEATED_TIME = -100;
 
+/** Whether a column's values can be written in several ways. */
 export const hasSpellings = (column?: DeclaredColumn): boolean =>
   column !== undefined && (isNumeric(column.type) || isTemporal(column.type));
 

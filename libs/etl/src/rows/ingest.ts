@@ -13,6 +13,7 @@ import { stageRows } from './stage.js';
 import { resolveUndeclaredTimes } from './undeclared-times.js';
 import { fillTable } from './work-table.js';
 
+/** Stages the files' rows and rejects, and reports them to `job`. */
 export async function ingestFiles(job: Ingest, files: readonly InspectedFile[]): Promise<void> {
   for await (const batch of batchesOf(files, job)) {
     await ingestBatch(job, batch).catch((error: unknown) => {

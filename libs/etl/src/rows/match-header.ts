@@ -5,6 +5,7 @@ import type { ReadContext } from '../formats/batch.js';
 import type { DeclaredColumn } from '../source/columns.js';
 import { distinctNames, headerKey, keysOfSimilarHeaders, strictKey } from './header-names.js';
 
+/** The columns that a header's fields feed. */
 export interface Mapping {
   /** The field of each declared column that the file has. */
   readonly declared: ReadonlyMap<string, number>;
@@ -68,7 +69,7 @@ export function matchHeader(
   const used = new Set(declared.values());
   const left = header.flatMap((_, field) => (used.has(field) ? [] : [field]));
   const spelling = new Map(extras.map((name) => [headerKey(name), name]));
-  // A twin that comes alone keeps the name that it has beside the other.
+  // `Margin %` gets the same name whether or not this file also has `Margin $`.
   const beside = distinctNames([...header, ...columns.flatMap((each) => each.header ?? [])]);
   const leftNames = distinctNames(
     left.map((field) => beside[field] ?? ''),

@@ -16,6 +16,7 @@ const REJECTS_SHOWN = 10;
 /** Long enough for a program that is writing a line to go on with it. */
 const WRITER_PAUSE_MS = 300;
 
+/** Stages the good rows of these files, and then each file's rejects. */
 export async function stageRows(
   job: Ingest,
   batch: Batch,

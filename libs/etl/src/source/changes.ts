@@ -63,6 +63,7 @@ export interface StoredColumn extends Column {
 
 const MEANING = /^(.*?)(?: from (.*?))?(?: in ([\w/+-]+))?$/s;
 
+/** A table's columns, without `_file`, `_row` and `_file_version`. */
 export function storedColumnsOf(table: FileSet, ledger: Ledger | undefined): StoredColumn[] {
   const lineage = new Set([...LINEAGE, FILE_VERSION].map(({ name }) => name));
   const meanings = new Map(Object.entries(ledger?.meanings ?? {}));

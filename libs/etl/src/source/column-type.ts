@@ -20,6 +20,7 @@ export type SourceType = ScalarType | `${string}[]` | `struct(${string})`;
 /** A field of a struct. */
 export type StructField = readonly [name: string, type: SourceType];
 
+/** What a type is made of. */
 export type Parts =
   | { readonly scalar: ScalarType }
   | { readonly item: SourceType }
@@ -27,6 +28,7 @@ export type Parts =
 
 const PLAIN = ['text', 'integer', 'double', 'boolean', 'date', 'timestamp', 'json'] as const;
 
+/** Examples of every kind of type, for hints. */
 export const TYPE_NAMES: readonly string[] = [
   ...PLAIN,
   'decimal(18,2)',
@@ -37,11 +39,13 @@ export const TYPE_NAMES: readonly string[] = [
 /** The parts of each nested type that has been spelt out. */
 const nested = new Map<SourceType, Parts>();
 
+/** The type of a list of `item`. */
 export function listOf(item: SourceType): SourceType {
   nested.set(`${item}[]`, { item });
   return `${item}[]`;
 }
 
+/** The type of a struct with these fields. */
 export function structOf(fields: readonly StructField[]): SourceType {
   const quoted = (name: string) => (/^\w+$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
   const type =
@@ -50,6 +54,7 @@ export function structOf(fields: readonly StructField[]): SourceType {
   return type;
 }
 
+/** Takes apart a type that this module made. */
 export function partsOf(type: SourceType): Parts {
   return nested.get(type) ?? { scalar: type as ScalarType };
 }
@@ -98,12 +103,15 @@ export function scaleOf(type: SourceType): number {
   return Number(/,(\d+)\)$/.exec(type)?.[1] ?? 0);
 }
 
+/** Whether a type is a list or a struct. */
 export const isNested = (type: SourceType | undefined): boolean =>
   type !== undefined && nested.has(type);
 
+/** Whether a type is an integer, a decimal or a double. */
 export const isNumeric = (type: SourceType): boolean =>
   /^(integer|double|decimal\(\d+,\d+\))$/.test(type);
 
+/** Whether a type is a date or a timestamp. */
 export const isTemporal = (type: SourceType): boolean => type === 'date' || type === 'timestamp';
 
 /** The Delta type that holds it. */

@@ -17,6 +17,7 @@ export const LINEAGE: readonly Column[] = [
 /** Under `on_change: keep`, counts the contents that a path has had, from 1. */
 export const FILE_VERSION: Column = { name: '_file_version', type: 'long' };
 
+/** A column, with where its values come from. */
 export interface DeclaredColumn extends SourceColumn {
   /** Whether a header may feed it. A derived column takes one only if its `sql` reads its name. */
   readonly fromFile: boolean;

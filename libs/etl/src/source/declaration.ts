@@ -79,11 +79,13 @@ export interface SourceDeclaration {
   readonly nulls?: readonly string[];
 }
 
+/** A checked column. */
 export interface SourceColumn extends Omit<ColumnDeclaration, 'type'> {
   readonly name: string;
   readonly type: SourceType;
 }
 
+/** A checked declaration, with its short forms written out. */
 export interface Source extends Omit<SourceDeclaration, 'files' | 'columns'> {
   readonly files: readonly string[];
   readonly columns: readonly SourceColumn[];
@@ -241,6 +243,7 @@ function columnsOf({
 const expand = (column: string | ColumnDeclaration): ColumnDeclaration =>
   typeof column === 'string' ? { type: column } : column;
 
+/** Checks a declaration, and throws `BAD_SOURCE` with all that is wrong in it. */
 export function resolveSource(declaration: SourceDeclaration): Source {
   const { data, error } = sourceSchema.safeParse(declaration);
   if (!data) {

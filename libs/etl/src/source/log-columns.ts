@@ -64,5 +64,6 @@ export const LOG_COLUMNS = { 'access-log': ACCESS_LOG_COLUMNS, 'elb-log': ELB_LO
 /** A `format` whose lines have fixed fields, and no header. */
 export type LogFormat = keyof typeof LOG_COLUMNS;
 
+/** Whether a `format` is that of such a log. */
 export const isLogFormat = (format: string | undefined): format is LogFormat =>
   format !== undefined && Object.hasOwn(LOG_COLUMNS, format);

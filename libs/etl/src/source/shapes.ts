@@ -1,3 +1,4 @@
+/** A source's columns, for a caller that has read no file. */
 import type { Shape } from '@mw/partitioned-store';
 import { REJECTS_SHAPE } from '../table/rejects.js';
 import { shapeOf } from './columns.js';

@@ -11,6 +11,7 @@ import {
   type SourceType,
 } from '../source/column-type.js';
 
+/** A stored value in another type, as SQL. */
 export interface Converted {
   readonly value: string;
   /** A condition that is true where `value` does not hold all that was stored. */
@@ -108,9 +109,11 @@ export const mayRound = (json: string): string =>
   `len(list_filter(regexp_extract_all(${json}, '[:,\\[]\\s*-?(\\d+\\.\\d+|\\d{20,})', 1),
     lambda digits: strlen(digits) > 16)) > 0`;
 
+/** SQL for whether any of some conditions holds. */
 export const anyOf = (conditions: readonly string[]): string =>
   `(${['false', ...conditions].join(' or ')})`;
 
+/** SQL for a NULL of a type. */
 export const nothing = (type: SourceType): string => `null::${sqlType(storedType(type))}`;
 
 const impossible = (stored: string, to: SourceType): Converted => ({

@@ -32,6 +32,7 @@ export interface Reshape {
 const notFrom = (paths: readonly string[]) =>
   `(_file in (select unnest(${literals(paths)}))) is not true`;
 
+/** The data files that a load adds and removes. */
 export class TableEdits {
   readonly #added = new Map<DataFile, number>();
   readonly #removed = new Set<DataFile>();

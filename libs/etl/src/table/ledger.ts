@@ -41,6 +41,7 @@ export interface Copy extends ContentId {
   readonly stamp: string;
 }
 
+/** The files that a source has loaded, and how it read them. */
 export interface Ledger {
   /** Its rows have the values of `key=value` folders. In format 1 they have not. */
   readonly folderValues?: true;
@@ -62,11 +63,13 @@ export interface Ledger {
   readonly arrivedAt: string;
 }
 
+/** What a load needs from the last one. */
 export interface SourceState {
   readonly ledger: Ledger | undefined;
   readonly digests: FileDigests;
 }
 
+/** Reads and writes the ledger in a table's build state. */
 export const LEDGER = stateKey<Ledger>('source');
 
 /** The table that takes a source's rejected rows. */

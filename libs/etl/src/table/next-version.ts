@@ -16,6 +16,7 @@ import { editOf, planSteps, type Step } from './steps.js';
 import type { Target } from './target.js';
 import { mayBeUnused } from './unused-columns.js';
 
+/** How to work out the next version. */
 export interface NextVersionOptions extends ReadOptions {
   /** Read every file again. */
   readonly reload: boolean;
@@ -29,6 +30,7 @@ export interface NextVersion extends Awaited<ReturnType<TableEdits['finish']>> {
   readonly abandon: () => Promise<void>;
 }
 
+/** Reads the changed files, and stages the version that they lead to. */
 export async function nextVersion(
   target: Target,
   changes: Changes,

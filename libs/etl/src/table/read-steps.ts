@@ -19,6 +19,7 @@ import type { TableEdits } from './edits.js';
 import type { Step } from './steps.js';
 import type { Target } from './target.js';
 
+/** Where files are read and staged. */
 export interface ReadOptions {
   /** Where to stage the table's files and the rejects. */
   readonly dir: string;

@@ -25,6 +25,7 @@ export interface Reject {
   readonly raw: string;
 }
 
+/** The columns of every rejects table. */
 export const REJECTS_SHAPE: Shape = {
   columns: [
     { name: '_file', type: 'string' },

@@ -17,6 +17,7 @@ export interface Step {
   readonly read: boolean;
 }
 
+/** What to do about all of a source's files. */
 export interface Steps {
   readonly steps: readonly Step[];
   /** Entries whose rows stay, though no file has them now. */

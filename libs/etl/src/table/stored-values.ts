@@ -23,6 +23,7 @@ export interface ColumnPlan extends Converted {
 
 type Settings = Pick<Target, 'source' | 'timezone'>;
 
+/** A plan for each declared column, in their order. */
 export function planColumns(
   columns: readonly DeclaredColumn[],
   stored: readonly StoredColumn[],
@@ -88,6 +89,7 @@ function planColumn(
   return { ...plan, value, lost: anyOf([lost, ...altered]), derive: sql !== undefined };
 }
 
+/** SQL for whether a stored column has a value. */
 export const isFilled = ({ name }: Pick<StoredColumn, 'name'>): string =>
   `${identifier(name)} is not null`;
 

@@ -26,6 +26,7 @@ export interface PendingOptions extends Omit<SourceOptions, 'warehouse'> {
   readonly warehouse: Warehouse;
 }
 
+/** A source and its tables, as one attempt at a load sees them. */
 export interface Target {
   readonly name: string;
   /** Whether what is saved also goes into the Delta log, with no build. */
@@ -80,6 +81,7 @@ export async function readTarget<T>(
   );
 }
 
+/** Throws if another writer's change can't be combined with a pending load. */
 export function checkNoClash({ name, dir, table }: Target): void {
   if (table?.clash === undefined) return;
   const problem = `another writer has changed ${name} in a way that can't be combined with a load that was still pending`;

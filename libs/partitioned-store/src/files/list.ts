@@ -1,6 +1,6 @@
 /** The files on a disk that a path, a folder or a glob stands for. */
-import { existsSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { localKind } from '../storage/local-files.js';
 import { portableGlob } from '../storage/platform.js';
 import { DELTA_LOG, foldersOfData } from './delta-folders.js';
 import { isSideFile } from './side-files.js';
@@ -22,11 +22,11 @@ export async function listFiles(
   root: string,
   except: readonly string[] = [],
 ): Promise<Listing> {
-  const stats = statSync(resolve(root, input), { throwIfNoEntry: false });
-  if (stats?.isFile()) return { names: [input] };
+  const kind = localKind(resolve(root, input));
+  if (kind === 'file') return { names: [input] };
 
   const { glob } = await import('tinyglobby');
-  const { pattern, cwd } = stats
+  const { pattern, cwd } = kind
     ? { pattern: '**', cwd: resolve(root, input) }
     : portableGlob(input, root);
   const found = await glob(pattern, {
@@ -37,7 +37,7 @@ export async function listFiles(
   });
   // On Windows, the folders before the first wildcard are not part of `pattern`.
   const start = input.slice(0, input.length - pattern.length);
-  const nameOf = (path: string) => (stats ? join(input, path) : start + path);
+  const nameOf = (path: string) => (kind ? join(input, path) : start + path);
   const locate = (path: string) => resolve(root, nameOf(path));
 
   const excepted = except.map((folder) => resolve(folder) + sep);
@@ -55,7 +55,7 @@ export async function listFiles(
 function tableAtOrAbove(start: readonly string[]): string | undefined {
   const folders = new Set(start);
   for (const folder of folders) {
-    if (existsSync(join(folder, DELTA_LOG))) return folder;
+    if (localKind(folder) === 'folder' && localKind(join(folder, DELTA_LOG))) return folder;
     folders.add(dirname(folder));
   }
   return undefined;

@@ -55,6 +55,12 @@ export function localSize(file: string): number | undefined {
   return statSync(file, { throwIfNoEntry: false })?.size;
 }
 
+/** What is at a path, if anything is. */
+export function localKind(path: string): 'file' | 'folder' | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats && (stats.isFile() ? 'file' : 'folder');
+}
+
 /** When a file or folder last changed, in milliseconds since 1970, if it exists. */
 export function localModified(path: string): number | undefined {
   return statSync(path, { throwIfNoEntry: false })?.mtimeMs;

@@ -20,6 +20,7 @@ import { readLog } from './logs.js';
 import { escapesWithBackslash, quotesEveryCell } from './quoting.js';
 import { readRecords } from './records.js';
 
+/** Groups files by their layout. A file with no text is in no batch. */
 export async function* delimitedBatches(
   files: readonly InspectedFile[],
   reading: ReadContext,

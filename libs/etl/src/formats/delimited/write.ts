@@ -1,3 +1,4 @@
+/** Writes CSV that reads back as the same values. */
 import Papa from 'papaparse';
 
 /** Starts of text that a spreadsheet would run. A plain number is not one. */

@@ -22,6 +22,7 @@ import { keyCollector, recordOf, type Fields } from './fields.js';
 const LARGE = 1 << 16;
 const SAMPLE = 1000;
 
+/** Groups files by whether DuckDB can read them exactly. */
 export async function* jsonBatches(
   files: readonly InspectedFile[],
   reading: ReadContext,

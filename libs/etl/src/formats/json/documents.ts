@@ -21,6 +21,7 @@ function isLines(head: string, path: string): boolean {
   );
 }
 
+/** Yields a text's records in batches. */
 export async function* readDocuments(
   chunks: AsyncIterable<string>,
   file: string,

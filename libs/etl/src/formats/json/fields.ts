@@ -19,6 +19,7 @@ function valueAtPath(record: string, steps: readonly string[]): string {
   }, record);
 }
 
+/** A header for JSON records, and where each field's value is. */
 export interface Fields {
   readonly header: readonly string[];
   /** The field of each key. */
@@ -79,6 +80,7 @@ export function keyCollector(columns: readonly DeclaredColumn[]) {
   return { add, fields };
 }
 
+/** A record's cells, or the reason why it has none. */
 export function recordOf(
   { line, raw }: Document,
   { header, fieldOf, paths }: Fields,

@@ -1,3 +1,4 @@
+/** JSON records for a caller that parses them itself. */
 import { readText } from '../../files/read.js';
 import { readDocuments, type Document } from './documents.js';
 

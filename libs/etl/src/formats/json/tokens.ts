@@ -58,8 +58,10 @@ export function membersOf(object: string): Map<string, string> {
   return members;
 }
 
+/** Whether a value is an array or an object. */
 export const isCompound = (token: string): boolean => isOpening(token.charCodeAt(0));
 
+/** Why a text is not JSON, or undefined if it is. */
 export function syntaxProblem(text: string): string | undefined {
   try {
     JSON.parse(text);

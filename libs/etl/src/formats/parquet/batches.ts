@@ -22,6 +22,7 @@ function readSql(
   return `read_parquet(${paths}, hive_partitioning = false, int96_as = '${int96As}')`;
 }
 
+/** Groups files by their columns and types. */
 export async function* parquetBatches(
   files: readonly InspectedFile[],
   reading: ReadContext,

@@ -32,6 +32,7 @@ export function int96Sql(
   return rewrite(sql, type, asStructs, rule) ?? sql;
 }
 
+/** Whether a type has a timestamp in nanoseconds, at any depth. */
 export const hasNanoseconds = (type: SqlType): boolean => /TIMESTAMP(TZ)?_NS/.test(String(type));
 
 /** Turns each timestamp in nanoseconds within a value into one in microseconds. */

@@ -11,6 +11,7 @@ import type { Batch, FieldTypes, ReadContext } from '../batch.js';
 import { withNestedCells } from '../json/nested.js';
 import { localTimesSql, nanosecondsError, type ExtraDigits } from './timestamps.js';
 
+/** A column of a file, with the type that a table would give it. */
 export interface Field {
   readonly name: string;
   readonly type: DataType;

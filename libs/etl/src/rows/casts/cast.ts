@@ -39,6 +39,7 @@ export function isOneOf(text: string, words: readonly string[]): string {
   return `(list_position(${literals(words)}, ${text}) is not null)`;
 }
 
+/** SQL for whether a text is NULL, or a word such as `n/a`. */
 export function meansNoValue(text: string): string {
   return `(${text} is null or ${isOneOf(`lower(trim(${text}))`, NO_VALUE)})`;
 }
@@ -66,6 +67,7 @@ const checked = (
   },
 });
 
+/** The cast of a text to a type without parts. */
 export function strictCast(
   text: string,
   type: SourceType,
