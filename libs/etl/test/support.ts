@@ -3,19 +3,17 @@ import { join } from 'node:path';
 import { findTable, tableDir } from '@mw/partitioned-store';
 import { Engine } from '@mw/partitioned-store/duckdb';
 import { literal } from '@mw/partitioned-store/duckdb/internal';
-import { afterAll } from 'vitest';
 import { folder, write } from '#testing/files';
 import { loadSource } from '../src/index.js';
 
 let engine: Promise<Engine> | undefined;
 
-/** Opening DuckDB costs more than most queries here, so a file's tests share one for their own SQL. */
-const inSession = async (work) => (await (engine ??= Engine.open({}))).session(work);
-
-afterAll(async () => {
-  await (await engine)?.close();
-  engine = undefined;
-});
+/**
+ * Opening DuckDB costs more than most queries here, so the tests share one for their own SQL. It
+ * lasts as long as the process. Its work folder goes with the first test, as these queries never spill.
+ */
+const inSession = async (work) =>
+  (await (engine ??= Engine.open({ scratch: folder() }))).session(work);
 
 /** A source `raw.t` over the folder `data`, which starts with these files. */
 export function sourceWith(declaration, files = {}, root = folder(), table = 'raw.t') {
