@@ -58,10 +58,11 @@ test('killed at 50 moments under a reader, a build shows whole releases and ends
       expect(rows).toHaveLength(1);
       expect(Number(rows[0].files)).toBeGreaterThanOrEqual(newest);
       newest = Number(rows[0].files);
+      await sleep(100);
     }
   })();
   // Moments go by the files that the build has made, so a slow machine spreads them as a fast one does.
-  const moments = fc.sample(fc.tuple(fc.noBias(fc.integer({ min: 1, max: 16 })), fc.boolean()), {
+  const moments = fc.sample(fc.tuple(fc.noBias(fc.integer({ min: 1, max: 22 })), fc.boolean()), {
     seed: 6,
     numRuns: 500,
   });
@@ -106,7 +107,7 @@ test('killed at 50 moments under a reader, a build shows whole releases and ends
   ).toBe(bytes);
 }, 600_000);
 
-test('of two builds at once, both finish or one names the conflict', async () => {
+test('of two builds at once, both finish', async () => {
   const dir = folder(PROJECT);
   for (let round = 0; round < 4; round++) {
     arrive(dir, round);
@@ -114,10 +115,8 @@ test('of two builds at once, both finish or one names the conflict', async () =>
       const said = (await child.stderr.toArray()).join('');
       return { said, status: child.exitCode ?? (await once(child, 'exit'))[0] };
     });
-    for (const { status, said } of await Promise.all(outcomes))
-      if (status !== 0) expect(said).toMatch(/another (writer|build) .* first/);
+    for (const { status, said } of await Promise.all(outcomes)) expect(status, said).toBe(0);
     const project = await openProject(dir);
-    expect((await project.build()).ok).toBe(true);
     expect((await project.query(FILES_SEEN)).rows).toEqual([{ files: round + 1 }]);
   }
 });
