@@ -1,6 +1,6 @@
 /** Loads a source: finds what has changed, reads it, and saves the table's next version. */
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import {
   MwError,
   type Cluster,
@@ -61,6 +61,13 @@ export interface LoadedTable extends FileSet {
 export interface TableContents {
   readonly shape: Shape;
   readonly content: Content;
+  /** Its data files, if the preview was given a folder to keep the new ones in. */
+  readonly rows?: FileSet;
+}
+
+interface PreviewOptions {
+  /** A folder in which to leave the data files that the load would add. */
+  readonly keepIn?: string;
 }
 
 /** The outcome of {@link previewSource}. */
@@ -122,12 +129,13 @@ function summaryOf({ source, state }: Target, next: NextVersion | undefined): Lo
 
 /** What {@link loadSource} would do. It reads the changed files, and leaves the warehouse alone. */
 export function previewSource(
-  options: (SourceOptions | PendingOptions) & How,
+  options: (SourceOptions | PendingOptions) & How & PreviewOptions,
 ): Promise<LoadPreview> {
   return readTarget({ ...options, scratch: undefined }, async (target) => {
     checkNoClash(target);
     const { session, scratch } = await target.open();
-    const dirs = { dir: join(scratch, 'table'), rejectsDir: join(scratch, 'rejects') };
+    const dir = options.keepIn ?? join(scratch, 'table');
+    const dirs = { dir, rejectsDir: join(scratch, 'rejects') };
     const next = await prepare(target, { ...options, cluster: undefined }, dirs);
     const files = rejectFilesToSave(target, next?.ledger ?? target.state.ledger)?.map((file) => {
       const staged = join(dirs.rejectsDir, file.path);
@@ -136,13 +144,26 @@ export function previewSource(
     const rejects = files && { dir: target.rejectsDir, ...REJECTS_SHAPE, files };
     return {
       ...summaryOf(target, next),
-      table: next && { shape: next.version, content: next.version.content },
+      table: next && {
+        shape: next.version,
+        content: next.version.content,
+        ...(options.keepIn !== undefined && { rows: keptRows(next.version, target, dir) }),
+      },
       rejects: rejects && {
         shape: REJECTS_SHAPE,
         content: contentOf(rejects, await digestFiles(session, rejects)),
       },
     };
   });
+}
+
+/** A previewed version, whose new files are in `dir` and not in the table's folder. */
+function keptRows(version: NextVersion['version'], target: Target, dir: string): FileSet {
+  const added = new Set(version.added);
+  const files = version.files.map((file) =>
+    added.has(file) ? { ...file, path: resolve(dir, file.path) } : file,
+  );
+  return { dir: target.dir, columns: version.columns, partitionBy: version.partitionBy, files };
 }
 
 async function prepare(

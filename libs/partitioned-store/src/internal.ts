@@ -10,7 +10,7 @@ export {
 } from './errors.js';
 export { deletionVectorId } from './log/file-actions.js';
 export { loadState } from './log/state.js';
-export { countRows } from './log/statistics.js';
+export { countRows, decodeStatistics, safeRange } from './log/statistics.js';
 export { storageOf } from './storage/disk.js';
 export { makeFolder } from './storage/durable.js';
 export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
@@ -35,6 +35,7 @@ export type { Failure, StoredRelease } from './warehouse/release-files.js';
 export { tableNameProblem } from './warehouse/table-names.js';
 export {
   DATA_FOLDER,
+  STATE_FILES,
   stateKey,
   type StateKey,
   type TableVersion,

@@ -16,19 +16,22 @@ afterEach(() => (sabotage.side = undefined));
 
 // The real prover, unless a test asks for each reach to lose its first or its last day.
 vi.mock('../../sql-warehouse/src/plan/reach/prove.js', async (original) => {
-  const { prove } = await original();
+  const { prove, ...others } = await original();
   const narrow = (band) => {
     const { side } = sabotage;
     const wide = JSON.stringify(band.from) !== JSON.stringify(band.to);
     return side && wide ? { ...band, [side]: [...band[side], side === 'from' ? 1 : -1] } : band;
   };
   return {
+    ...others,
     prove: (...args) => {
-      const { reach, origins } = prove(...args);
-      return {
-        origins,
-        reach: new Map([...reach].map(([name, r]) => [name, Array.isArray(r) ? r.map(narrow) : r])),
-      };
+      const proof = prove(...args);
+      const scans = proof.byPartition?.scans.map((scan) =>
+        scan.route?.band
+          ? { ...scan, route: { ...scan.route, band: narrow(scan.route.band) } }
+          : scan,
+      );
+      return scans ? { ...proof, byPartition: { ...proof.byPartition, scans } } : proof;
     },
   };
 });

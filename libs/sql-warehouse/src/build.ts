@@ -44,7 +44,7 @@ export interface BuildResult {
  * rejection: readers go on seeing its earlier rows, and what does not depend on it is published.
  */
 export async function build(options: BuildOptions): Promise<BuildResult> {
-  const { signal, models = [], sources = [] } = options;
+  const { signal, strategy, models = [], sources = [] } = options;
   const range = readRange(options);
   const clock = readClock(options);
   return withConfinedEngine(options, async (engine) => {
@@ -60,7 +60,7 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
       const warehouse = await Warehouse.openToWrite(options.warehouse);
       const stored = storedTables(warehouse, engine, signal);
       const full = options.full === true && attempt === 0;
-      const context = { engine, graph, selected, stored, full, range, clock, signal };
+      const context = { engine, graph, selected, stored, full, range, clock, signal, strategy };
       const walked = await walk(context, buildSteps(context, warehouse, options, attempt > 0));
       for (const result of walked.results)
         if (result.status === 'built') built.set(result.name, result);

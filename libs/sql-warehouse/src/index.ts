@@ -22,12 +22,14 @@ export type {
   LoadOutcome,
   Selection,
   SourceLoader,
+  Strategy,
   TableContents,
   WarehouseOptions,
 } from './options.js';
-export { plan, type InputReach, type Plan, type PlannedTable } from './plan/dry-run.js';
+export { plan, type Plan, type PlannedTable } from './plan/dry-run.js';
+export type { InputReach } from './plan/explain.js';
 export { listTables, type TableInfo } from './query/list-tables.js';
 export { query, type QueryOptions, type QueryResult } from './query/query.js';
 export type { Chart } from './query/query-header.js';
 export type { ReadOptions } from './release/published.js';
-export type { TableResult } from './result.js';
+export type { TableResult, Update } from './result.js';

@@ -1,4 +1,4 @@
-import type { Column, MwError, PartitionKey, Shape, Storage } from '@mw/partitioned-store';
+import type { Column, FileSet, MwError, PartitionKey, Shape, Storage } from '@mw/partitioned-store';
 import type { EngineOptions } from '@mw/partitioned-store/duckdb';
 import type { Content, TableVersion, Warehouse } from '@mw/partitioned-store/internal';
 import type { CodeModelFile } from './model/code-model.js';
@@ -27,7 +27,12 @@ export interface Selection extends DayRange {
    * computed from different versions of an input. The default is `consistent`.
    */
   readonly publish?: 'consistent' | 'independent';
+  /** For tests and benchmarks: wherever this is proved, take it whatever it costs. */
+  readonly strategy?: Strategy;
 }
+
+/** How a model is brought up to date. */
+export type Strategy = 'partitions' | 'keys' | 'totals' | 'whole';
 
 /** Tables that something other than a model writes. With no `load`, they are read as they are. */
 export interface SourceLoader {
@@ -56,6 +61,8 @@ export interface DeclaredColumn extends Column {
 export interface LoaderOptions {
   readonly warehouse: Warehouse;
   readonly full: boolean;
+  /** For a preview: a folder for the data files that it makes, which lasts as long as the plan. */
+  readonly scratch?: string;
   readonly signal?: AbortSignal;
 }
 
@@ -65,6 +72,8 @@ export interface TableContents {
   readonly content: Content;
   /** Set by a dry run, for a table that may gain partitions which can't be named beforehand. */
   readonly mayGrow?: boolean;
+  /** Its data files. Without them, a plan can only assume which of its rows change. */
+  readonly rows?: FileSet;
 }
 
 /** What a loader did, or would do, to one of its tables. */

@@ -1,5 +1,22 @@
 import type { MwError, PartitionKey, Shape } from '@mw/partitioned-store';
 import type { CheckResult } from './check/run-checks.js';
+import type { Strategy } from './options.js';
+
+/** How a model is brought up to date. */
+export interface Update {
+  readonly by: Strategy;
+  /** Such as `3,992 values of user_id`. */
+  readonly text: string;
+  /** With `keys`: the column, and how many of its values are computed. */
+  readonly column?: string;
+  readonly values?: number;
+  /** Set in a plan that can't see the changed rows yet. A build may then do less, or take another way. */
+  readonly assumed?: boolean;
+  /** With `whole`: why. If the SQL is the cause, also its line and a change that would help. */
+  readonly because?: string;
+  readonly line?: number;
+  readonly rewrite?: string;
+}
 
 /** What a build did with one table, or what a plan says that it would do. */
 export interface TableResult {
@@ -14,6 +31,8 @@ export interface TableResult {
   /** The computed partitions whose rows changed. A plan knows this only for sources. */
   readonly changed: readonly PartitionKey[];
   readonly reason: string;
+  /** For a model whose SQL runs. */
+  readonly update?: Update;
   /** Rows in the table afterwards. */
   readonly rows?: number;
   /** Set when a range left stale partitions out. */

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { chooser, randomRows, randomSelect } from '#testing/random-models';
 import { bindModel } from '../src/model/bind.js';
 import { parseModel } from '../src/model/parse-model.js';
+import { bandsOn } from '../src/plan/explain.js';
 import { apply, dayNumber, dayText, invert } from '../src/plan/reach/day-map.js';
 import { includes, listed, spread } from '../src/plan/scope.js';
 
@@ -36,7 +37,8 @@ test('a partition is the same whatever the inputs hold outside its reach', () =>
           { name: 'm.m', text: `/*--- partition: dt ---*/ ${select}` },
           new Set(SHAPES.keys()),
         );
-        const { reach, origins } = await bindModel(session, model, SHAPES, Date.UTC(2026, 0, 3));
+        const binding = await bindModel(session, model, SHAPES, Date.UTC(2026, 0, 3));
+        const { origins } = binding;
         const run = async (rowsOf) => {
           for (const name of SHAPES.keys())
             await session.define('table', name, values(rowsOf(name)));
@@ -54,7 +56,7 @@ test('a partition is the same whatever the inputs hold outside its reach', () =>
           whole.filter(({ dt }) => possible && !possible.includes(dt)),
           select,
         ).toEqual([]);
-        if (![...reach.values()].some(({ kind }) => kind === 'bands')) return;
+        if (![...SHAPES.keys()].some((name) => bandsOn(binding, name))) return;
         proved++;
 
         for (const { dt } of [
@@ -63,8 +65,8 @@ test('a partition is the same whatever the inputs hold outside its reach', () =>
           ...[0, 1].flatMap(() => (whole.length ? [choose.pick(whole)] : [])),
         ]) {
           const part = await run((name) => {
-            const { kind, bands } = reach.get(name);
-            if (kind === 'all') return data[name];
+            const bands = bandsOn(binding, name);
+            if (!bands) return data[name];
             const needed = includes(spread(listed([dt]), bands));
             for (const row of data[name]) {
               expect(includes(spread(listed([row.dt]), bands.map(invert)))(dt), select).toBe(

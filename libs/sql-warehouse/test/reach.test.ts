@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { bindModel } from '../src/model/bind.js';
 import { parseModel } from '../src/model/parse-model.js';
+import { reachOn } from '../src/plan/explain.js';
 import { apply, earliest, latest } from '../src/plan/reach/day-map.js';
-import { describeBands } from '../src/plan/reach/explain.js';
 
 const columns = [
   { name: 'dt', type: 'date' },
@@ -24,14 +24,15 @@ function reachOf(select: string, partition = 'dt') {
     engine.session(async (session) => {
       const model = await parseModel(session, { name: 'm.m', text }, new Set(TABLES.keys()));
       const inputs = new Map([...TABLES].filter(([name]) => model.statement.tables.has(name)));
-      return [...(await bindModel(session, model, inputs, 0)).reach.values()];
+      const binding = await bindModel(session, model, inputs, 0);
+      return [...inputs.keys()].map((input) => reachOn({ model, binding }, input));
     }),
   );
 }
 
 const words = async (...args) =>
   (await reachOf(...args))
-    .map((reach) => (reach.kind === 'all' ? 'all' : describeBands(reach.bands)))
+    .map(({ reach }) => reach)
     .join(' | ')
     .replaceAll('the same partition', 'same');
 
@@ -70,7 +71,7 @@ describe('proved', () => {
     ['select dt from r.a except select dt from r.b', 'same | same'],
     [
       'select a.dt from r.a join r.b using (dt, k) join r.dim using (k) cross join (values (1))',
-      'same | same | all',
+      'same | same | the rows that match on k',
     ],
     ['select b.dt from r.a, r.b where b.dt = a.dt + 1', 'day -1 | same'],
     [
@@ -106,8 +107,19 @@ describe('proved', () => {
       'select a.dt, sum(a.x) over (partition by b.dt) from r.a join r.b on a.dt = b.dt',
       'same | same',
     ],
-    ['select dim.dt from r.dim left join r.a on a.dt = dim.dt', 'same | all'],
-    ['select a.dt from r.a join r.b on b.dt = a.other', 'same | all'],
+    ['select dim.dt from r.dim left join r.a on a.dt = dim.dt', 'same | the same day of dt'],
+    ['select a.dt from r.a join r.b on b.dt = a.other', 'same | the rows that match on dt'],
+    [
+      'select dt, sum(x) over (order by dt range interval 1 month preceding) from r.a',
+      'at most days -31 to 0',
+    ],
+    ['select dt + interval 1 month as dt from r.a', 'at most days -31 to -28'],
+    ['select other as dt from r.a', 'the same day of other'],
+    [
+      'select a.dt from r.a join r.a b using (k)',
+      'the same day of dt and the rows that match on k',
+    ],
+    ['select dt, k, sum(x) from r.a group by dt, rollup (k)', 'same'],
   ])('%s', async (select, expected) => expect(await words(select)).toBe(expected));
 
   test('a partition that is text', async () => {
@@ -124,18 +136,13 @@ describe('not proved, with the construct and its line', () => {
       'the window of sum',
     ],
     ['select dt,\nsum(x) over (order by dt) from r.a', 'the window of sum'],
-    [
-      'select dt,\nsum(x) over (order by dt range interval 1 month preceding) from r.a',
-      'the window of sum',
-    ],
+
     ['from r.a\nlimit 5', 'LIMIT'],
     ['select dt, sum(x) from r.a\ngroup by rollup (dt)', 'ROLLUP'],
     ['select min(dt) as dt from r.a\ngroup by k', 'GROUP BY without'],
     ['select dt, x / (\nselect sum(x) from r.a) from r.a', 'an aggregate over all rows'],
     ['select\ndt + x as dt from r.a', 'computed'],
-    ['select\ndt + interval 1 month as dt from r.a', 'computed'],
-    ['select other as dt\nfrom r.a', 'comes from elsewhere'],
-    ['select a.dt from r.a\njoin r.a b using (k)', 'a join that does not tie'],
+
     ['select a.dt from r.a\njoin r.a b on b.dt <= a.dt', 'a join that does not tie'],
     ['select a.dt from r.a\njoin r.a b on b.dt = a.dt or b.k = a.k', 'a join that does not tie'],
     ['select a.dt from r.a\nasof join r.a b on a.dt > b.dt', 'a join that does not tie'],
@@ -149,7 +156,7 @@ describe('not proved, with the construct and its line', () => {
     ['with recursive t as (select dt from\nr.a union select dt from t) from t', 'recursive'],
   ])('%s', async (select, because) => {
     expect(await reachOf(select)).toEqual([
-      { kind: 'all', because: expect.stringContaining(because), line: 2 },
+      { input: 'r.a', reach: 'all', because: expect.stringContaining(because), line: 2 },
     ]);
   });
 });
@@ -161,6 +168,8 @@ test('earliest and latest invert any map of days', () => {
       fc.integer({ min: -40, max: 40 }),
       fc.record({ startOf: unit }),
       fc.record({ endOf: unit }),
+      fc.record({ months: fc.integer({ min: -14, max: 14 }) }),
+      fc.record({ monthsOrLater: fc.integer({ min: -14, max: 14 }) }),
     ),
     { maxLength: 3 },
   );

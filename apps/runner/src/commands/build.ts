@@ -85,7 +85,7 @@ export function planCommand(program: Command): void {
     const { project, signal } = await open(flags);
     const plan = await project.plan({ ...selection(flags), signal });
     if (flags.json) printJson(plan);
-    else print((await import('../print/build.js')).planText(plan, flags.spark !== undefined));
+    else print((await import('../print/plan.js')).planText(plan, flags.spark !== undefined));
     finish(plan.ok);
   });
 }

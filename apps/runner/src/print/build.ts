@@ -1,7 +1,6 @@
-/** A build as it runs, its summary, and a plan. */
+/** A build as it runs, and its summary. */
 import { counted, durationText } from '@mw/partitioned-store/text';
-import type { BuildResult, Plan, Progress, TableResult, WatchOptions } from '@mw/project';
-import { describeKeys } from '@mw/project/internal';
+import type { BuildResult, Progress, TableResult, WatchOptions } from '@mw/project';
 import { checkText } from './checks.js';
 import { statusLine } from './status-line.js';
 import { errorText, indent, paint, tell, visible } from './terminal.js';
@@ -14,18 +13,27 @@ const COLOURS = {
   skipped: 'yellow',
 } as const;
 
-const label = ({ status }: TableResult) => paint(COLOURS[status], status.padEnd(7));
+export const label = ({ status }: TableResult) => paint(COLOURS[status], status.padEnd(7));
 const widest = (names: readonly string[]) => Math.max(0, ...names.map((name) => name.length));
 
-function work({ computed, changed, rows, reason }: TableResult): string {
-  if (computed.length === 0) return reason;
+function work({ computed, changed, rows, reason, update }: TableResult): string {
   const size = rows === undefined ? '' : `, ${counted(rows, 'row')} in all`;
+  if (update?.by === 'keys' || update?.by === 'totals') {
+    const effect =
+      changed[0] === '*'
+        ? ''
+        : changed.length === 0
+          ? ' (no change)'
+          : ` (${counted(changed.length, 'partition')} changed)`;
+    return `${visible(update.text)}${effect}${size}`;
+  }
+  if (computed.length === 0) return reason;
   if (computed[0] === '*') return `${changed.length > 0 ? 'whole table' : 'no change'}${size}`;
   const same = changed.length === computed.length ? '' : ` (${changed.length} changed)`;
   return `${counted(computed.length, 'partition')}${same}${size}`;
 }
 
-function details({ notes = [], checks = [], error }: TableResult): string[] {
+export function details({ notes = [], checks = [], error }: TableResult): string[] {
   const failure = error && error.code !== 'CHECK_FAILED' ? [errorText(error)] : [];
   return [...notes.map(visible), ...checks.map((check) => checkText(check)), ...failure].map(
     (text) => indent(text),
@@ -83,14 +91,14 @@ export function followWatch(
   };
 }
 
-function tally(tables: readonly TableResult[]): string {
+export function tally(tables: readonly TableResult[]): string {
   const counts = (['built', 'stale', 'fresh', 'failed', 'skipped'] as const).map(
     (status) => [status, tables.filter((table) => table.status === status).length] as const,
   );
   return counts.flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : [])).join(', ');
 }
 
-const orphanLines = (orphans: readonly string[]) =>
+export const orphanLines = (orphans: readonly string[]) =>
   orphans.map((name) => `No source or model makes ${name} any more. mw drop ${name} removes it.`);
 
 /** For each failure, the other tables that it holds back. Its own error was printed as it happened. */
@@ -122,36 +130,4 @@ export function buildSummary(
   if (tables.some(({ checks }) => checks?.some(({ severity }) => severity === 'warn')))
     lines.push('mw check shows the rows behind each warning.');
   return [...lines, ...orphanLines(orphans)].join('\n');
-}
-
-export function planText({ tables, orphans }: Plan, onSpark: boolean): string {
-  const blocks = tables.map((table) => {
-    const { name, status, computed, reason, reach = [], file = '', whole, pending } = table;
-    const count =
-      computed[0] === '*'
-        ? 'the whole table'
-        : `${counted(computed.length, 'partition')}: ${describeKeys(computed)}`;
-    const all = pending ? 'every partition in the range' : 'every partition';
-    const named = whole && computed.length === 0 ? all : count;
-    const lines = [
-      ...(computed.length > 0 || whole
-        ? [`computes ${named}${pending ? ', and leaves others stale' : ''}`]
-        : []),
-      ...(status === 'stale' || status === 'skipped' ? [`because  ${reason}`] : []),
-      ...(table.held === undefined ? [] : [`held     ${table.held}`]),
-      ...(onSpark && table.oneTask
-        ? ['runs     as one Spark task, because its reach on every input is all']
-        : []),
-      ...reach.map(({ input, reach: extent, because, line }) => {
-        const place = line === undefined ? '' : `${file}:${line}: `;
-        return `reads    ${input}: ${extent}${because === undefined ? '' : ` (${place}${because})`}`;
-      }),
-    ];
-    return [
-      `${label(table)} ${name}`,
-      ...lines.map((line) => indent(visible(line), 8)),
-      ...details(table),
-    ].join('\n');
-  });
-  return [...blocks, '', `${tally(tables) || 'No tables'}.`, ...orphanLines(orphans)].join('\n');
 }

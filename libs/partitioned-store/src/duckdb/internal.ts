@@ -2,7 +2,7 @@
 export { dayAt } from './clock.js';
 export { digestFiles, lacksDigests, rowHash } from './digest.js';
 export { rebuildSql } from './nested-sql.js';
-export { bindSql, nodesOf, parseSql, type Parsed, type TreeNode } from './parse.js';
+export { bindSql, nodesOf, parseSql, printSql, type Parsed, type TreeNode } from './parse.js';
 export { fileList, identifier, literal, literals, tableIdentifier } from './quote.js';
 export { emptySql, FILE_NUMBER } from './scan.js';
 export { toRow } from './session.js';

@@ -17,6 +17,16 @@ export async function parseSql(session: Session, sql: string): Promise<Parsed> {
   return { json, statements: tree.statements as TreeNode[] };
 }
 
+/** The SQL of a query's parse tree, such as `statements[0].node`. */
+export async function printSql(session: Session, node: TreeNode): Promise<string> {
+  // A missing position is 2^64 - 1, which `JSON.parse` has rounded to a number that DuckDB refuses.
+  const json = JSON.stringify({ error: false, statements: [{ node }] }, (key, value: unknown) =>
+    key.startsWith('query_location') ? undefined : value,
+  );
+  const call = 'select json_deserialize_sql($json::varchar::json) as sql';
+  return (await session.row<{ sql: string }>(call, { json })).sql;
+}
+
 /** The plan of a `SELECT` before optimisation, with every name, star and macro resolved. */
 export async function bindSql(session: Session, sql: string): Promise<TreeNode> {
   const call = 'json_serialize_plan($sql::varchar, optimize := false)';

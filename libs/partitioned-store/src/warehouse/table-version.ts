@@ -22,6 +22,9 @@ export function stateKey<T>(key: string): StateKey<T> {
   };
 }
 
+/** The data files that only the build state names. A vacuum keeps them with their version. */
+export const STATE_FILES = stateKey<readonly string[]>('files');
+
 /** What a load or a model decides about a version. */
 export interface VersionContent extends Omit<FileSet, 'dir'> {
   /** A file that has none came from another writer. */

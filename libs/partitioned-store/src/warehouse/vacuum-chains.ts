@@ -51,7 +51,6 @@ export function storeWhole(place: string | Storage): Promise<void> {
   });
 }
 
-
 /**
  * Rewrites kept versions that are patches to expired ones with removed data.
  * @param kept Oldest first. The files of the last, which is the newest, are left as they are.

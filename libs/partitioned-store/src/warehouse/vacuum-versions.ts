@@ -75,4 +75,3 @@ function unlessExpired(error: unknown): undefined {
     return undefined;
   throw error;
 }
-

@@ -8,7 +8,7 @@ import { vacuum, type Vacuumed, type VacuumOptions } from '../upkeep/vacuum.js';
 import { droppedTables, expireFormat1State, format1RejectFiles } from './format-1.js';
 import { clearOldProblems, RELEASE_FOLDER } from './release-files.js';
 import { tableFolder, tablesWithFolders } from './table-names.js';
-import { DATA_FOLDER } from './table-version.js';
+import { DATA_FOLDER, STATE_FILES } from './table-version.js';
 import { detachVersions, pathsIn, restsOnRemovedData, storeWhole } from './vacuum-chains.js';
 import { findKept, keptVersions, type Kept } from './vacuum-versions.js';
 import { versionPath } from './version-files.js';
@@ -95,7 +95,10 @@ async function vacuumTable(
     retired: retired.flat(),
     // The versions are read again, since a build may have saved one and ended meanwhile.
     spare: async () => [
-      ...(await keptVersions(kept, name)).flatMap(({ files }) => files.map(({ path }) => path)),
+      ...(await keptVersions(kept, name)).flatMap((version) => [
+        ...version.files.map(({ path }) => path),
+        ...(STATE_FILES.read(version) ?? []),
+      ]),
       ...(await format1RejectFiles(name, (source) => warehouse.latest(source))),
     ],
   });

@@ -5,7 +5,12 @@
 import type { Storage } from '../storage/storage.js';
 import { applyPatch, diff, type Patch } from './json-patch.js';
 import { damagedFile, FORMAT, listNumbers, numberedFile, readJson } from './stored-json.js';
-import { recordOf, type ChainLink, type TableVersion, type VersionRecord } from './table-version.js';
+import {
+  recordOf,
+  type ChainLink,
+  type TableVersion,
+  type VersionRecord,
+} from './table-version.js';
 
 const FOLDER = '_mw/versions';
 

@@ -15,7 +15,7 @@ import { readRelease, writeRelease } from './release-files.js';
 import type { Commits, ReleaseAction, ReleaseContent, StoredRelease } from './release-files.js';
 import { damagedFile } from './stored-json.js';
 import { tableStorage, tablesWithFolders } from './table-names.js';
-import type { TableVersion } from './table-version.js';
+import { STATE_FILES, type TableVersion } from './table-version.js';
 import { readVersion, versionPath } from './version-files.js';
 
 /** What to change in the next release. Whatever is not named stays as it is. */
@@ -118,6 +118,12 @@ export class Warehouse {
     return version && this.#readable(version);
   }
 
+  /** Any stored version of a table. A vacuum may have removed it, or some of its data files. */
+  async stored(name: string, number: number): Promise<TableVersion | undefined> {
+    const version = await readVersion(this.storageOf(name), name, number);
+    return version && this.#readable(version);
+  }
+
   /**
    * Saves the pending version that follows `base`, which came from {@link latest}. No reader sees
    * it until it is published. It fails with `CONFLICT` if another writer has saved one since.
@@ -169,7 +175,8 @@ export class Warehouse {
   }
 
   async #readable(version: TableVersion): Promise<TableVersion> {
-    await this.storageOf(version.name).download(version.files.flatMap(pathsToRead));
+    const paths = [...version.files.flatMap(pathsToRead), ...(STATE_FILES.read(version) ?? [])];
+    await this.storageOf(version.name).download(paths);
     return version;
   }
 }

@@ -1,4 +1,5 @@
 /** Turns each source in mw.yaml into a loader that a build can call. */
+import { join } from 'node:path';
 import { previewSource, type LoadSummary, type SourceDeclaration } from '@mw/etl';
 import { ColumnError, declaredShapes, loadPending, rejectsTableOf } from '@mw/etl/internal';
 import type { MwError } from '@mw/partitioned-store';
@@ -76,8 +77,9 @@ function loaderOf(
       const others = table ? [{ ...rejects(table.name, changed), table }] : [];
       return [{ ...main(loaded, table?.name), table: loaded.table }, ...others];
     },
-    preview: async (how) => {
-      const preview = await previewSource({ ...options, ...how }).catch(fail);
+    preview: async ({ scratch, ...how }) => {
+      const keepIn = scratch && join(scratch, name);
+      const preview = await previewSource({ ...options, ...how, keepIn }).catch(fail);
       const others = rejectsName
         ? [{ ...rejects(rejectsName, preview.rejects !== undefined), table: preview.rejects }]
         : [];

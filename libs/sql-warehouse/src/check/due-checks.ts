@@ -1,17 +1,18 @@
 /** Decides which of a model's checks must run, and records their results. */
-import type { FileSet, PartitionKey } from '@mw/partitioned-store';
+import type { PendingVersion } from '@mw/partitioned-store/internal';
 import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
 import { whyOutdated, type Clock } from '../plan/clock.js';
 import { includes, listed } from '../plan/scope.js';
 import { fingerprintInput, type CheckRecord } from '../plan/state.js';
 import type { Check } from './check.js';
-import { isLocal, type Checked, type CheckRun } from './run-checks.js';
+import type { CheckRun } from './failing-rows.js';
+import { isLocal, type Checked } from './run-checks.js';
 
-type Records = Readonly<Record<string, CheckRecord>>;
+export type Records = Readonly<Record<string, CheckRecord>>;
 type Tables = ReadonlyMap<string, TableContents>;
 
-function against(check: Check, referenced: Tables): string | undefined {
+export function against(check: Check, referenced: Tables): string | undefined {
   const target = check.kind === 'references' ? referenced.get(check.table) : undefined;
   return target && fingerprintOf(fingerprintInput(target));
 }
@@ -39,15 +40,17 @@ export function whyDue(
 export function dueChecks(
   checks: readonly Check[],
   records: Records,
-  table: FileSet,
-  changed: readonly PartitionKey[],
+  table: PendingVersion,
   referenced: Tables,
   clock: Clock,
 ): CheckRun[] {
+  const { changed, added } = table;
   const some = listed(changed);
   return checks.flatMap((check): CheckRun[] => {
     if (whyDue(check, records, referenced, clock)) return [{ check, scope: 'all' }];
-    return changed.length === 0 ? [] : [{ check, scope: isLocal(check, table) ? some : 'all' }];
+    if (changed.length === 0) return [];
+    const passed = records[check.key]?.violations.length === 0;
+    return [{ check, scope: isLocal(check, table) ? some : 'all', ...(passed && { added }) }];
   });
 }
 

@@ -1,18 +1,18 @@
 /** Runs checks on a set of data files, which need not be published. */
 import { MwError, type FileSet, type PartitionKey } from '@mw/partitioned-store';
-import { scanSql, SqlError, type Row, type Session } from '@mw/partitioned-store/duckdb';
+import type { Row, Session } from '@mw/partitioned-store/duckdb';
 import {
   emptySql,
   findVolatility,
   identifier,
   type Volatility,
 } from '@mw/partitioned-store/duckdb/internal';
-import { partitionKey, sortKeys, withLocation } from '@mw/partitioned-store/internal';
+import { sortKeys, withLocation } from '@mw/partitioned-store/internal';
 import { counted } from '@mw/partitioned-store/text';
 import type { Model } from '../model/model.js';
 import { volatileUse, type VolatileUse } from '../plan/clock.js';
-import { includes, type Scope } from '../plan/scope.js';
-import { checkIsRowLocal, columnNamed, type Check, type Severity } from './check.js';
+import { checkIsRowLocal, type Check, type Severity } from './check.js';
+import { checksThatMayFail, failingRows, rowsOf, type CheckRun } from './failing-rows.js';
 
 const ROWS_SHOWN = 5;
 
@@ -29,12 +29,6 @@ export interface CheckResult {
   readonly partitions: readonly PartitionKey[];
   /** The first few of them. */
   readonly rows: readonly Row[];
-}
-
-/** A check, and the partitions to run it on. */
-export interface CheckRun {
-  readonly check: Check;
-  readonly scope: Scope;
 }
 
 export interface Checked extends CheckRun {
@@ -60,10 +54,6 @@ export async function runChecks(
   referenced: ReadonlyMap<string, FileSet>,
   clock: number,
 ): Promise<Checked[]> {
-  const rowsIn = (scope: Scope) => {
-    const wanted = includes(scope);
-    return `(${scanSql({ ...table, files: table.files.filter((file) => wanted(partitionKey(table, file))) })})`;
-  };
   const volatile = new Map<Check, Volatility>();
   for (const { check } of runs) {
     if (check.kind !== 'row' || check.expect === undefined) continue;
@@ -78,7 +68,7 @@ export async function runChecks(
     }
   }
   if (volatile.size > 0) await session.setClock(clock);
-  const mayFail = await checksThatMayFail(session, runs, rowsIn);
+  const mayFail = await checksThatMayFail(session, table, runs, referenced);
   const [partition] = table.partitionBy;
   const key = partition === undefined ? 'null' : `${identifier(partition)}::varchar`;
 
@@ -89,7 +79,7 @@ export async function runChecks(
     let rows: Row[] = [];
     try {
       if (mayFail.has(check)) {
-        const failing = `(${failingRows(check, rowsIn(scope), referenced, place)})`;
+        const failing = `(${failingRows(check, rowsOf(table, scope), referenced, place)})`;
         counts = await session.rows(
           `select ${key} as key, count(*)::double as n from ${failing} group by 1`,
         );
@@ -118,60 +108,6 @@ export async function runChecks(
     });
   }
   return checked;
-}
-
-/**
- * The checks that may fail. A quick pass rules out the others: all row checks share one scan, and
- * keys are compared as hashes.
- */
-async function checksThatMayFail(
-  session: Session,
-  runs: readonly CheckRun[],
-  rowsIn: (scope: Scope) => string,
-) {
-  const mayFail = new Set(runs.map(({ check }) => check));
-  for (const scope of new Set(runs.map((run) => run.scope))) {
-    const checks = runs.filter((run) => run.scope === scope).map(({ check }) => check);
-    const tests = checks.flatMap((check, index) => {
-      if (check.kind === 'references') return [];
-      const keys = check.columns.map(identifier).join(', ');
-      const test =
-        check.kind === 'row'
-          ? `bool_or(${check.broken})`
-          : `count(distinct hash(${keys})) < count(*)`;
-      return `${test} as "${index}"`;
-    });
-    if (tests.length === 0) continue;
-    try {
-      const found = await session.row(`select ${tests.join(', ')} from ${rowsIn(scope)}`);
-      for (const [index, check] of checks.entries()) {
-        if (index in found && !found[index]) mayFail.delete(check);
-      }
-    } catch (error) {
-      // These checks then run one at a time, which shows which of them has the error.
-      if (!(error instanceof SqlError)) throw error;
-    }
-  }
-  return mayFail;
-}
-
-function failingRows(
-  check: Check,
-  rows: string,
-  referenced: ReadonlyMap<string, FileSet>,
-  place: { file: string; line: number },
-): string {
-  if (check.kind === 'row') return `from ${rows} where ${check.broken}`;
-  const keys = check.columns.map(identifier).join(', ');
-  if (check.kind === 'unique') {
-    const repeated = `select ${keys} from ${rows} group by all having count(*) > 1`;
-    return `from ${rows} semi join (${repeated}) using (${keys})`;
-  }
-  const target = referenced.get(check.table);
-  if (!target) throw new MwError('NOT_BUILT', `${check.table} has not been built`);
-  const column = identifier(columnNamed(target, check.column, place));
-  return `from ${rows} as own anti join (${scanSql(target)}) as other on own.${keys} = other.${column}
-    where own.${keys} is not null`;
 }
 
 /** The error of a table whose checks failed, if any did. */

@@ -1,115 +1,119 @@
 /**
- * Binds a model to its inputs' columns, to find its own columns, its reach on each input, and
- * whether it is volatile.
+ * Binds a model to its inputs' columns, to find its own columns, the ways to compute it a part at a
+ * time, and whether it is volatile.
  */
 import { MwError, type Column, type Shape } from '@mw/partitioned-store';
-import { SqlError, type Session } from '@mw/partitioned-store/duckdb';
+import { SqlError, type ResultColumn, type Session } from '@mw/partitioned-store/duckdb';
 import {
   bindSql,
   checkStageable,
   emptySql,
   findVolatility,
+  nodesOf,
   storedColumns,
   type TreeNode,
   type Volatility,
 } from '@mw/partitioned-store/duckdb/internal';
 import { checkShape, withLocation } from '@mw/partitioned-store/internal';
 import { columnNamed } from '../check/check.js';
-import type { Band } from '../plan/reach/day-map.js';
-import { lineOfCause } from '../plan/reach/explain.js';
-import type { Operator } from '../plan/reach/plan-tree.js';
-import { prove, type Proof } from '../plan/reach/prove.js';
-import type { Cause, Origin } from '../plan/reach/relation.js';
+import { clockChanges, type ClockChanges } from '../plan/reach/clock-changes.js';
+import { columnsRead, type ColumnsByTable } from '../plan/reach/columns-read.js';
+import { functionName, type Operator } from '../plan/reach/plan-tree.js';
+import { noProof, prove, type Proof } from '../plan/reach/prove.js';
+import type { Cause } from '../plan/reach/relation.js';
 import { checkHeaderColumns, type Model } from './model.js';
 import { lineAt, locate } from './sql-file.js';
 import { offsetOf } from './statement.js';
 
-/** Which partitions of one input an output partition depends on. */
-export type Reach =
-  | { readonly kind: 'bands'; readonly bands: readonly Band[] }
-  | { readonly kind: 'all'; readonly because: string; readonly line?: number };
-
-export interface Binding {
+export interface Binding extends Proof {
   readonly shape: Shape;
-  readonly reach: ReadonlyMap<string, Reach>;
-  readonly origins: readonly Origin[] | undefined;
+  readonly inputs: ReadonlyMap<string, Shape>;
+  /** The columns of each input that its rows depend on. Absent if any may matter. */
+  readonly read?: ColumnsByTable;
+  /** The aggregate functions that it calls. */
+  readonly aggregates: ReadonlySet<string>;
   readonly volatility: Volatility | undefined;
-  /**
-   * The time that was used to bind it. If the SQL reads the clock, its reach holds only for that
-   * time.
-   */
+  /** The time that was used to bind it. If the SQL reads the clock, the proof holds only for that time. */
   readonly clock: number;
+  /** What the time since the last build has done: nothing, what each way's `clock` says, or anything. */
+  readonly clockEffect: 'none' | 'days' | 'unknown';
 }
 
+/** @param since The clock of the last build, to find out what the time since then has changed. */
 export async function bindModel(
   session: Session,
   model: Model,
   inputs: ReadonlyMap<string, Shape>,
   clock: number,
+  since?: number,
 ): Promise<Binding> {
+  const unproved = {
+    inputs,
+    clock,
+    aggregates: new Set<string>(),
+    clockEffect: 'unknown',
+  } as const;
   if (model.code) {
-    const all = { kind: 'all', because: 'the model is code, not SQL' } as const;
-    const reach = new Map([...inputs.keys()].map((name) => [name, all]));
     const cause = model.code.volatile;
     return {
+      ...unproved,
+      ...noProof({ construct: 'the model is code, not SQL' }),
       shape: partitioned(model, model.code.columns),
-      reach,
-      origins: undefined,
       volatility: cause === undefined ? undefined : { kind: 'other', cause },
-      clock,
     };
   }
 
   // Empty tables, not views: a plan names the tables that it scans.
-  for (const [name, shape] of inputs) {
-    await session.define('table', name, emptySql(shape.columns));
-  }
-  const shape = partitioned(model, await columnsOf(session, model));
+  for (const [name, shape] of inputs) await session.define('table', name, emptySql(shape.columns));
+  const { given, columns } = await columnsOf(session, model);
+  const shape = partitioned(model, columns);
   const volatility = await findVolatility(session, model.sql);
-  if (volatility) await session.setClock(clock);
-  const plan = await bindSql(session, model.sql).catch((error: unknown) => {
+  const planAt = async (time: number) => {
+    if (volatility) await session.setClock(time);
     // DuckDB can run a few queries whose plans it can't write as JSON.
-    if (error instanceof SqlError) return undefined;
-    throw error;
-  });
-
-  const partitions = new Map(
-    [...inputs].flatMap(([name, { partitionBy }]) =>
-      partitionBy.slice(0, 1).map((c) => [name, c] as const),
-    ),
-  );
-  const output = shape.columns.findIndex(({ name }) => name === shape.partitionBy[0]);
+    return (await bindSql(session, model.sql).catch(unlessSqlError)) as Operator | undefined;
+  };
   const obstacle = whyUnprovable(
     model,
     volatility?.kind === 'other' ? volatility.cause : undefined,
   );
-  const proof: Proof | undefined =
-    output >= 0 && plan && !obstacle
-      ? prove(plan as unknown as Operator, output, partitions)
-      : undefined;
+  const earlier = volatility && since !== undefined ? await planAt(since) : undefined;
+  const plan = await planAt(clock);
+  if (obstacle ?? !plan) {
+    const cause = obstacle ?? { construct: 'a query with no plan to read' };
+    return { ...unproved, ...noProof(cause), shape, volatility };
+  }
 
-  const reachOn = (input: string): Reach => {
-    if (output < 0) return { kind: 'all', because: `${model.name} is not partitioned` };
-    if (!partitions.has(input)) return { kind: 'all', because: `${input} is not partitioned` };
-    const found = proof?.reach.get(input) ??
-      obstacle ?? { construct: 'a query with no plan to read' };
-    if (!('construct' in found)) return { kind: 'bands', bands: found };
-    return {
-      kind: 'all',
-      because: found.construct,
-      line: lineOfCause(found, input, model.sql, model.statement),
-    };
-  };
+  const { timezone } = session;
+  const moved: ClockChanges | undefined = volatility
+    ? earlier && clockChanges(earlier, plan, timezone)
+    : new Map();
+  const zoneless = given.flatMap(({ name, type }) => (type.toString() === 'TIMESTAMP' ? name : []));
+  const used = columnsRead(plan);
+  const output = { ...shape, zoneless: new Set(zoneless) };
+  const calls = nodesOf(plan).filter((node) => node.expression_class === 'BOUND_AGGREGATE');
   return {
+    ...prove(plan, output, { inputs, columns: used, timezone }, moved),
     shape,
+    inputs,
+    read: used.read,
+    aggregates: new Set(calls.map(functionName)),
     volatility,
     clock,
-    origins: proof?.origins,
-    reach: new Map([...inputs.keys()].map((name) => [name, reachOn(name)])),
+    clockEffect: !moved ? 'unknown' : moved.size === 0 ? 'none' : 'days',
   };
 }
 
-async function columnsOf(session: Session, model: Model): Promise<Column[]> {
+/** For `catch`, where SQL that DuckDB refuses only means that some other way must be taken. */
+export function unlessSqlError(error: unknown): undefined {
+  if (error instanceof SqlError) return undefined;
+  throw error;
+}
+
+async function columnsOf(
+  session: Session,
+  model: Model,
+): Promise<{ given: ResultColumn[]; columns: Column[] }> {
   const { file, sql, statement } = model;
   const parameter = statement.nodes.find((node) => node.class === 'PARAMETER');
   if (parameter) {
@@ -119,9 +123,10 @@ async function columnsOf(session: Session, model: Model): Promise<Column[]> {
     });
   }
   try {
-    const columns = storedColumns(await session.describe(sql));
+    const given = await session.describe(sql);
+    const columns = storedColumns(given);
     checkShape({ columns, partitionBy: [] });
-    return columns;
+    return { given, columns };
   } catch (error) {
     session.signal?.throwIfAborted();
     throw locate(error, model);
@@ -150,7 +155,7 @@ function partitioned(model: Model, columns: readonly Column[]): Shape {
   return shape;
 }
 
-/** A construct that makes the reach `all` on every input, if the model has one. */
+/** A construct that rules out every proof, if the model has one. */
 function whyUnprovable(
   { statement: { nodes } }: Model,
   volatile: string | undefined,

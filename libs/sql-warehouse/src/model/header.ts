@@ -43,6 +43,7 @@ const checkSchema = z
 export const headerSchema = z.strictObject({
   description: z.optional(z.string()),
   partition: z.optional(z.string()),
+  incremental: z.optional(z.literal('required', 'can only be required')),
   grain: z.optional(names),
   columns: z.optional(z.record(z.string(), z.string())),
   checks: z.optional(z.array(checkSchema)),

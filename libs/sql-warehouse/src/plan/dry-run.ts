@@ -1,36 +1,27 @@
 /** What a build would do. Nothing in the warehouse is written. */
 import { sameShape, Warehouse } from '@mw/partitioned-store/internal';
-import type { Reach } from '../model/bind.js';
 import { orphansOf, readGraph, selectTables } from '../model/graph.js';
 import type { Selection, TableContents, WarehouseOptions } from '../options.js';
 import { findHolds, withHolds } from '../release/holds.js';
-import { NO_WORK, OUTSIDE_RANGE, shownKeys, type TableResult } from '../result.js';
+import { NO_WORK, OUTSIDE_RANGE, shownKeys, type TableResult, type Update } from '../result.js';
 import { isDivisible } from '../run/distribute.js';
 import { withConfinedEngine } from '../run/engine.js';
 import { readClock } from './clock.js';
-import { bindStep, type ModelPlan } from './model-plan.js';
-import { describeBands } from './reach/explain.js';
+import { reachOn, updateOf, updateOfTotals, type InputReach } from './explain.js';
+import { bindStep, whyAlwaysWhole, type ModelPlan, type ModelStep } from './model-plan.js';
 import { isEmpty, readRange } from './scope.js';
 import { storedTables, type TableState } from './tables.js';
 import { untouched, walk, type Stepped, type Steps, type Walk } from './walk.js';
-
-/** A model's reach on one input. */
-export interface InputReach {
-  readonly input: string;
-  /** Such as `the same partition`, `days -6 to 0`, `the same month` or `all`. */
-  readonly reach: string;
-  /** For `all`: the construct that made it so, and its line in the model's file. */
-  readonly because?: string;
-  readonly line?: number;
-}
 
 /** One table of a plan. */
 export interface PlannedTable extends TableResult {
   readonly file?: string;
   readonly reach?: readonly InputReach[];
-  /** Set when the whole table or a whole range is computed, so that it may gain partitions beyond `computed`. */
+  /** Set if no change to its main input can be taken in without computing the whole table. */
+  readonly alwaysWhole?: Pick<Update, 'because' | 'line' | 'rewrite'>;
+  /** Set when any partition may change, so that the table may gain partitions beyond `computed`. */
   readonly whole?: boolean;
-  /** Set for SQL whose reach on every input is `all`. A cluster runs it as one task. */
+  /** Set for SQL whose work can't be divided by partition. A cluster runs it as one task. */
   readonly oneTask?: boolean;
 }
 
@@ -47,7 +38,7 @@ export interface Plan {
  * model to change, so a build may do less. It runs no check, so a table that has failed stays held.
  */
 export async function plan(options: WarehouseOptions & Selection): Promise<Plan> {
-  const { models = [], sources = [], full = false, signal } = options;
+  const { models = [], sources = [], full = false, strategy, signal } = options;
   const range = readRange(options);
   return withConfinedEngine({ ...options, scratch: undefined }, async (engine) => {
     const warehouse = await Warehouse.open(options.warehouse);
@@ -61,6 +52,7 @@ export async function plan(options: WarehouseOptions & Selection): Promise<Plan>
       stored,
       full,
       range,
+      strategy,
       signal,
       clock: readClock(options),
     };
@@ -78,12 +70,12 @@ export async function plan(options: WarehouseOptions & Selection): Promise<Plan>
 }
 
 function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> {
-  const { stored, full, signal } = context;
+  const { engine, stored, full, signal } = context;
   return {
     working: 'stale',
     load: async ({ tables, preview }) => {
       const outcomes =
-        (await preview?.({ warehouse, full, signal })) ??
+        (await preview?.({ warehouse, full, scratch: engine.scratch, signal })) ??
         tables.map((name) => untouched(name, undefined));
       return Promise.all(
         outcomes.map(async (each) => ({
@@ -105,9 +97,7 @@ async function foresee(
   const { name, file } = model;
   // A step of late checks has no inputs to bind the model to.
   const canBind = modelPlan.inputs.size === model.statement.tables.size;
-  const binding = stale?.binding ?? (canBind ? await bindStep(context, modelPlan) : undefined);
-  const reach = [...(binding?.reach ?? [])].map(([input, each]) => describe(input, each));
-  const about = { name, ...NO_WORK, file, ...(binding && { reach }) };
+  const about = { name, ...NO_WORK, file, ...(canBind && (await explain(context, modelPlan))) };
   const pending = stale && !isEmpty(stale.work.pending) && { pending: true };
 
   const keepsRows =
@@ -119,28 +109,35 @@ async function foresee(
     return { table: current, result: { ...about, status, reason, ...pending } };
   }
   const { shape } = stale.binding;
-  const { scope, keys, mayGrow, reason } = stale.work;
+  const { scope, keys, mayGrow, reason, merge } = stale.work;
   const content = new Map(current && sameShape(current.shape, shape) ? current.content : []);
   // No digest looks like this, so whatever reads these partitions finds them changed.
-  for (const key of keys) content.set(key, 'to be computed');
+  for (const key of keys)
+    content.set(key, `${parseInt(content.get(key) ?? '0', 10)}:to be computed`);
   const result: PlannedTable = {
     ...about,
     status: 'stale',
     computed: shownKeys(shape, keys),
     reason,
+    update: stale.totals
+      ? updateOfTotals(stale.totals)
+      : updateOf({ model, binding: stale.binding }, stale.work),
     ...((scope === 'all' || mayGrow) && { whole: true }),
-    ...(!model.code && !isDivisible(stale.binding) && { oneTask: true }),
+    ...(!model.code && (merge !== undefined || !isDivisible(stale.binding)) && { oneTask: true }),
     ...pending,
   };
   return { result, table: { shape, content, mayGrow } };
 }
 
-function describe(input: string, reach: Reach): InputReach {
-  if (reach.kind === 'bands') return { input, reach: describeBands(reach.bands) };
-  return {
-    input,
-    reach: 'all',
-    because: reach.because,
-    ...(reach.line !== undefined && { line: reach.line }),
-  };
+/** What holds for a model whatever has changed. */
+function explain(
+  context: Walk,
+  step: ModelStep<TableContents>,
+): Promise<Pick<PlannedTable, 'reach' | 'alwaysWhole'>> {
+  return context.engine.session(async (session) => {
+    const piece = { model: step.model, binding: await bindStep(session, context, step) };
+    const alwaysWhole = await whyAlwaysWhole(session, piece, step);
+    const reach = [...step.inputs.keys()].map((input) => reachOn(piece, input));
+    return { reach, ...(alwaysWhole && { alwaysWhole }) };
+  }, context.signal);
 }

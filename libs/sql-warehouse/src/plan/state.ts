@@ -1,5 +1,5 @@
 /** A model's build state. */
-import type { PartitionKey } from '@mw/partitioned-store';
+import type { Column, DataFile, FileDigests, PartitionKey } from '@mw/partitioned-store';
 import { shapeText, stateKey } from '@mw/partitioned-store/internal';
 import type { CodeModelUse } from '../model/code-model.js';
 import { fingerprintOf } from '../model/statement.js';
@@ -19,8 +19,18 @@ export interface InputFingerprint {
 export interface CheckRecord extends VolatileUse {
   /** For `references`, a digest of the table that it passed against. */
   readonly against?: string;
+  /** The number of that table's version. */
+  readonly version?: number;
   /** The number of failing rows in each partition. */
   readonly violations: readonly (readonly [PartitionKey, number])[];
+}
+
+/** The stored rows of one aggregate inside a model. They are as up to date as the model's `inputs`. */
+export interface StoredTotals {
+  readonly definition: string;
+  readonly columns: readonly Column[];
+  readonly files: readonly DataFile[];
+  readonly digests: FileDigests;
 }
 
 /**
@@ -32,6 +42,9 @@ export interface ModelState extends VolatileUse {
   /** For a code model, what its last run used. */
   readonly used?: CodeModelUse;
   readonly inputs: Readonly<Record<string, InputFingerprint>>;
+  /** The number of each input's version, from which its changed rows can be worked out. */
+  readonly versions?: Readonly<Record<string, number>>;
+  readonly totals?: readonly StoredTotals[];
   /** What was built. Where the table differs, another writer has changed it. */
   readonly content: Digests;
   /** The stale partitions that a build with `from` or `to` left out. */

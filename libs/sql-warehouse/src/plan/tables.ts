@@ -1,5 +1,5 @@
 /** The stored tables as one build or plan reads them. */
-import { MwError } from '@mw/partitioned-store';
+import { MwError, type FileSet } from '@mw/partitioned-store';
 import { contentOf, type TableVersion, type Warehouse } from '@mw/partitioned-store/internal';
 import { digestFiles, lacksDigests, type Engine } from '@mw/partitioned-store/duckdb';
 import type { TableContents } from '../options.js';
@@ -9,6 +9,7 @@ import { MODEL_STATE, type ModelState } from './state.js';
 export interface TableState extends TableContents {
   /** It is `unsaved` also if some digests had to be computed. */
   readonly version: TableVersion;
+  readonly rows: FileSet;
   readonly state: ModelState | undefined;
 }
 
@@ -16,12 +17,14 @@ export interface StoredTables {
   /** The newest version, pending or not. It is read afresh each time. */
   readonly latest: (name: string) => Promise<TableState | undefined>;
   readonly published: (name: string) => Promise<TableState | undefined>;
+  /** A version that some model was built from, unless a vacuum has removed it. */
+  readonly earlier: (name: string, number: number) => Promise<TableState | undefined>;
   readonly stateOf: (version: TableVersion) => Promise<TableState>;
 }
 
 export function tableState(version: TableVersion): TableState {
   const content = contentOf(version, version.digests);
-  return { version, shape: version, content, state: MODEL_STATE.read(version) };
+  return { version, rows: version, shape: version, content, state: MODEL_STATE.read(version) };
 }
 
 export function storedTables(
@@ -44,8 +47,22 @@ export function storedTables(
     return version && stateOf(version);
   };
   const published = new Map<string, Promise<TableState | undefined>>();
+  const earlier = new Map<string, Promise<TableState | undefined>>();
   return {
     stateOf,
+    earlier: (name, number) => {
+      const table =
+        earlier.get(`${name} ${number}`) ??
+        warehouse
+          .stored(name, number)
+          .then((version) =>
+            version?.files.every(({ path }) => version.digests[path])
+              ? tableState(version)
+              : undefined,
+          );
+      earlier.set(`${name} ${number}`, table);
+      return table;
+    },
     latest: (name) => read(warehouse.latest(name)),
     published: (name) => {
       const table = published.get(name) ?? read(warehouse.published(name));

@@ -9,7 +9,7 @@ import type { Model } from '../model/model.js';
 import type { LoadOutcome, SourceLoader, TableContents } from '../options.js';
 import { failedResult, NO_WORK, shownKeys, skippedResult, type TableResult } from '../result.js';
 import { planChecks, planModel, type ModelPlan, type Planner } from './model-plan.js';
-import { notBuilt, type StoredTables, type TableState } from './tables.js';
+import { notBuilt, type TableState } from './tables.js';
 
 /** What a step gave: its result, and the table afterwards if there is one. */
 export interface Stepped<Table> {
@@ -31,7 +31,6 @@ export interface Steps<Table extends TableContents> {
 export interface Walk extends Planner {
   readonly graph: Graph;
   readonly selected: ReadonlySet<string>;
-  readonly stored: StoredTables;
   readonly full: boolean;
 }
 

@@ -1,26 +1,31 @@
 /** Carries out one model's plan: compute, check, and save the pending version. */
-import { discard, type FileSet } from '@mw/partitioned-store';
+import { discard, MwError, type DataFile } from '@mw/partitioned-store';
 import {
-  DATA_FOLDER,
-  partitionKey,
-  pendingVersion,
   rowsIn,
   sameShape,
-  sortKeys,
+  STATE_FILES,
   type PendingVersion,
   type Warehouse,
 } from '@mw/partitioned-store/internal';
-import { dueChecks, recordChecks } from '../check/due-checks.js';
-import { checkFailure, runChecks, type Checked } from '../check/run-checks.js';
-import type { TableContents } from '../options.js';
+import { checkVersion } from '../check/check-version.js';
+import { checkFailure, type Checked } from '../check/run-checks.js';
 import { volatileUse, volatilityOf } from '../plan/clock.js';
-import { mapValues, type ModelPlan, type Planner } from '../plan/model-plan.js';
-import { includes, isEmpty } from '../plan/scope.js';
+import { updateOf, updateOfTotals } from '../plan/explain.js';
+import {
+  isUntouched,
+  mapValues,
+  type ModelPlan,
+  type Planner,
+  type Stale,
+} from '../plan/model-plan.js';
+import { isEmpty } from '../plan/scope.js';
 import { fingerprintInput, MODEL_STATE, type ModelState } from '../plan/state.js';
 import { tableState, type TableState } from '../plan/tables.js';
 import type { Stepped } from '../plan/walk.js';
-import { NO_WORK, OUTSIDE_RANGE, shownKeys, type TableResult } from '../result.js';
-import { compute, type Computed, type Remote } from './compute.js';
+import { NO_WORK, OUTSIDE_RANGE, shownKeys, type TableResult, type Update } from '../result.js';
+import type { Remote } from './compute.js';
+import { nextVersion } from './next-version.js';
+import { buildFromTotals } from './totals.js';
 
 /** What building needs that is the same for every model. */
 export interface Builder extends Planner {
@@ -36,6 +41,10 @@ type Plan = ModelPlan<TableState>;
 interface Next {
   readonly version: PendingVersion;
   readonly state: Omit<ModelState, 'content' | 'checks'>;
+  /** Absent if no SQL ran. */
+  readonly update?: Update;
+  /** The new files of its kept totals. */
+  readonly addedTotals?: readonly DataFile[];
 }
 
 export async function buildModel(builder: Builder, plan: Plan): Promise<Stepped<TableState>> {
@@ -54,50 +63,51 @@ export async function buildModel(builder: Builder, plan: Plan): Promise<Stepped<
   return checkAndSave(builder, plan, { version: unchanged, state });
 }
 
-async function computeNext(
-  { engine, warehouse, remote, clock, signal }: Builder,
-  { model, current, inputs }: Plan,
-  { binding, work: { scope, keys, pending } }: NonNullable<Plan['stale']>,
-): Promise<Next> {
-  const { shape } = binding;
-  const dir = warehouse.storageOf(model.name).folder;
-  const {
-    staged,
-    digests,
-    used = current?.state?.used,
-  }: Computed = isEmpty(scope)
-    ? { staged: { dir, ...shape, files: [] }, digests: {} }
-    : await compute(engine, {
-        model,
-        binding,
-        scope,
-        keys,
-        inputs: mapValues(inputs, (input) => input.version),
-        dir,
-        folder: DATA_FOLDER,
-        signal,
-        remote,
-      });
-
-  const base = current?.version;
-  const reshaped = !base || !sameShape(base, shape);
-  const inScope = includes(scope);
-  const version = await pendingVersion(base, {
-    staged: { ...staged, ...shape },
-    remove: base?.files.filter((file) => reshaped || inScope(partitionKey(shape, file))) ?? [],
-    digests: { ...base?.digests, ...digests },
+async function computeNext(builder: Builder, plan: Plan, stale: Stale): Promise<Next> {
+  const { warehouse, clock } = builder;
+  const { model, current, inputs } = plan;
+  const { binding, totals } = stale;
+  const runner = { ...builder, dir: warehouse.storageOf(model.name).folder };
+  const stateAfter = ({ pending }: Stale['work'], used = current?.state?.used) => ({
+    definition: model.definition,
+    ...volatileUse(binding.volatility ?? volatilityOf(used), clock.at),
+    used,
+    inputs: Object.fromEntries(mapValues(inputs, fingerprintInput)),
+    versions: Object.fromEntries(mapValues(inputs, ({ version }) => version.number)),
+    pending: isEmpty(pending) ? undefined : pending,
   });
-  const computed = sortKeys([...keys, ...staged.files.map((file) => partitionKey(shape, file))]);
-  const allNew = shape.partitionBy.length > 0 ? sortKeys(version.content.keys()) : [null];
+
+  // If the rewritten SQL fails, the model's own shows whether the fault is its, and on which line.
+  const built =
+    totals &&
+    (await buildFromTotals(runner, totals, current).catch((error: unknown) => {
+      if (error instanceof MwError && error.code === 'SQL') return undefined;
+      throw error;
+    }));
+  if (built) {
+    const { version, work, added } = built;
+    const state = { ...stateAfter(work), totals: built.totals };
+    const update = isEmpty(work.scope) ? undefined : updateOfTotals(totals);
+    return { version, state, update, addedTotals: added };
+  }
+
+  const { work } = stale;
+  const tables = mapValues(inputs, (input) => input.version);
+  const { version, used } = await nextVersion(
+    runner,
+    { model, binding },
+    work,
+    current?.version,
+    tables,
+  );
+  const ranSql = !isEmpty(work.scope) || !current || !sameShape(current.shape, version);
   return {
-    version: { ...version, computed, changed: reshaped ? allNew : version.changed },
+    version,
     state: {
-      definition: model.definition,
-      ...volatileUse(binding.volatility ?? volatilityOf(used), clock.at),
-      used,
-      inputs: Object.fromEntries(mapValues(inputs, fingerprintInput)),
-      pending: isEmpty(pending) ? undefined : pending,
+      ...stateAfter(work, used),
+      totals: isUntouched(work) ? current?.state?.totals : undefined,
     },
+    update: ranSql ? updateOf({ model, binding }, work) : undefined,
   };
 }
 
@@ -107,53 +117,45 @@ async function checkAndSave(
   plan: Plan,
   next: Next,
 ): Promise<Stepped<TableState>> {
-  const { engine, warehouse, clock, signal } = builder;
-  const { model, current, checks } = plan;
-  const { version } = next;
-  const { content, changed } = version;
-  const own = { shape: version, content, version };
-  const referenced = new Map<string, TableContents & { version: FileSet }>([
-    ...plan.referenced,
-    [model.name, own],
-  ]);
-  const records = current && sameShape(current.shape, version) ? (current.state?.checks ?? {}) : {};
-  const runs = dueChecks(checks, records, version, changed, referenced, clock);
-  let ran: Checked[] = [];
-  try {
-    const tables = mapValues(referenced, (table) => table.version);
-    if (runs.length > 0)
-      ran = await engine.session(
-        (session) => runChecks(session, model, version, runs, tables, clock.at),
-        signal,
-      );
-    signal?.throwIfAborted();
-  } catch (error) {
-    await discard({ dir: version.dir, files: version.added });
-    throw error;
-  }
-
-  // A check that waits for another table has not seen the changed rows.
-  const standing = changed.length > 0 ? checks : model.checks;
-  const state = MODEL_STATE.write({
-    ...next.state,
-    content: [...content].sort(),
-    checks: recordChecks(standing, records, ran, referenced),
+  const { model, current } = plan;
+  const { version, addedTotals = [] } = next;
+  const added = [...version.added, ...addedTotals];
+  const { ran, records } = await checkVersion(builder, plan, version).catch(
+    async (error: unknown) => {
+      await discard({ dir: version.dir, files: added });
+      throw error;
+    },
+  );
+  const kept = next.state.totals?.flatMap(({ files }) => files.map(({ path }) => path));
+  const state = {
+    ...MODEL_STATE.write({ ...next.state, content: [...version.content].sort(), checks: records }),
+    ...(kept && STATE_FILES.write(kept)),
+  };
+  const saved = await builder.warehouse.save(model.name, current?.version, {
+    ...version,
+    added,
+    state,
   });
-  const saved = await warehouse.save(model.name, current?.version, { ...version, state });
   return { table: tableState(saved), result: resultOf(plan, next, ran) };
 }
 
-function resultOf(plan: Plan, { version, state }: Next, ran: readonly Checked[]): TableResult {
-  const { model, current, stale, checksDue } = plan;
+function resultOf(
+  plan: Plan,
+  { version, state, update }: Next,
+  ran: readonly Checked[],
+): TableResult {
+  const { model, stale, checksDue } = plan;
   const checks = ran.map(({ result }) => result).filter(({ violations }) => violations > 0);
-  const about = { name: model.name, computed: shownKeys(version, version.computed) };
+  const about = {
+    name: model.name,
+    computed: shownKeys(version, version.computed),
+    ...(update && { update }),
+  };
   const error = checkFailure(checks);
   if (error)
     return { ...about, status: 'failed', changed: [], reason: error.message, checks, error };
 
-  const ranSql =
-    stale && (!isEmpty(stale.work.scope) || !current || !sameShape(current.shape, version));
-  const reason = ranSql ? stale.work.reason : checksDue;
+  const reason = update ? stale?.work.reason : checksDue;
   const leftOut = stale && state.pending !== undefined;
   return {
     ...about,

@@ -1,4 +1,4 @@
-/** Computes some partitions of a model into staged files, whichever kind of model it is. */
+/** Computes a part of a model into staged files, whichever kind of model it is. */
 import { resolve } from 'node:path';
 import type { Cluster, FileSet, PartitionKey } from '@mw/partitioned-store';
 import type { Engine } from '@mw/partitioned-store/duckdb';
@@ -7,14 +7,12 @@ import type { Binding } from '../model/bind.js';
 import type { CodeModel, CodeModelUse } from '../model/code-model.js';
 import type { Model } from '../model/model.js';
 import { locate } from '../model/sql-file.js';
-import type { Scope } from '../plan/scope.js';
 import { divide, runOnCluster, tasksWanted } from './distribute.js';
-import { runTask, taskFor, type TaskResult } from './task.js';
+import { runTask, taskFor, type TaskResult, type Wanted } from './task.js';
 
-export interface Computation {
+export interface Computation extends Wanted {
   readonly model: Model;
   readonly binding: Binding;
-  readonly scope: Scope;
   readonly inputs: ReadonlyMap<string, FileSet>;
   readonly dir: string;
   /** A folder within that one to put the files in. */
@@ -23,6 +21,8 @@ export interface Computation {
   /** The partitions of `scope` that can be named beforehand. */
   readonly keys?: readonly PartitionKey[];
   readonly remote?: Remote;
+  /** Narrow each input that a probe can, however small it is. */
+  readonly alwaysProbe?: boolean;
 }
 
 /** A cluster, and how DuckDB is set up for its tasks. */
@@ -50,16 +50,16 @@ export async function compute(engine: Engine, computation: Computation): Promise
   }
 }
 
-async function computeSql(
-  engine: Engine,
-  { model, binding, scope, inputs, dir, folder, signal, keys = [], remote }: Computation,
-): Promise<Computed> {
-  const task = taskFor({ sql: model.sql, dir, folder }, binding, scope, inputs);
+async function computeSql(engine: Engine, computation: Computation): Promise<Computed> {
+  const { model, binding, scope, inputs, dir, folder, signal, keys = [], remote } = computation;
+  const how = { timezone: engine.timezone, alwaysProbe: computation.alwaysProbe };
+  const task = taskFor({ sql: model.sql, dir, folder }, binding, computation, inputs, how);
   if (!remote) return engine.session((session) => runTask(session, task), signal);
   const { cluster, memory, warehouse } = remote;
-  const tasks = divide(binding, scope, keys, tasksWanted(cluster, task)).map((part) =>
-    taskFor(task, binding, part, inputs),
-  );
+  const parts = task.into ? undefined : divide(binding, scope, keys, tasksWanted(cluster, task));
+  const tasks = parts?.map((part) => taskFor(task, binding, { scope: part }, inputs, how)) ?? [
+    task,
+  ];
   return runOnCluster(cluster, tasks, {
     timezone: engine.timezone,
     memory,
@@ -84,7 +84,7 @@ async function computeCodeModel(
       timezone: engine.timezone,
       onUse: (found) => (used = found),
     });
-    const task = taskFor({ sql, dir, folder }, binding, scope, new Map());
+    const task = taskFor({ sql, dir, folder }, binding, { scope }, new Map(), engine);
     return { ...(await engine.session((session) => runTask(session, task), signal)), used };
   } finally {
     await removeTemporary(scratch);

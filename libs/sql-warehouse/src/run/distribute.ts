@@ -2,6 +2,7 @@
 import { discard, type Cluster, type PartitionKey } from '@mw/partitioned-store';
 import type { Binding } from '../model/bind.js';
 import { dayNumber, dayText } from '../plan/reach/day-map.js';
+import { isDirect } from '../plan/reach/ways.js';
 import { includes, listed, split, union, type Scope } from '../plan/scope.js';
 import type { Task, TaskResult } from './task.js';
 
@@ -15,8 +16,8 @@ const TASK_BYTES = 2 ** 29;
  * A model that reads all of every input is not divided, since each task would repeat all of the
  * work.
  */
-export const isDivisible = ({ reach }: Binding): boolean =>
-  [...reach.values()].some(({ kind }) => kind === 'bands');
+export const isDivisible = ({ byPartition, inputs }: Binding): boolean =>
+  byPartition !== undefined && [...inputs.keys()].some((name) => isDirect(byPartition, name));
 
 /**
  * Divides `scope` into parts that don't overlap, each with a run of neighbouring `keys`.
@@ -76,6 +77,7 @@ export async function runOnCluster(
   if (!failure)
     return {
       staged,
+      replaced: results[0]?.replaced,
       digests: Object.fromEntries(results.flatMap(({ digests }) => Object.entries(digests))),
     };
   await discard(staged);

@@ -1,24 +1,29 @@
 /**
- * A task: one query that computes some partitions of a model. It is plain data, so any process that
- * can read the files can run it.
+ * A task: one query that computes a part of a model. It is plain data, so any process that can read
+ * the files can run it.
  */
 import { discard, type FileDigests, type FileSet, type Shape } from '@mw/partitioned-store';
-import { SqlError, stage, type Session } from '@mw/partitioned-store/duckdb';
+import { scanSql, SqlError, stage, type Session } from '@mw/partitioned-store/duckdb';
 import { castList, digestFiles, identifier, literal } from '@mw/partitioned-store/duckdb/internal';
-import { partitionKey } from '@mw/partitioned-store/internal';
 import type { Binding } from '../model/bind.js';
-import { includes, scopeFilter, spread, type Scope } from '../plan/scope.js';
+import { rowsInReach, type InputPart } from '../plan/changes/rows-in-reach.js';
+import { amongValues, loadValues, type Values } from '../plan/changes/values.js';
+import type { Way } from '../plan/reach/ways.js';
+import { scopeFilter, type Scope } from '../plan/scope.js';
+import { mergeRows } from './merge.js';
 
 /** What to run, on which files, and where to put the result. */
 export interface Task {
   readonly sql: string;
   readonly shape: Shape;
-  /**
-   * The output partitions to keep. Others may be wrong, because their input files were left out.
-   */
+  /** The output partitions to keep. Others may be wrong, because their input rows were left out. */
   readonly scope: Scope;
-  /** For each input, only the files that those partitions depend on. */
-  readonly inputs: Readonly<Record<string, FileSet>>;
+  /** For each input, only the rows that the wanted ones depend on. */
+  readonly inputs: Readonly<Record<string, InputPart>>;
+  /** The values that the inputs' filters refer to. */
+  readonly values?: Values;
+  /** The stored rows to merge the result into. With `values`, it replaces only the rows that have those. */
+  readonly into?: FileSet;
   /** The output table's folder. */
   readonly dir: string;
   /** A folder within that one to put the files in. */
@@ -31,28 +36,35 @@ export interface Task {
 export interface TaskResult {
   readonly staged: FileSet;
   readonly digests: FileDigests;
+  /** After a merge: the paths of the files that those replace. */
+  readonly replaced?: readonly string[];
+}
+
+/** The rows to compute: some partitions, or else some values of another column. */
+export interface Wanted {
+  readonly scope: Scope;
+  readonly merge?: { readonly way: Way; readonly values: Scope };
+  /** The stored rows, if the result is to be merged into them. */
+  readonly into?: FileSet;
 }
 
 export function taskFor(
   { sql, dir, folder }: Pick<Task, 'sql' | 'dir' | 'folder'>,
-  { shape, reach, volatility, clock }: Binding,
-  scope: Scope,
+  { shape, byPartition, volatility, clock }: Binding,
+  { scope, merge, into }: Wanted,
   tables: ReadonlyMap<string, FileSet>,
+  how: Parameters<typeof rowsInReach>[3],
 ): Task {
-  const inputs = [...tables].map(([name, table]): [string, FileSet] => {
-    const onInput = reach.get(name);
-    const needed = includes(onInput?.kind === 'bands' ? spread(scope, onInput.bands) : 'all');
-    const files = table.files.filter((file) => needed(partitionKey(table, file)));
-    return [
-      name,
-      { dir: table.dir, columns: table.columns, partitionBy: table.partitionBy, files },
-    ];
-  });
+  const way = merge?.way ?? byPartition;
+  const wanted = merge?.values ?? scope;
+  const hasValues = way && wanted !== 'all' && (merge ?? way.domain === 'values');
   return {
     sql,
     shape,
     scope,
-    inputs: Object.fromEntries(inputs),
+    inputs: Object.fromEntries(rowsInReach(way, wanted, tables, how)),
+    ...(hasValues && { values: { column: way.column, values: wanted.keys } }),
+    ...(into && { into: { dir: into.dir, ...shape, files: into.files } }),
     dir,
     folder,
     ...(volatility && { clock }),
@@ -63,36 +75,54 @@ export function taskFor(
  * Runs a task, which needs a session of its own. The offset of a `SqlError` is counted from the
  * start of the task's SQL.
  */
-export async function runTask(
-  session: Session,
-  { sql, shape, scope, inputs, dir, folder, clock }: Task,
-): Promise<TaskResult> {
+export async function runTask(session: Session, task: Task): Promise<TaskResult> {
+  const { sql, inputs, values, clock } = task;
   if (clock !== undefined) await session.setClock(clock);
-  for (const [name, files] of Object.entries(inputs)) await session.expose(name, files);
-  const start = await session.define('view', 'mw$model', sql);
-
-  const [partition = ''] = shape.partitionBy;
-  const column = identifier(partition);
-  const tests = [scopeFilter(scope, column)];
-  const given = (await session.describe('from "mw$model"')).find(({ name }) => name === partition);
-  if (given?.type.toString().startsWith('TIMESTAMP')) {
-    const problem = `the partition column ${partition} has a time of day. Cast it with ::date.`;
-    tests[0] = scopeFilter(scope, `${column}::date`);
-    tests.push(`if(${column} <> ${column}::date, error(${literal(problem)}), true)`);
+  if (values) await loadValues(session, values);
+  for (const [name, { filter, ...files }] of Object.entries(inputs)) {
+    if (filter === undefined) await session.expose(name, files);
+    else await session.define('view', name, `from (${scanSql(files)}) where ${filter}`);
   }
-  const rows = `select ${castList(shape.columns)} from "mw$model" where (${tests.join(') and (')})`;
-  const staged = await stage(session, rows, { dir, folder, partitionBy: shape.partitionBy }).catch(
-    (error: unknown) => {
-      if (!(error instanceof SqlError)) throw error;
-      const offset = (error.offset ?? -1) - start;
-      const inside = offset >= 0 && offset < Buffer.byteLength(sql);
-      throw new SqlError({ ...error.facts, position: inside ? String(offset) : undefined }, error);
-    },
-  );
+  const start = await session.define('view', 'mw$model', sql);
+  const { staged, replaced } = await writeRows(session, task).catch((error: unknown) => {
+    if (!(error instanceof SqlError)) throw error;
+    const offset = (error.offset ?? -1) - start;
+    const inside = offset >= 0 && offset < Buffer.byteLength(sql);
+    throw new SqlError({ ...error.facts, position: inside ? String(offset) : undefined }, error);
+  });
   try {
-    return { staged, digests: await digestFiles(session, staged) };
+    return { staged, replaced, digests: await digestFiles(session, staged) };
   } catch (error) {
     await discard(staged);
     throw error;
   }
+}
+
+async function writeRows(session: Session, task: Task): Promise<Omit<TaskResult, 'digests'>> {
+  const { shape, values, into, dir, folder } = task;
+  const to = { dir, folder, partitionBy: shape.partitionBy };
+  const rows = await wantedRows(session, task);
+  if (!into) return { staged: await stage(session, rows, to) };
+
+  const condition = values ? amongValues(values.column, values.values) : 'true';
+  const merged = await mergeRows(session, into, `from (${rows}) where ${condition}`, condition);
+  return {
+    staged: merged ? await stage(session, merged.sql, to) : { dir, ...shape, files: [] },
+    replaced: merged?.removed.map(({ path }) => path) ?? [],
+  };
+}
+
+/** The model's rows in the task's partitions, in the types that they are stored as. */
+async function wantedRows(session: Session, { shape, scope }: Task): Promise<string> {
+  const [partition = ''] = shape.partitionBy;
+  const column = identifier(partition);
+  const tests = [scopeFilter(scope, column)];
+  const given =
+    partition && (await session.describe('from "mw$model"')).find(({ name }) => name === partition);
+  if (given && given.type.toString().startsWith('TIMESTAMP')) {
+    const problem = `the partition column ${partition} has a time of day. Cast it with ::date.`;
+    tests[0] = scopeFilter(scope, `${column}::date`);
+    tests.push(`if(${column} <> ${column}::date, error(${literal(problem)}), true)`);
+  }
+  return `select ${castList(shape.columns)} from "mw$model" where (${tests.join(') and (')})`;
 }

@@ -7,6 +7,10 @@ export type Unit = 'week' | 'month' | 'quarter' | 'year';
 type Step =
   /** A shift by whole days. */
   | number
+  /** A shift by months. A day that the new month lacks becomes its last. */
+  | { readonly months: number }
+  /** The same, but such a day becomes the first of the month after. */
+  | { readonly monthsOrLater: number }
   | { readonly startOf: Unit }
   | { readonly endOf: Unit }
   | { readonly least: readonly DayMap[] }
@@ -27,6 +31,8 @@ export interface Band {
 /** The same partition. It is the only band of a partition that is not a date. */
 export const SAME: Band = { from: [], to: [] };
 
+export const isSame = ({ from, to }: Band): boolean => from.length + to.length === 0;
+
 const DAY_MS = 86_400_000;
 const MONTHS = { month: 1, quarter: 3, year: 12 };
 
@@ -42,10 +48,18 @@ function unitStart(day: number, unit: Unit, ahead: number): number {
   return date.setUTCMonth((Math.floor(date.getUTCMonth() / months) + ahead) * months, 1) / DAY_MS;
 }
 
+/** @param past What to add to the month's last day in place of a day that it lacks. */
+function addMonths(day: number, months: number, past: number): number {
+  const shifted = unitStart(day, 'month', months) + day - unitStart(day, 'month', 0);
+  return Math.min(shifted, unitStart(day, 'month', months + 1) - 1 + past);
+}
+
 export function apply(map: DayMap, start: number): number {
   if (!Number.isFinite(start)) return start;
   return map.reduce<number>((day, step) => {
     if (typeof step === 'number') return day + step;
+    if ('months' in step) return addMonths(day, step.months, 0);
+    if ('monthsOrLater' in step) return addMonths(day, step.monthsOrLater, 1);
     if ('startOf' in step) return unitStart(day, step.startOf, 0);
     if ('endOf' in step) return unitStart(day, step.endOf, 1) - 1;
     if ('least' in step) return Math.min(...step.least.map((each) => apply(each, day)));
@@ -70,6 +84,8 @@ export function chain(...maps: DayMap[]): DayMap {
 export function earliest(map: DayMap): DayMap {
   const undo = (step: Step): DayMap => {
     if (typeof step === 'number') return [-step];
+    if ('months' in step) return [{ monthsOrLater: -step.months }];
+    if ('monthsOrLater' in step) return [-1, { months: -step.monthsOrLater }, 1];
     if ('startOf' in step) return [-1, { endOf: step.startOf }, 1];
     if ('endOf' in step) return [{ startOf: step.endOf }];
     if ('least' in step) return [{ greatest: step.least.map(earliest) }];
@@ -82,6 +98,8 @@ export function earliest(map: DayMap): DayMap {
 export function latest(map: DayMap): DayMap {
   const undo = (step: Step): DayMap => {
     if (typeof step === 'number') return [-step];
+    if ('months' in step) return [1, { monthsOrLater: -step.months }, -1];
+    if ('monthsOrLater' in step) return [{ months: -step.monthsOrLater }];
     if ('startOf' in step) return [{ endOf: step.startOf }];
     if ('endOf' in step) return [1, { startOf: step.endOf }, -1];
     if ('least' in step) return [{ greatest: step.least.map(latest) }];
@@ -130,6 +148,8 @@ const PROBES = ['2024-01-01', '2024-05-15', '2024-12-31'].map(dayNumber);
  * Roughly how many days a band covers. It is used only to choose between bands that are both
  * correct.
  */
-export function width({ from, to }: Band): number {
+export function width(band: Band): number {
+  if (isSame(band)) return 0;
+  const { from, to } = band;
   return Math.max(...PROBES.map((day) => apply(to, day) - apply(from, day)));
 }

@@ -87,6 +87,7 @@ function written({ clue, name, frame }: Cause, table: string, nodes: readonly Tr
       const found = joins.findLast((node) => reads(node.right)) ?? joins.at(-1);
       return subqueries[0] ?? found?.right;
     }
+    case 'computed':
     case undefined:
       return undefined;
   }

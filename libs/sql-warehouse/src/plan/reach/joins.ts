@@ -1,8 +1,16 @@
 /** Joins and unions: two relations into one. */
 import { compare, comparisonsIn, isEquality, linksOf, type Comparison } from './conditions.js';
 import type { Operator } from './plan-tree.js';
-import { factsOf, noteLost, originsOf, propagate, unknownTerm, Unprovable } from './relation.js';
-import type { Cause, Fact, Facts, Origin, Relation, Scan, Term, Variable } from './relation.js';
+import {
+  copyOf,
+  factsOf,
+  noteLost,
+  originsOf,
+  propagate,
+  unknownTerm,
+  Unprovable,
+} from './relation.js';
+import type { Axis, Cause, Fact, Facts, Origin, Relation, Term, Variable } from './relation.js';
 import { keysOf } from './terms.js';
 
 const NULLABLE: Cause = {
@@ -25,15 +33,14 @@ export function join(
   const unmatched: Cause = {
     construct:
       operator.type === 'LOGICAL_DELIM_JOIN' || kind === 'MARK' || kind === 'SINGLE'
-        ? 'a subquery that is not tied to the partition column'
-        : 'a join that does not tie the partition columns to a bounded range',
+        ? 'a subquery that is not tied to the partition column or a key'
+        : 'a join that does not tie the partition columns to a bounded range, nor share a key',
     clue: 'join',
   };
   if (operator.delim_flipped || (asOf && kind !== 'INNER' && kind !== 'LEFT'))
     throw new Unprovable(unmatched);
 
-  const both = product(left, right, unmatched);
-  const { keys, others } = conditionsOf(operator, left, right, both);
+  const { keys, others, both } = conditionsOf(operator, left, right, unmatched);
   let usable = [...keys, ...others];
   // The nearest row may be any distance away, but it has equal keys.
   if (asOf) usable = keys.filter(isEquality);
@@ -67,12 +74,14 @@ export function join(
   }
 }
 
-function conditionsOf(
+/** The comparisons between a join's sides, its other conditions, and the cross product. */
+export function conditionsOf(
   { conditions = [], condition }: Operator,
   left: Relation,
   right: Relation,
-  both: Relation,
+  cause: Cause = NULLABLE,
 ) {
+  const both = product(left, right, cause);
   const keys = conditions.flatMap((each) =>
     each.right ? compare(each.comparison, [each.left, left], [each.right, right]) : [],
   );
@@ -80,7 +89,7 @@ function conditionsOf(
     ...conditions.flatMap((each) => (each.right ? [] : each.left)),
     ...(condition ? [condition] : []),
   ];
-  return { keys, others: whole.flatMap((each) => comparisonsIn(each, both)) };
+  return { keys, both, others: whole.flatMap((each) => comparisonsIn(each, both)) };
 }
 
 const variablesOf = ({ facts, columns }: Relation) =>
@@ -93,14 +102,15 @@ function product(left: Relation, right: Relation, cause: Cause): Relation {
     [left, right],
     [right, left],
   ] as const) {
-    const across = other.scans.map((scan): [Scan, Fact] => [scan, other.lost.get(scan) ?? cause]);
+    const across = other.axes.map((axis): [Axis, Fact] => [axis, other.lost.get(axis) ?? cause]);
     for (const variable of variablesOf(own))
       facts.set(variable, new Map([...(own.facts.get(variable) ?? []), ...across]));
   }
   return {
     facts,
     columns: [...left.columns, ...right.columns],
-    scans: [...left.scans, ...right.scans],
+    timezone: left.timezone,
+    axes: [...left.axes, ...right.axes],
     links: [...left.links, ...right.links],
     lost: new Map([...left.lost, ...right.lost]),
     origins: new Map([...left.origins, ...right.origins]),
@@ -108,7 +118,7 @@ function product(left: Relation, right: Relation, cause: Cause): Relation {
   };
 }
 
-const nullable = (scans: readonly Scan[]): Facts => new Map(scans.map((scan) => [scan, NULLABLE]));
+const nullable = (axes: readonly Axis[]): Facts => new Map(axes.map((axis) => [axis, NULLABLE]));
 
 /**
  * A join that keeps every left row. The condition limits which right rows matter, but removes no
@@ -117,12 +127,12 @@ const nullable = (scans: readonly Scan[]): Facts => new Map(scans.map((scan) => 
 function keepLeft(left: Relation, right: Relation, matched: Relation): Relation {
   const facts = new Map<Variable, Facts>();
   for (const variable of variablesOf(left)) {
-    const onRight = [...(matched.facts.get(variable) ?? [])].filter(([scan]) =>
-      right.scans.includes(scan),
+    const onRight = [...(matched.facts.get(variable) ?? [])].filter(([axis]) =>
+      right.axes.includes(axis),
     );
     facts.set(variable, new Map([...(left.facts.get(variable) ?? []), ...onRight]));
   }
-  for (const variable of variablesOf(right)) facts.set(variable, nullable(matched.scans));
+  for (const variable of variablesOf(right)) facts.set(variable, nullable(matched.axes));
   return { ...matched, facts, links: left.links, origins: left.origins };
 }
 
@@ -133,14 +143,15 @@ function fullJoin(
   both: Relation,
   keys: readonly Comparison[],
 ): Relation {
-  const facts = new Map([...variablesOf(both)].map((variable) => [variable, nullable(both.scans)]));
+  const facts = new Map([...variablesOf(both)].map((variable) => [variable, nullable(both.axes)]));
   const origins = new Map<Variable, Origin[]>();
   const merged = new Map(both.merged);
   const ofLeft = variablesOf(left);
   const ofRight = variablesOf(right);
   for (const key of keys.filter(isEquality)) {
     if (ofRight.has(key.left.variable) || ofLeft.has(key.right.variable)) continue;
-    const { variable } = unknownTerm(NULLABLE);
+    if (key.left.upper ?? key.right.upper) continue;
+    const { variable } = copyOf([key.left, key.right], NULLABLE);
     facts.set(variable, new Map([...factsOf(left, key.left), ...factsOf(right, key.right)]));
     merged.set(variable, [...keysOf(key.left, left), ...keysOf(key.right, right)]);
     const a = originsOf(left, key.left);
@@ -154,22 +165,26 @@ function fullJoin(
  * `UNION`, `EXCEPT` and `INTERSECT`. The output rows with a given value depend only on each
  * branch's rows with that value.
  */
-export function combine(branches: readonly Relation[], count: number): Relation {
+export function combine(branches: readonly Relation[], count: number, timezone: string): Relation {
   const facts = new Map<Variable, Facts>();
   const origins = new Map<Variable, Origin[]>();
   const cause = { construct: 'a union whose branches do not all keep the partition column' };
   const columns = Array.from({ length: count }, (_, index) => {
-    const term = unknownTerm(cause);
     const parts = branches.map(
       (branch) => [branch, branch.columns[index] ?? unknownTerm(cause)] as const,
     );
+    const terms = parts.map(([, part]) => part);
+    const term = copyOf(terms, cause);
+    const label = terms[0]?.label;
+    // The facts of a period's name are about days, and those of other text are not.
+    if (terms.some((part) => part.label !== label)) return term;
     const known = parts.flatMap(([branch, part]) => factsOf(branch, part));
     const sources = parts.map(([branch, part]) => originsOf(branch, part));
     facts.set(term.variable, new Map(known));
     if (sources.every((each) => each !== undefined)) origins.set(term.variable, sources.flat());
-    return { ...term, midnight: parts.every(([, part]) => part.midnight) };
+    return { ...term, label, midnight: terms.every((part) => part.midnight) };
   });
-  const scans = branches.flatMap((branch) => branch.scans);
+  const axes = branches.flatMap((branch) => branch.axes);
   const lost = new Map(branches.flatMap((branch) => [...branch.lost]));
-  return { columns, scans, facts, lost, origins, links: [], merged: new Map() };
+  return { columns, timezone, axes, facts, lost, origins, links: [], merged: new Map() };
 }

@@ -6,6 +6,8 @@ export interface Expression {
   readonly return_type?: { readonly id: string };
   readonly query_location?: number;
   readonly children?: readonly Expression[];
+  /** Of an `unnest`: the list. */
+  readonly child?: Expression;
   /** Of a column reference: a position in the operator's input. */
   readonly index?: number;
   readonly value?: { readonly type: { readonly id: string }; readonly value?: unknown };
@@ -51,6 +53,8 @@ export interface Operator {
   readonly left_projection_map?: readonly number[];
   readonly right_projection_map?: readonly number[];
   readonly delim_flipped?: boolean;
+  readonly duplicate_eliminated_columns?: readonly Expression[];
+  readonly setop_all?: boolean;
 
   readonly table_index?: number;
   readonly cte_index?: number;
@@ -62,6 +66,16 @@ export interface Operator {
 
 export const functionName = (node: Pick<Expression, 'qname'>): string =>
   node.qname?.path.at(-1) ?? '';
+
+export const typeOf = (expression: Expression): string =>
+  (expression.return_type ?? expression.value?.type)?.id ?? '';
+
+/** The name of the table that an operator scans, if it scans one. */
+export function tableOf({ type, function_data: source }: Operator): string | undefined {
+  return type === 'LOGICAL_GET' && source?.table
+    ? `${source.schema ?? ''}.${source.table}`
+    : undefined;
+}
 
 /** A summary of a window's frame, which is the same in a plan and in a parse tree. */
 export function frameText({ start, end, partitions, orders }: Partial<Expression>): string {

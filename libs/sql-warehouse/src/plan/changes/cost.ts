@@ -1,0 +1,83 @@
+/** What each way would cost, in rows. One row costs what it does when a model is computed whole. */
+import type { DataFile, FileSet } from '@mw/partitioned-store';
+import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
+import type { Way } from '../reach/ways.js';
+import type { Scope } from '../scope.js';
+import { rowsInReach, type InputPart } from './rows-in-reach.js';
+import { loadValues, rowsOfFiles } from './values.js';
+
+/** Reading one column of a row, to see whether it is needed. */
+export const LOOK = 0.1;
+
+/** Computing a row, and then comparing it with the stored one. */
+const MERGE = 2;
+
+/** Reading and writing a stored row again. */
+export const REWRITE = 0.7;
+
+const FILES_SAMPLED = 12;
+
+/** The least that a merge can cost: it looks at every stored row, and at every row of an input with a key. */
+export function leastCostOfMerge(
+  way: Way,
+  tables: ReadonlyMap<string, FileSet>,
+  stored: FileSet,
+): number {
+  const looked = way.domain === 'values' ? [...tables.values()] : [];
+  return LOOK * rowsOfFiles([...looked, stored].flatMap(({ files }) => files));
+}
+
+/** @param stored The model's rows, if the new ones are to be merged into them. */
+export async function costOf(
+  session: Session,
+  way: Way,
+  scope: Scope,
+  tables: ReadonlyMap<string, FileSet>,
+  stored?: FileSet,
+): Promise<number> {
+  const parts = rowsInReach(way, scope, tables, { timezone: session.timezone, alwaysProbe: true });
+  const isProbed = (name: string) =>
+    way.scans.some(({ table, route }) => table === name && route?.kind === 'probe');
+  if (scope !== 'all' && way.domain === 'values')
+    await loadValues(session, { column: way.column, values: scope.keys });
+
+  const shares = new Map<string, number>();
+  for (const [name, part] of parts) {
+    if (isProbed(name) || !way.scans.some(({ table, route }) => table === name && route)) continue;
+    const all = rowsOfFiles(tables.get(name)?.files ?? []);
+    shares.set(name, all === 0 ? 0 : (await rowsKept(session, part)) / all);
+  }
+  // A probe is taken to keep as much of its table as the direct routes keep of theirs.
+  const probedShare = Math.max(0, ...shares.values());
+
+  let cost = stored ? LOOK * rowsOfFiles(stored.files) : 0;
+  for (const [name, part] of parts) {
+    const all = rowsOfFiles(tables.get(name)?.files ?? []);
+    const share = shares.get(name) ?? (part.filter === undefined ? 1 : probedShare);
+    const looked = part.filter === undefined ? 0 : LOOK * rowsOfFiles(part.files);
+    cost += looked + all * share * (stored && (part.filter ?? share < 1) ? MERGE : 1);
+  }
+  return cost;
+}
+
+async function rowsKept(session: Session, part: InputPart): Promise<number> {
+  const rows = rowsOfFiles(part.files);
+  if (part.filter === undefined || rows === 0) return rows;
+  const files = evenSample(part.files, rows);
+  const { kept } = await session.row<{ kept: number }>(
+    `select count(*)::double as kept from (${scanSql({ ...part, files })}) where ${part.filter}`,
+  );
+  return (rows * kept) / Math.max(1, rowsOfFiles(files));
+}
+
+/** The files that hold rows at even steps through the table. */
+function evenSample(files: readonly DataFile[], rows: number): readonly DataFile[] {
+  if (files.length <= 2 * FILES_SAMPLED) return files;
+  const step = rows / FILES_SAMPLED;
+  let seen = step / 2;
+  return files.filter((file) => {
+    const before = Math.floor(seen / step);
+    seen += rowsOfFiles([file]);
+    return Math.floor(seen / step) > before;
+  });
+}

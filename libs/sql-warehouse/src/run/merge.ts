@@ -1,0 +1,55 @@
+/** Merges newly computed rows into a table, and rewrites only the files that gain or lose one. */
+import type { DataFile, FileSet, PartitionKey } from '@mw/partitioned-store';
+import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
+import { FILE_NUMBER, identifier, rowHash } from '@mw/partitioned-store/duckdb/internal';
+import { partitionKey } from '@mw/partitioned-store/internal';
+import { rowsOfFiles } from '../plan/changes/values.js';
+
+/** A file this small is rewritten along with new rows, so that small files don't pile up. */
+const SMALL_FILE_ROWS = 100_000;
+
+/** The files to replace, and a `SELECT` of the rows that take their place. */
+export interface Merged {
+  readonly removed: readonly DataFile[];
+  readonly sql: string;
+}
+
+/**
+ * Rows are matched by their hash. One that comes out as it was stays in its file.
+ * @param computed A `SELECT` of all the rows that are to meet `condition`, in the table's types.
+ * @returns Undefined if the table has just those rows already.
+ */
+export async function mergeRows(
+  session: Session,
+  table: FileSet,
+  computed: string,
+  condition: string,
+): Promise<Merged | undefined> {
+  const hash = rowHash(table.columns);
+  const [partition] = table.partitionBy;
+  await session.run(`
+    create table "mw$new" as select *, ${hash} as "mw$hash" from (${computed});
+    create table "mw$old" as select ${hash} as hash, ${identifier(FILE_NUMBER)} as file
+      from (${scanSql(table, { withFileNumber: true })}) where ${condition};
+    create table "mw$differing" as select hash
+      from (select hash, -1 as sign from "mw$old" union all select "mw$hash", 1 from "mw$new")
+      group by hash having sum(sign) <> 0`);
+  const gained = `"mw$new" where "mw$hash" in (from "mw$differing")`;
+  const losing = await session.rows<{ file: number }>(
+    `select distinct file from "mw$old" where hash in (from "mw$differing")`,
+  );
+  const gaining = await session.rows<{ key: PartitionKey; rows: number }>(
+    `select ${partition === undefined ? 'null' : identifier(partition)}::varchar as key,
+       count(*)::double as rows from ${gained} group by 1`,
+  );
+  if (losing.length + gaining.length === 0) return undefined;
+
+  const loses = new Set(losing.map(({ file }) => file));
+  const gains = new Map(gaining.map(({ key, rows }) => [key, Math.max(SMALL_FILE_ROWS, 2 * rows)]));
+  const removed = table.files.filter(
+    (file, n) =>
+      loses.has(n) || rowsOfFiles([file]) <= (gains.get(partitionKey(table, file)) ?? -1),
+  );
+  const kept = `(${scanSql({ ...table, files: removed })}) where ${hash} not in (from "mw$differing")`;
+  return { removed, sql: `from ${kept} union all select * exclude ("mw$hash") from ${gained}` };
+}
