@@ -71,4 +71,8 @@ export const SELECT_FLAG = [
 ] as const;
 
 export const DRAFT_FLAG = ['--draft', 'also read the changes that are not published yet'] as const;
+export const BRANCH_FLAG = [
+  '--branch <name>',
+  'read this branch, and not what is published',
+] as const;
 export const JSON_FLAG = ['--json', 'print the result as one JSON object'] as const;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { addCommand } from './commands/add.js';
+import { branchCommand } from './commands/branch.js';
 import { buildCommand, planCommand } from './commands/build.js';
 import { dremelCommand } from './commands/dremel.js';
 import { exportCommand } from './commands/export.js';
@@ -58,6 +59,7 @@ for (const define of [
   verifyCommand,
   tablesCommand,
   exportCommand,
+  branchCommand,
   forgetCommand,
   upkeep.historyCommand,
   upkeep.restoreCommand,

@@ -8,5 +8,5 @@ export { runLoadTask, type LoadTask, type LoadTaskResult } from './rows/load-tas
 export { loadPending } from './load.js';
 export { allowsRejects, durationMs, sourceSchema } from './source/declaration.js';
 export { parseType, storedType, type SourceType } from './source/column-type.js';
-export { mustNotCompact, rejectsTableOf } from './table/upkeep.js';
+export { isAsDeclared, mustNotCompact, rejectsTableOf } from './table/upkeep.js';
 export { declaredShapes } from './source/shapes.js';

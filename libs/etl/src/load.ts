@@ -13,6 +13,7 @@ import { contentOf, type Content, type TableVersion } from '@mw/partitioned-stor
 import { findChanges } from './files/find-changes.js';
 import { folderColumns } from './files/folder-columns.js';
 import { FilesChanged } from './files/stable-read.js';
+import { declarationOf } from './source/changes.js';
 import { durationMs, type Source } from './source/declaration.js';
 import type { Ledger } from './table/ledger.js';
 import { nextVersion, type NextVersionOptions, type NextVersion } from './table/next-version.js';
@@ -113,7 +114,8 @@ async function load(target: Target, how: How): Promise<LoadSummary & SavedSource
   target.signal?.throwIfAborted();
   const ledger = next?.ledger ?? target.state.ledger;
   if (!ledger) throw new TypeError('a first load always makes a ledger');
-  const saved = await saveSource(target, ledger, next?.version);
+  const declaration = declarationOf(target.source, target.timezone);
+  const saved = await saveSource(target, { ...ledger, declaration }, next?.version);
   return { ...saved, ...summaryOf(target, next) };
 }
 

@@ -1,4 +1,10 @@
 /** For the other `@mw` packages only. Anything here may change in any release. */
+export { Branch } from './branches/branch.js';
+export { dropBranch, unlessUnreadable } from './branches/heads.js';
+export { listBranches, openBranches, type BranchInfo } from './branches/list-branches.js';
+export { openBranchToBuild, openBranchToPlan, openToRead } from './branches/open-branch.js';
+export { isOwnNumber } from './branches/own-versions.js';
+export { saveTakenOver } from './branches/take-over.js';
 export {
   checkIsFolder,
   didYouMean,

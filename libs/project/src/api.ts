@@ -3,6 +3,7 @@ import type { Inference } from '@mw/etl';
 import type { RunResult } from '@mw/mapreduce';
 import type { ReleasedTable, ScanOptions, Vacuumed } from '@mw/partitioned-store';
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
+import type { BranchInfo } from '@mw/partitioned-store/internal';
 import type * as sql from '@mw/sql-warehouse';
 import type { Overview } from './inspect/overview.js';
 import type { ProjectTable } from './inspect/tables.js';
@@ -30,10 +31,13 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
+/** The option of the calls that can work on a branch. */
+export type OnBranch = Pick<sql.WarehouseOptions, 'branch'>;
+
 /** How to build. */
 export type BuildOptions = CallOptions &
   sql.Selection &
-  Pick<sql.BuildOptions, 'onProgress' | 'now'> &
+  Pick<sql.BuildOptions, 'onProgress' | 'now' | 'branch'> &
   Pick<Workspace, 'cluster'>;
 
 /** How to build on every change. A build that fails doesn't end the watch. */
@@ -46,7 +50,7 @@ export interface WatchOptions extends BuildOptions {
 
 /** How to run a query. */
 export type QueryOptions = CallOptions &
-  Pick<sql.QueryOptions, 'params' | 'limit' | 'draft' | 'at'>;
+  Pick<sql.QueryOptions, 'params' | 'limit' | 'draft' | 'at' | 'branch'>;
 
 /** Which tables to look at. */
 export type InspectOptions = CallOptions & sql.ReadOptions & Pick<sql.Selection, 'select'>;
@@ -62,7 +66,9 @@ export interface Project<S extends Schema = Untyped> {
   /** Loads and computes what is stale, checks it and publishes it. See `ok` in the result. */
   build(options?: BuildOptions): Promise<sql.BuildResult>;
   /** What a build would compute, and why. Changes nothing. */
-  plan(options?: CallOptions & sql.Selection & Pick<BuildOptions, 'now'>): Promise<sql.Plan>;
+  plan(
+    options?: CallOptions & sql.Selection & Pick<BuildOptions, 'now' | 'branch'>,
+  ): Promise<sql.Plan>;
   /** Builds now, and again after each change to a model, mw.yaml or a local data file. Resolves once `signal` aborts. */
   watch(options: WatchOptions): Promise<void>;
   /** Runs a saved query, with the types of the schema. */
@@ -113,7 +119,7 @@ export interface Project<S extends Schema = Untyped> {
    */
   types(options?: CallOptions & TypesOptions): Promise<{ path: string; upToDate: boolean }>;
   /** Gathers what `@mw/report` shows, all from one release. */
-  overview(options?: CallOptions): Promise<Overview>;
+  overview(options?: CallOptions & OnBranch): Promise<Overview>;
   /** Runs each MapReduce model and its `twin` on the published tables, and compares them. */
   compare(options?: InspectOptions): Promise<sql.Comparison>;
   /** Runs a MapReduce model, a module or `wordcount`. An input may be the name of a table. */
@@ -139,6 +145,10 @@ export interface Project<S extends Schema = Untyped> {
    * Removes a table and its rejects. If the project still defines the table, this needs `force`.
    */
   drop(table: string, options?: { readonly force?: boolean }): Promise<{ tables: string[] }>;
+  /** The branches, by name. `build({ branch })` makes one. */
+  branches(): Promise<BranchInfo[]>;
+  /** Removes a branch. The next vacuum frees the files that only it had. */
+  dropBranch(name: string): Promise<void>;
   /** Merges small files, by default in every table. Nothing becomes stale. */
   compact(
     options?: CallOptions & { readonly tables?: readonly string[]; readonly targetBytes?: number },
@@ -151,6 +161,6 @@ export interface Project<S extends Schema = Untyped> {
   export(
     format: 'duckdb' | 'parquet',
     path: string,
-    options?: CallOptions & Pick<sql.ExportOptions, 'select' | 'force'>,
+    options?: CallOptions & Pick<sql.ExportOptions, 'select' | 'force' | 'branch'>,
   ): Promise<sql.Exported[]>;
 }

@@ -1,6 +1,7 @@
 export type { Inference, SourceDeclaration } from '@mw/etl';
 export { MwError, type ErrorCode } from '@mw/partitioned-store';
 export type { ResultStream, Row, Value } from '@mw/partitioned-store/duckdb';
+export type { BranchInfo } from '@mw/partitioned-store/internal';
 export type {
   BuildResult,
   CheckReport,
@@ -22,6 +23,7 @@ export type {
   BuildOptions,
   CallOptions,
   InspectOptions,
+  OnBranch,
   Project,
   QueryOptions,
   WatchOptions,

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { scan } from '@mw/partitioned-store';
-import { checkIsFolder } from '@mw/partitioned-store/internal';
+import { checkIsFolder, dropBranch, listBranches, storageOf } from '@mw/partitioned-store/internal';
 import * as sql from '@mw/sql-warehouse';
 import {
   compareTwins,
@@ -71,7 +71,7 @@ export async function openProject<S extends Schema = Untyped>(
       rowsFrom(() => iterateRows((consume) => project.streamQuery(text, call, consume))),
     read: (table, call = {}) =>
       rowsFrom(async function* () {
-        yield* scan(await project.snapshot(table, { draft: call.draft }), call);
+        yield* scan(await project.snapshot(table, call), call);
       }),
     streamQuery: async (text, call, consume) =>
       streamQuery(await resolveQuery(root, text), await withCall(call), consume),
@@ -122,6 +122,8 @@ export async function openProject<S extends Schema = Untyped>(
       const made = [...models.map(({ name }) => name), ...sources.flatMap(({ tables }) => tables)];
       return dropTable(workspace(), table, made, force);
     },
+    branches: async () => listBranches(warehouse),
+    dropBranch: async (name) => dropBranch(storageOf(warehouse), name),
     compact: async (call = {}) => compactTables(workspace(), call),
     vacuum: async (call = {}) => vacuumTables(workspace(), call),
     export: async (format, path, call = {}) =>

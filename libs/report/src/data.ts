@@ -119,6 +119,8 @@ export interface ReportData {
   readonly time: string;
   readonly timezone: string;
   readonly release?: number;
+  /** Set if the tables are a branch's, on top of that release. */
+  readonly branch?: string;
   /** In dependency order: each table comes after its inputs. */
   readonly tables: readonly ReportTable[];
   readonly panels: readonly Panel[];

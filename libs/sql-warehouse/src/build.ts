@@ -1,6 +1,16 @@
 /** A whole build: walk the graph, saving a pending version of each table that changes, and release. */
 import type { Cluster } from '@mw/partitioned-store';
-import { checkNoClash, retryOnConflict, rowsIn, Warehouse } from '@mw/partitioned-store/internal';
+import {
+  Branch,
+  checkNoClash,
+  openBranchToBuild,
+  retryOnConflict,
+  rowsIn,
+  Warehouse,
+} from '@mw/partitioned-store/internal';
+import { prepareSource } from './branches/sources.js';
+import { startsIn } from './branches/starts.js';
+import { saveStart } from './branches/take-over.js';
 import { orphansOf, readGraph, selectTables } from './model/graph.js';
 import type { LoadOutcome, Selection, SourceLoader, WarehouseOptions } from './options.js';
 import { readClock } from './plan/clock.js';
@@ -31,8 +41,10 @@ export interface BuildResult {
   readonly ok: boolean;
   /** The selected tables, each after its inputs. */
   readonly tables: readonly TableResult[];
-  /** The number of the release that readers now see. */
+  /** The number of the release that readers now see. A branch is on top of it. */
   readonly release: number;
+  /** Set if a branch was built, and nothing published. */
+  readonly branch?: string;
   /** The selected tables that did not fail, and whose changes a failure keeps out of that release. */
   readonly withheld: readonly string[];
   /** Stored tables that no source or model makes any more. They stay until they are dropped. */
@@ -44,7 +56,7 @@ export interface BuildResult {
  * rejection: readers go on seeing its earlier rows, and what does not depend on it is published.
  */
 export async function build(options: BuildOptions): Promise<BuildResult> {
-  const { signal, strategy, models = [], sources = [] } = options;
+  const { signal, strategy, branch, models = [], sources = [] } = options;
   const range = readRange(options);
   const clock = readClock(options);
   return withConfinedEngine(options, async (engine) => {
@@ -57,10 +69,24 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
     // saved by then, so little is left to do.
     const built = new Map<string, TableResult>();
     return retryOnConflict(async (attempt) => {
-      const warehouse = await Warehouse.openToWrite(options.warehouse);
+      const warehouse = await (branch === undefined
+        ? Warehouse.openToWrite(options.warehouse)
+        : openBranchToBuild(options.warehouse, branch, { made: new Set(graph.keys()), selected }));
       const stored = storedTables(warehouse, engine, signal);
       const full = options.full === true && attempt === 0;
-      const context = { engine, graph, selected, stored, full, range, clock, signal, strategy };
+      const starts = startsIn(warehouse, { engine, stored, range, signal });
+      const context = {
+        engine,
+        graph,
+        selected,
+        stored,
+        starts,
+        full,
+        range,
+        clock,
+        signal,
+        strategy,
+      };
       const walked = await walk(context, buildSteps(context, warehouse, options, attempt > 0));
       for (const result of walked.results)
         if (result.status === 'built') built.set(result.name, result);
@@ -85,11 +111,12 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
       return {
         ok: results.every(({ name, status }) => status !== 'failed' && !(name in held)),
         tables: withHolds(results, failures, held),
-        release: release?.number ?? 0,
+        release: warehouse instanceof Branch ? warehouse.head.base : (release?.number ?? 0),
+        ...(branch !== undefined && { branch }),
         withheld: results
           .filter(({ name, status }) => status !== 'failed' && name in held)
           .flatMap(({ name }) => (pending.some((version) => version.name === name) ? name : [])),
-        orphans: orphansOf(graph, await warehouse.tableNames()),
+        orphans: branch === undefined ? orphansOf(graph, await warehouse.tableNames()) : [],
       };
     });
   });
@@ -105,12 +132,16 @@ function buildSteps(
   const remote = cluster && { cluster, memory, warehouse: warehouse.storage.folder };
   return {
     working: 'built',
-    load: (loader) => {
+    load: async (loader) => {
+      const shared =
+        warehouse instanceof Branch && (await prepareSource(warehouse, context.stored, loader));
+      if (shared) return shared;
       if (loader.load) onStart(loader.tables[0] ?? '');
       return retryOnConflict((attempt) =>
         loadTables({ ...context, full: context.full && attempt === 0 }, warehouse, loader),
       );
     },
+    adopt: (start, step) => saveStart(warehouse, context.starts, start, step),
     carryOut: (plan) => buildModel({ ...context, warehouse, remote, onStart }, plan),
     checkLater: (table) => table,
     onResult: (result, ms) => {

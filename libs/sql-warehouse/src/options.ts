@@ -11,6 +11,8 @@ export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
   readonly warehouse: string | Storage;
   readonly models?: readonly (SqlFile | CodeModelFile)[];
   readonly sources?: readonly SourceLoader[];
+  /** Work on this branch, and not on what is published. A build makes it if it is new. */
+  readonly branch?: string;
   /** The time that models and checks see as the present. The default is when the call starts. */
   readonly now?: Date;
   readonly signal?: AbortSignal;
@@ -40,6 +42,11 @@ export interface SourceLoader {
   readonly tables: readonly string[];
   /** The columns that its tables are known to have before anything is loaded. */
   readonly declared?: () => ReadonlyMap<string, readonly DeclaredColumn[]>;
+  /**
+   * Whether a version of its main table was loaded under the present declaration. If the published
+   * one was, a branch reads that and loads nothing. The default is true.
+   */
+  readonly isAsDeclared?: (table: TableVersion) => boolean | Promise<boolean>;
   /** Saves a pending version of each table that changes. */
   readonly load?: (options: LoaderOptions) => Promise<readonly LoadOutcome<TableVersion>[]>;
   /**

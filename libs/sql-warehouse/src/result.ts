@@ -28,11 +28,13 @@ export interface TableResult {
   readonly status: 'built' | 'fresh' | 'stale' | 'failed' | 'skipped';
   /** The partitions that were computed. `*` stands for an unpartitioned table. */
   readonly computed: readonly PartitionKey[];
-  /** The computed partitions whose rows changed. A plan knows this only for sources. */
+  /** The computed or taken-over partitions whose rows changed. A plan can't know this of a model's SQL. */
   readonly changed: readonly PartitionKey[];
   readonly reason: string;
   /** For a model whose SQL runs. */
   readonly update?: Update;
+  /** The branch whose results were taken over. Only what has changed since is computed. */
+  readonly takenFrom?: string;
   /** Rows in the table afterwards. */
   readonly rows?: number;
   /** Set when a range left stale partitions out. */

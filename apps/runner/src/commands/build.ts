@@ -17,6 +17,7 @@ interface Flags extends ProjectFlags {
   readonly to?: string;
   readonly full?: boolean;
   readonly publish?: 'consistent' | 'independent';
+  readonly branch?: string;
   readonly spark?: string;
   readonly watch?: boolean;
   readonly json?: boolean;
@@ -34,15 +35,20 @@ const withSelection = (command: Command) =>
         'with independent, a failure holds back only what depends on it or caused it',
       ).choices(['consistent', 'independent']),
     )
+    .option(
+      '--branch <name>',
+      'on this branch, on top of the newest release; readers see no change',
+    )
     .option(...SPARK_FLAG)
     .option(...JSON_FLAG);
 
-const selection = ({ select, from, to, full, publish }: Flags) => ({
+const selection = ({ select, from, to, full, publish, branch }: Flags) => ({
   select,
   from,
   to,
   full,
   publish,
+  branch,
 });
 
 export function buildCommand(program: Command): void {
@@ -60,7 +66,8 @@ export function buildCommand(program: Command): void {
 Examples:
   mw build                                       everything that is stale
   mw build --select +marts.daily_metrics         one table, and what it needs
-  mw build --from 2026-03-01 --to 2026-03-07     one week; other days stay stale`,
+  mw build --from 2026-03-01 --to 2026-03-07     one week; other days stay stale
+  mw build --branch feature/tax                  try this code on the published data`,
     )
     .action(async (flags: Flags) => {
       const { project, signal } = await open(flags);

@@ -1,12 +1,13 @@
 import { counted } from '@mw/partitioned-store/text';
 import { Option, type Command } from 'commander';
-import { open, projectCommand, SELECT_FLAG, type ProjectFlags } from '../context.js';
+import { BRANCH_FLAG, open, projectCommand, SELECT_FLAG, type ProjectFlags } from '../context.js';
 import { print } from '../print/terminal.js';
 
 interface Flags extends ProjectFlags {
   readonly duckdb?: string;
   readonly parquet?: string;
   readonly select?: string[];
+  readonly branch?: string;
   readonly force?: boolean;
 }
 
@@ -15,13 +16,17 @@ export function exportCommand(program: Command): void {
     .addOption(new Option('--duckdb <file>', 'into one DuckDB database').conflicts('parquet'))
     .option('--parquet <dir>', 'into a Hive-style tree of Parquet files')
     .option(...SELECT_FLAG)
+    .option(...BRANCH_FLAG)
     .option('--force', 'replace an earlier export')
-    .action(async ({ duckdb, parquet, select, force, ...flags }: Flags, command: Command) => {
-      const path = duckdb ?? parquet ?? command.error('error: give --duckdb FILE or --parquet DIR');
-      const { project, signal } = await open(flags);
-      const format = duckdb === undefined ? 'parquet' : 'duckdb';
-      const tables = await project.export(format, path, { select, force, signal });
-      const rows = tables.reduce((total, table) => total + table.rows, 0);
-      print(`Wrote ${counted(tables.length, 'table')} with ${counted(rows, 'row')} to ${path}`);
-    });
+    .action(
+      async ({ duckdb, parquet, select, branch, force, ...flags }: Flags, command: Command) => {
+        const path =
+          duckdb ?? parquet ?? command.error('error: give --duckdb FILE or --parquet DIR');
+        const { project, signal } = await open(flags);
+        const format = duckdb === undefined ? 'parquet' : 'duckdb';
+        const tables = await project.export(format, path, { select, branch, force, signal });
+        const rows = tables.reduce((total, table) => total + table.rows, 0);
+        print(`Wrote ${counted(tables.length, 'table')} with ${counted(rows, 'row')} to ${path}`);
+      },
+    );
 }

@@ -1,6 +1,7 @@
 import { counted, countText, sizeText } from '@mw/partitioned-store/text';
 import type { Command } from 'commander';
 import {
+  BRANCH_FLAG,
   DRAFT_FLAG,
   finish,
   JSON_FLAG,
@@ -14,6 +15,7 @@ import { print, printError, printJson } from '../print/terminal.js';
 interface Flags extends ProjectFlags {
   readonly select?: string[];
   readonly draft?: boolean;
+  readonly branch?: string;
   readonly json?: boolean;
 }
 
@@ -21,10 +23,11 @@ export function checkCommand(program: Command): void {
   projectCommand(program, 'check', 'run every check on the published tables')
     .option(...SELECT_FLAG)
     .option(...DRAFT_FLAG)
+    .option(...BRANCH_FLAG)
     .option(...JSON_FLAG)
-    .action(async ({ select, draft, json, ...flags }: Flags) => {
+    .action(async ({ select, draft, branch, json, ...flags }: Flags) => {
       const { project, signal } = await open(flags);
-      const report = await project.check({ select, draft, signal });
+      const report = await project.check({ select, draft, branch, signal });
       finish(report.ok);
       if (json) return printJson(report);
       const { checkText } = await import('../print/checks.js');
@@ -43,14 +46,15 @@ export function verifyCommand(program: Command): void {
   projectCommand(program, 'verify', 'recompute the models from the source tables, and compare')
     .option(...SELECT_FLAG)
     .option(...DRAFT_FLAG)
+    .option(...BRANCH_FLAG)
     .option(...JSON_FLAG)
     .addHelpText(
       'after',
       '\nA double may differ by 1 part in 10^9, and a float by 1 in 10^5. All else must be equal.',
     )
-    .action(async ({ select, draft, json, ...flags }: Flags) => {
+    .action(async ({ select, draft, branch, json, ...flags }: Flags) => {
       const { project, signal } = await open(flags);
-      const verification = await project.verify({ select, draft, signal });
+      const verification = await project.verify({ select, draft, branch, signal });
       finish(verification.ok);
       if (json) return printJson(verification);
       const { verifiedText } = await import('../print/checks.js');
@@ -63,10 +67,11 @@ export function verifyCommand(program: Command): void {
 export function tablesCommand(program: Command): void {
   projectCommand(program, 'tables', 'list the tables, with their rows, partitions and size')
     .option(...DRAFT_FLAG)
+    .option(...BRANCH_FLAG)
     .option(...JSON_FLAG)
-    .action(async ({ draft, json, ...flags }: Flags) => {
+    .action(async ({ draft, branch, json, ...flags }: Flags) => {
       const { project, signal } = await open(flags);
-      const tables = await project.tables({ draft, signal });
+      const tables = await project.tables({ draft, branch, signal });
       if (json) return printJson({ tables });
       const { grid } = await import('../print/grid.js');
       const rows = tables.map(({ name, kind, stored, files, held }) => {

@@ -3,6 +3,7 @@ import { counted } from '@mw/partitioned-store/text';
 import type { Output, Project, QueryOptions } from '@mw/project';
 import { Option, type Command } from 'commander';
 import {
+  BRANCH_FLAG,
   DRAFT_FLAG,
   finish,
   open,
@@ -19,6 +20,7 @@ interface Flags extends ProjectFlags {
   readonly limit?: number;
   readonly param?: Record<string, string>;
   readonly draft?: boolean;
+  readonly branch?: string;
   readonly at?: string;
   readonly all?: boolean;
   readonly escape: boolean;
@@ -42,6 +44,7 @@ export function queryCommand(program: Command): void {
     .option('--limit <rows>', 'stop after this many rows', wholeNumber)
     .option('--param <name=value>', 'bind $name; may be repeated', pairs)
     .option(...DRAFT_FLAG)
+    .option(...BRANCH_FLAG)
     .option('--at <time>', "read what was published then, such as '2026-03-01 14:30'")
     .option('--all', 'run every saved query')
     .option('--no-escape', 'leave CSV text as it is, even if a spreadsheet would run it')
@@ -72,6 +75,7 @@ Examples:
         params: flags.param,
         limit: flags.limit,
         draft: flags.draft,
+        branch: flags.branch,
         at: flags.at,
         signal,
       };

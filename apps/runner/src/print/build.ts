@@ -16,8 +16,12 @@ const COLOURS = {
 export const label = ({ status }: TableResult) => paint(COLOURS[status], status.padEnd(7));
 const widest = (names: readonly string[]) => Math.max(0, ...names.map((name) => name.length));
 
-function work({ computed, changed, rows, reason, update }: TableResult): string {
+function work({ computed, changed, rows, reason, update, takenFrom }: TableResult): string {
   const size = rows === undefined ? '' : `, ${counted(rows, 'row')} in all`;
+  if (takenFrom !== undefined) {
+    const since = update ? `, and then ${visible(update.text)}` : '';
+    return `taken over from ${visible(takenFrom)}${since}${size}`;
+  }
   if (update?.by === 'keys' || update?.by === 'totals') {
     const effect =
       changed[0] === '*'
@@ -115,19 +119,26 @@ function holdLines(tables: readonly TableResult[]): string[] {
 }
 
 export function buildSummary(
-  { tables, release, withheld, orphans }: BuildResult,
+  { tables, release, branch, withheld, orphans }: BuildResult,
   ms: number,
 ): string {
   if (tables.length + orphans.length === 0)
     return 'Nothing to build. Declare a source with mw add, or write models/<layer>/<name>.sql.';
+  const base = release === 0 ? 'Nothing is published yet' : `Readers still see release ${release}`;
+  const seen =
+    branch === undefined
+      ? `Readers see release ${release}`
+      : `That is on the branch ${visible(branch)}. ${base}`;
+  const onBranch = branch === undefined ? '' : ` --branch ${visible(branch)}`;
   const lines = [
-    `${tally(tables) || 'No tables'} in ${durationText(ms)}. Readers see release ${release}.`,
+    `${tally(tables) || 'No tables'} in ${durationText(ms)}. ${seen}.`,
     ...holdLines(tables),
   ];
-  if (withheld.length > 0) lines.push('mw query --draft reads the changes that are held back.');
+  if (withheld.length > 0)
+    lines.push(`mw query${onBranch} --draft reads the changes that are held back.`);
   if (tables.some(({ pending }) => pending))
     lines.push('Stale partitions outside the range are left for a later build.');
   if (tables.some(({ checks }) => checks?.some(({ severity }) => severity === 'warn')))
-    lines.push('mw check shows the rows behind each warning.');
+    lines.push(`mw check${onBranch} shows the rows behind each warning.`);
   return [...lines, ...orphanLines(orphans)].join('\n');
 }

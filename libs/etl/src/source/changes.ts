@@ -37,6 +37,22 @@ export function readingOf(source: Source, timezone: string, tables: readonly Sha
   return createHash('sha256').update(JSON.stringify(facts)).digest('hex').slice(0, 32);
 }
 
+/** What a declaration says that has no bearing on the rows. */
+const NOT_OF_ROWS = ['description', 'fresh_within', 'endpoint', 'region', 'anonymous'];
+
+/** Changes whenever a source is declared so that its tables could differ. No file is opened for it. */
+export function declarationOf(source: Source, timezone: string): string {
+  const inOrder = (key: string, value: unknown) => {
+    if (NOT_OF_ROWS.includes(key)) return undefined;
+    const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
+    return isObject
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  };
+  const text = JSON.stringify([source, timezone], inOrder);
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
 /** For each column, what a stored value depends on. */
 export function meaningsOf(source: Source, timezone: string): Record<string, string> {
   const zoned = source.columns.some(({ type }) => type.includes('timestamp'));

@@ -51,6 +51,8 @@ export interface Ledger {
   readonly columnsInDoubt?: boolean;
   /** Everything that decides which rows a file gives. */
   readonly reading: string;
+  /** A hash of the declaration that it was last loaded under. Format 1 has none. */
+  readonly declaration?: string;
   /** For each declared column, what decides its values. */
   readonly meanings: Readonly<Record<string, string>>;
   readonly entries: readonly Entry[];

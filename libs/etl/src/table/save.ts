@@ -47,9 +47,14 @@ export async function saveSource(
     if (next) await discard({ dir: next.dir, files: next.added });
     throw error;
   }
-  const content = next ? { ...next, state: LEDGER.write(ledger) } : base;
+  const content = next ?? base;
   if (!content) throw new TypeError('a first load always makes a version');
-  const table = await warehouse.save(name, base, content, { direct });
+  const table = await warehouse.save(
+    name,
+    base,
+    { ...content, state: LEDGER.write(ledger) },
+    { direct },
+  );
   return { table, rejects: rejects && { table: rejects, changed: files !== undefined } };
 }
 

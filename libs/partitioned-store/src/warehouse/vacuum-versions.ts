@@ -1,4 +1,9 @@
 /** Which versions of a table a vacuum keeps. */
+import {
+  numbersOnBranches,
+  readBranchFiles,
+  type BranchFiles,
+} from '../branches/vacuum-branches.js';
 import { MwError } from '../errors.js';
 import { findTable } from '../log/snapshot.js';
 import type { Storage } from '../storage/storage.js';
@@ -19,6 +24,8 @@ export interface Kept {
   readonly releases: readonly StoredRelease[];
   /** For a table with pending versions that had been replaced by then, the first one that had not. */
   readonly pendingFrom: ReadonlyMap<string, number>;
+  /** Read after those releases, so a branch that follows an earlier one is among them. */
+  readonly branches: BranchFiles;
 }
 
 const firstPending = ({ release }: Warehouse, name: string) =>
@@ -40,19 +47,21 @@ export function findKept(place: string | Storage, keepMs: number, apply: boolean
     }
     if (apply && pendingFrom.size > 0) warehouse = await warehouse.publish({ always: true });
     const releases = await releasesSince(storage, warehouse.release, since);
-    return { warehouse, since, releases, pendingFrom };
+    const branches = await readBranchFiles(storage, since);
+    return { warehouse, since, releases, pendingFrom, branches };
   });
 }
 
-/** What the releases name, and the pending versions that may yet be published. Oldest first. */
+/** What the releases and branches name, and the pending versions that may yet be published. Oldest first. */
 export async function keptVersions(
-  { warehouse, releases, pendingFrom }: Kept,
+  { warehouse, releases, pendingFrom, branches }: Kept,
   name: string,
 ): Promise<TableVersion[]> {
   const table = warehouse.storageOf(name);
   const first = firstPending(warehouse, name);
   const from = pendingFrom.get(name) ?? first;
   const named = new Set(releases.map(({ format, tables }) => format > 1 && tables[name]));
+  for (const number of numbersOnBranches(branches, name)) named.add(number);
   // A load outside a build may be about to commit a version, unless the log shows a later one.
   const shown = (from > first && (await findTable(table))?.transactions.get(VERSION_APP)) || 0;
   const versions = [];

@@ -1,4 +1,6 @@
-/** Removes from a warehouse what no kept release and no pending version needs. */
+/** Removes from a warehouse what no kept release, no branch and no pending version needs. */
+import { BRANCH_FOLDER } from '../branches/heads.js';
+import { leftoversOfBranches, pathsOnBranches } from '../branches/vacuum-branches.js';
 import { MwError } from '../errors.js';
 import { GUARD_STATE, STATE_FOLDER, statePath } from '../log/state.js';
 import { WEEK_MS } from '../log/protocol.js';
@@ -47,7 +49,12 @@ export async function vacuumWarehouse(
     if (time <= since) dropped.push(await filesIn(storage, path));
   }
   const unfinished = await findUnfinishedFiles(storage, RELEASE_FOLDER);
+  const ofBranches = [
+    ...kept.branches.expired,
+    ...(await leftoversOfBranches(storage, kept.branches)),
+  ];
   results.push(
+    { table: BRANCH_FOLDER, ...totalOf(await sweep(storage, ofBranches, options)) },
     { table: '_dropped', ...totalOf(await sweep(storage, dropped.flat(), options)) },
     { table: RELEASE_FOLDER, ...totalOf(await sweep(storage, unfinished, options)) },
   );
@@ -84,6 +91,8 @@ async function vacuumTable(
     .sort((a, b) => (a.path < b.path ? 1 : -1));
   const retired = [];
   for (const { path } of expired) retired.push(pathsIn(String(await table.read(path))));
+  for (const file of kept.branches.expired)
+    if (file.table === name) retired.push(pathsIn(String(await warehouse.storage.read(file.path))));
 
   const shown = await Promise.all(releases.map((release) => warehouse.commitsOf(release)));
   // Other writers' commits are read from the log until a version that has them is saved.
@@ -94,7 +103,9 @@ async function vacuumTable(
     dataFolders: [DATA_FOLDER],
     retired: retired.flat(),
     // The versions are read again, since a build may have saved one and ended meanwhile.
+    // The branches come first, since a build may take over a version just before one is dropped.
     spare: async () => [
+      ...(await pathsOnBranches(warehouse.storage, name, kept.since)),
       ...(await keptVersions(kept, name)).flatMap((version) => [
         ...version.files.map(({ path }) => path),
         ...(STATE_FILES.read(version) ?? []),

@@ -29,7 +29,7 @@ export interface ReleaseChange extends ReleaseAction {
 
 /** A warehouse as of the release that was newest when it was opened. It holds nothing open. */
 export class Warehouse {
-  private constructor(
+  protected constructor(
     readonly storage: Storage,
     readonly release: StoredRelease | undefined,
     /** The release's Delta commits. Absent while some are still to make. */

@@ -44,7 +44,7 @@ export async function timedBuild(
       options.onProgress?.(progress);
     },
   });
-  if (steps.length > 0) {
+  if (steps.length > 0 && options.branch === undefined) {
     const text = JSON.stringify({ started, ms: Math.round(performance.now() - zero), steps });
     // The release is already published, so a full disk must not make the build look failed.
     await replaceFile(join(options.warehouse, FILE), (temporary) =>

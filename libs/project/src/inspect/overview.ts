@@ -2,7 +2,7 @@
 import { rejectsTableName } from '@mw/etl/internal';
 import { MwError } from '@mw/partitioned-store';
 import { tableIdentifier } from '@mw/partitioned-store/duckdb/internal';
-import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
+import { Branch, openToRead, withLocation } from '@mw/partitioned-store/internal';
 import * as sql from '@mw/sql-warehouse';
 import { type QueryHeader, readQueryHeader, streamQuery } from '@mw/sql-warehouse/internal';
 import { readTimeline, type Timeline } from '../build/timeline.js';
@@ -41,6 +41,8 @@ export interface Overview {
   /** When the overview was made. */
   readonly time: string;
   readonly release?: number;
+  /** Set if it shows a branch, which is on top of that release. */
+  readonly branch?: string;
   readonly tables: readonly TableOverview[];
   readonly panels: readonly Panel[];
   readonly lastBuild?: Timeline;
@@ -56,20 +58,22 @@ export async function overview(
   options: sql.WarehouseOptions,
 ): Promise<Overview> {
   const { name, timezone } = workspace.config;
-  const releaseNow = async () => (await Warehouse.open(options.warehouse)).release?.number;
+  const { branch } = options;
+  const open = () => openToRead(options.warehouse, branch);
   for (let attempt = 0; attempt < 3; attempt++) {
-    const release = await releaseNow();
+    const before = await open();
     const listed = await listTables(workspace, options);
     const checked = await checkProject(workspace, options);
     const tables = await describeTables(listed, checked.checks, options);
     const panels = await readPanels(workspace.root, options);
-    const lastBuild = await readTimeline(workspace.warehouse);
-    if (release === (await releaseNow()))
+    const lastBuild = branch === undefined ? await readTimeline(workspace.warehouse) : undefined;
+    if (before.release?.number === (await open()).release?.number)
       return {
         name,
         timezone,
         time: new Date().toISOString(),
-        release,
+        release: before instanceof Branch ? before.head.base : before.release?.number,
+        branch,
         tables,
         panels,
         lastBuild,

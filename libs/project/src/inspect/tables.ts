@@ -17,7 +17,7 @@ export async function checkProject(
   const report = await sql.check(call);
   const statuses = call.select?.length
     ? []
-    : [...(await statusOfSources(workspace, call.signal)).values()];
+    : [...(await statusOfSources(workspace, call.signal, call.branch)).values()];
   const overdue = statuses.flatMap((status) => status.overdue ?? []);
   return {
     ...report,
@@ -31,7 +31,7 @@ export async function listTables(
   call: sql.WarehouseOptions & sql.ReadOptions,
 ): Promise<ProjectTable[]> {
   const { sources } = workspace.config;
-  const statuses = await statusOfSources(workspace, call.signal);
+  const statuses = await statusOfSources(workspace, call.signal, call.branch);
   const tables = await sql.listTables(call);
   return tables.map((table) => {
     const owner = Object.keys(sources).find((name) => rejectsTableName(name) === table.name);

@@ -1,7 +1,13 @@
 /** Turns each source in mw.yaml into a loader that a build can call. */
 import { join } from 'node:path';
 import { previewSource, type LoadSummary, type SourceDeclaration } from '@mw/etl';
-import { ColumnError, declaredShapes, loadPending, rejectsTableOf } from '@mw/etl/internal';
+import {
+  ColumnError,
+  declaredShapes,
+  isAsDeclared,
+  loadPending,
+  rejectsTableOf,
+} from '@mw/etl/internal';
 import type { MwError } from '@mw/partitioned-store';
 import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
 import type { DeclaredColumn, SourceLoader } from '@mw/sql-warehouse';
@@ -70,6 +76,7 @@ function loaderOf(
       const declared = new Map<string, readonly DeclaredColumn[]>([[name, known ? columns : []]]);
       return rejectsName ? declared.set(rejectsName, shapes.rejects.columns) : declared;
     },
+    isAsDeclared: async (table) => isAsDeclared(options, table).catch(fail),
     load: async (how) => {
       const { cluster } = workspace;
       const loaded = await loadPending({ ...options, ...how, cluster }).catch(fail);

@@ -49,7 +49,12 @@ function statusBadges({ tables }: ReportData): Html[] {
 }
 
 export function page(data: ReportData, cards: readonly Card[]): string {
-  const { name, time, timezone, release, tables, errors = [] } = data;
+  const { name, time, timezone, release, branch, tables, errors = [] } = data;
+  const published = release === undefined ? 'Nothing is published yet' : `Release ${release}`;
+  const shown =
+    branch === undefined
+      ? published
+      : `Branch ${branch}${release ? `, on release ${release}` : ''}`;
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -67,10 +72,7 @@ export function page(data: ReportData, cards: readonly Card[]): string {
               <h1>${name}</h1>
               <div>${statusBadges(data)}</div>
             </div>
-            <p>
-              ${release === undefined ? 'Nothing is published yet' : `Release ${release}`}, as of
-              ${timeText(time, timezone)}
-            </p>
+            <p>${shown}, as of ${timeText(time, timezone)}</p>
             <nav>
               <a href="#dashboard">Dashboard</a><a href="#lineage">Lineage</a
               ><a href="#tables">Tables</a><a href="#build">Last build</a>

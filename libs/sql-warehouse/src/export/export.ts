@@ -125,7 +125,7 @@ async function runExport(
 ): Promise<Exported[]> {
   const { warehouse, models = [], sources = [], signal, timezone, memory, threads } = options;
   await makeFolder(dirname(resolve(target)));
-  const view = await openReleaseView(warehouse);
+  const view = await openReleaseView(warehouse, { branch: options.branch });
   if (view.names.length === 0)
     throw new MwError('NOT_BUILT', 'nothing has been published', { hint: 'Run mw build.' });
   const store = await realPath(storageOf(warehouse).folder);

@@ -59,7 +59,7 @@ export function outline(
   const { warehouse, models = [], sources = [], signal } = options;
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
-      const view = await openReleaseView(warehouse);
+      const view = await openReleaseView(warehouse, { branch: options.branch });
       const graph = await readGraph(session, models, sources);
       const shapeOf = shapeFinder(session, graph, view);
       const failure = (error: unknown, place: { table?: string; file?: string }) => {

@@ -1,5 +1,8 @@
 /** What a build would do. Nothing in the warehouse is written. */
-import { sameShape, Warehouse } from '@mw/partitioned-store/internal';
+import { Branch, openBranchToPlan, sameShape, Warehouse } from '@mw/partitioned-store/internal';
+import { previewOn } from '../branches/sources.js';
+import { startsIn } from '../branches/starts.js';
+import { adopted } from '../branches/take-over.js';
 import { orphansOf, readGraph, selectTables } from '../model/graph.js';
 import type { Selection, TableContents, WarehouseOptions } from '../options.js';
 import { findHolds, withHolds } from '../release/holds.js';
@@ -38,18 +41,21 @@ export interface Plan {
  * model to change, so a build may do less. It runs no check, so a table that has failed stays held.
  */
 export async function plan(options: WarehouseOptions & Selection): Promise<Plan> {
-  const { models = [], sources = [], full = false, strategy, signal } = options;
+  const { models = [], sources = [], full = false, strategy, branch, signal } = options;
   const range = readRange(options);
   return withConfinedEngine({ ...options, scratch: undefined }, async (engine) => {
-    const warehouse = await Warehouse.open(options.warehouse);
     const graph = await engine.session((session) => readGraph(session, models, sources), signal);
-    const stored = storedTables(warehouse, engine, signal);
     const selected = selectTables(graph, options.select);
+    const warehouse = await (branch === undefined
+      ? Warehouse.open(options.warehouse)
+      : openBranchToPlan(options.warehouse, branch, { made: new Set(graph.keys()), selected }));
+    const stored = storedTables(warehouse, engine, signal);
     const context = {
       engine,
       graph,
       selected,
       stored,
+      starts: startsIn(warehouse, { engine, stored, range, signal }),
       full,
       range,
       strategy,
@@ -64,7 +70,7 @@ export async function plan(options: WarehouseOptions & Selection): Promise<Plan>
     return {
       ok: walked.results.every(({ status }) => status !== 'failed'),
       tables: withHolds(walked.results, failures, held),
-      orphans: orphansOf(graph, await warehouse.tableNames()),
+      orphans: branch === undefined ? orphansOf(graph, await warehouse.tableNames()) : [],
     };
   });
 }
@@ -73,17 +79,22 @@ function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> 
   const { engine, stored, full, signal } = context;
   return {
     working: 'stale',
-    load: async ({ tables, preview }) => {
+    load: async (loader) => {
+      const { tables, preview } = loader;
+      const on =
+        warehouse instanceof Branch ? await previewOn(warehouse, stored, loader) : warehouse;
+      if (Array.isArray(on)) return on;
       const outcomes =
-        (await preview?.({ warehouse, full, scratch: engine.scratch, signal })) ??
+        (await preview?.({ warehouse: on, full, scratch: engine.scratch, signal })) ??
         tables.map((name) => untouched(name, undefined));
       return Promise.all(
         outcomes.map(async (each) => ({
           ...each,
-          table: each.table ?? (await stored.latest(each.name)),
+          table: each.table ?? (await storedTables(on, engine, signal).latest(each.name)),
         })),
       );
     },
+    adopt: adopted,
     carryOut: (modelPlan) => foresee(context, modelPlan),
     checkLater: (table) => ('version' in table ? (table as TableState) : undefined),
   };

@@ -3,13 +3,21 @@ import { availableParallelism } from 'node:os';
 import { MwError } from '@mw/partitioned-store';
 import { placed, retryOnConflict } from '@mw/partitioned-store/internal';
 import pLimit from 'p-limit';
+import { chooseStart, type Start, type Starts } from '../branches/starts.js';
+import { withTakeOver } from '../branches/take-over.js';
 import type { Check } from '../check/check.js';
 import { dependsOn, type Graph, type TableNode } from '../model/graph.js';
 import type { Model } from '../model/model.js';
 import type { LoadOutcome, SourceLoader, TableContents } from '../options.js';
 import { failedResult, NO_WORK, shownKeys, skippedResult, type TableResult } from '../result.js';
-import { planChecks, planModel, type ModelPlan, type Planner } from './model-plan.js';
-import { notBuilt, type TableState } from './tables.js';
+import {
+  planChecks,
+  planModel,
+  type ModelPlan,
+  type ModelStep,
+  type Planner,
+} from './model-plan.js';
+import { notBuilt, storedTables, type TableState } from './tables.js';
 
 /** What a step gave: its result, and the table afterwards if there is one. */
 export interface Stepped<Table> {
@@ -22,6 +30,11 @@ export interface Steps<Table extends TableContents> {
   /** The status of a table that has work. */
   readonly working: 'built' | 'stale';
   readonly load: (loader: SourceLoader) => Promise<readonly LoadOutcome<Table | undefined>[]>;
+  /** Makes another version of a model its newest. */
+  readonly adopt: (
+    start: Start,
+    step: ModelStep<TableContents>,
+  ) => TableState | Promise<TableState>;
   readonly carryOut: (plan: ModelPlan<Table | TableState>) => Promise<Stepped<Table | TableState>>;
   /** Runs checks on a table that has had its turn. Absent if they can't be run. */
   readonly checkLater?: (table: Table | TableState) => TableState | undefined;
@@ -32,6 +45,7 @@ export interface Walk extends Planner {
   readonly graph: Graph;
   readonly selected: ReadonlySet<string>;
   readonly full: boolean;
+  readonly starts: Starts;
 }
 
 /** The outcome of {@link walk}. */
@@ -172,8 +186,24 @@ class Walker<Table extends TableContents> {
         referenced: await this.#need(targetsOf(model, checks), name),
       };
       const full = this.context.full && attempt === 0;
+      const takenFrom = (input: string) => this.results.get(input)?.takenFrom;
+      const start = full ? undefined : await chooseStart(this.context, step, takenFrom);
+      if (start) return this.#buildFrom(start, step);
       return this.steps.carryOut(await planModel(this.context, step, full));
     });
+  }
+
+  async #buildFrom(start: Start, step: ModelStep<Table | TableState>) {
+    const { context, steps } = this;
+    const { branch } = start;
+    const current = await steps.adopt(start, step);
+    // The inputs that a branch's version was computed from may be that branch's own.
+    const stored = branch ? storedTables(branch, context.engine, context.signal) : context.stored;
+    const plan = await planModel({ ...context, stored }, { ...step, current }, false);
+    const { result, table } = await steps.carryOut(plan);
+    if (!branch) return { result, table };
+    const change = { before: step.current, after: table?.rows ? table : current };
+    return { result: withTakeOver(result, branch.head.name, steps.working, change), table };
   }
 
   async #attempt(name: string, step: () => Promise<Stepped<Table | TableState>>) {

@@ -117,7 +117,7 @@ async function withQuery<T>(
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
       const at = typeof options.at === 'string' ? await instantOf(session, options.at) : options.at;
-      const view = await openReleaseView(warehouse, { draft: options.draft, at });
+      const view = await openReleaseView(warehouse, { ...options, at });
       const known = new Set([
         ...view.names,
         ...models.map(({ name }) => name),

@@ -3,7 +3,7 @@ import { MwError, type Storage } from '@mw/partitioned-store';
 import {
   checkFile,
   didYouMean,
-  Warehouse,
+  openToRead,
   type TableVersion,
 } from '@mw/partitioned-store/internal';
 import { holdCause } from './holds.js';
@@ -12,6 +12,8 @@ import { holdCause } from './holds.js';
 export interface ReadOptions {
   /** Read each table's pending version, where it has one. */
   readonly draft?: boolean;
+  /** Read this branch, and not the newest release. */
+  readonly branch?: string;
 }
 
 /** One consistent list of tables. */
@@ -26,11 +28,11 @@ export interface ReleaseView {
 /** The newest release, or the one that readers saw `at` a time, or with `draft` the newest versions. */
 export async function openReleaseView(
   place: string | Storage,
-  { draft = false, at }: ReadOptions & { readonly at?: Date } = {},
+  { draft = false, at, branch }: ReadOptions & { readonly at?: Date } = {},
 ): Promise<ReleaseView> {
   if (draft && at)
     throw new MwError('BAD_OPTION', 'a draft has no past: give at or draft, not both');
-  const warehouse = await Warehouse.open(place);
+  const warehouse = await openToRead(place, branch);
   const release = at ? await warehouse.releaseAt(at) : warehouse.release;
   const commits = release ? await warehouse.commitsOf(release) : {};
   const names = draft ? await warehouse.tableNames() : Object.keys(release?.tables ?? {});

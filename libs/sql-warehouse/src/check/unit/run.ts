@@ -55,7 +55,11 @@ export function runTests(
         session,
         graph,
         clock: readClock(options).at,
-        shapeOf: shapeFinder(session, graph, await openReleaseView(warehouse)),
+        shapeOf: shapeFinder(
+          session,
+          graph,
+          await openReleaseView(warehouse, { branch: options.branch }),
+        ),
       };
       const results: TestResult[] = [];
       for (const test of tests) {
