@@ -100,7 +100,7 @@ async function vacuumTable(
   const data = await vacuum(table, {
     ...options,
     keepFrom: Math.min(lastRead, ...shown.flatMap((commits) => commits[name]?.delta ?? [])),
-    dataFolders: [DATA_FOLDER],
+    dataFolders: [`${DATA_FOLDER}/_totals`, DATA_FOLDER],
     retired: retired.flat(),
     // The versions are read again, since a build may have saved one and ended meanwhile.
     // The branches come first, since a build may take over a version just before one is dropped.
