@@ -1,7 +1,7 @@
 /** What each way would cost, in rows. One row costs what it does when a model is computed whole. */
 import type { DataFile, FileSet } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
-import type { Way } from '../reach/ways.js';
+import { covers, isDirect, type Way } from '../reach/ways.js';
 import type { Scope } from '../scope.js';
 import { rowsInReach, type InputPart } from './rows-in-reach.js';
 import { loadValues, rowsOfFiles } from './values.js';
@@ -35,27 +35,25 @@ export async function costOf(
   tables: ReadonlyMap<string, FileSet>,
   stored?: FileSet,
 ): Promise<number> {
-  const parts = rowsInReach(way, scope, tables, { timezone: session.timezone, alwaysProbe: true });
-  const isProbed = (name: string) =>
-    way.scans.some(({ table, route }) => table === name && route?.kind === 'probe');
+  const how = { timezone: session.timezone, alwaysProbe: true };
   if (scope !== 'all' && way.domain === 'values')
     await loadValues(session, { column: way.column, values: scope.keys });
-
+  const direct = { ...way, scans: way.scans.filter(({ route }) => route?.kind === 'direct') };
   const shares = new Map<string, number>();
-  for (const [name, part] of parts) {
-    if (isProbed(name) || !way.scans.some(({ table, route }) => table === name && route)) continue;
+  for (const [name, part] of rowsInReach(direct, scope, tables, how)) {
     const all = rowsOfFiles(tables.get(name)?.files ?? []);
-    shares.set(name, all === 0 ? 0 : (await rowsKept(session, part)) / all);
+    if (covers(direct, name)) shares.set(name, all === 0 ? 0 : (await rowsKept(session, part)) / all);
   }
   // A probe is taken to keep as much of its table as the direct routes keep of theirs.
   const probedShare = Math.max(0, ...shares.values());
 
   let cost = stored ? LOOK * rowsOfFiles(stored.files) : 0;
-  for (const [name, part] of parts) {
+  for (const [name, { filter, files }] of rowsInReach(way, scope, tables, how)) {
     const all = rowsOfFiles(tables.get(name)?.files ?? []);
-    const share = shares.get(name) ?? (part.filter === undefined ? 1 : probedShare);
-    const looked = part.filter === undefined ? 0 : LOOK * rowsOfFiles(part.files);
-    cost += looked + all * share * (stored && (part.filter ?? share < 1) ? MERGE : 1);
+    const isWhole = filter === undefined && !isDirect(way, name);
+    const share = isDirect(way, name) ? (shares.get(name) ?? 1) : probedShare;
+    const looked = filter === undefined ? 0 : LOOK * rowsOfFiles(files);
+    cost += isWhole ? all : looked + all * share * (stored ? MERGE : 1);
   }
   return cost;
 }
