@@ -2,13 +2,19 @@
 import type { FileSet } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
 import { identifier } from '@mw/partitioned-store/duckdb/internal';
-import { sameShape, type PendingVersion } from '@mw/partitioned-store/internal';
+import { sameShape } from '@mw/partitioned-store/internal';
 import { unlessSqlError } from '../model/bind.js';
 import type { TableContents } from '../options.js';
 import { fileChange } from '../plan/changes/changed-rows.js';
 import { mapValues, type ModelStep, type Planner } from '../plan/model-plan.js';
 import type { TableState } from '../plan/tables.js';
-import { against, dueChecks, recordChecks, type Records } from './due-checks.js';
+import {
+  against,
+  dueChecks,
+  recordChecks,
+  type Records,
+  type VersionToCheck,
+} from './due-checks.js';
 import { runChecks, type Checked } from './run-checks.js';
 
 type Step = ModelStep<TableState>;
@@ -17,7 +23,7 @@ type Step = ModelStep<TableState>;
 export async function checkVersion(
   planner: Planner,
   step: Step,
-  version: PendingVersion,
+  version: VersionToCheck,
 ): Promise<{ ran: Checked[]; records: Records }> {
   const { engine, clock, signal } = planner;
   const { model, current, checks } = step;

@@ -12,6 +12,12 @@ import { isLocal, type Checked } from './run-checks.js';
 export type Records = Readonly<Record<string, CheckRecord>>;
 type Tables = ReadonlyMap<string, TableContents>;
 
+/** A model's next version. */
+export interface VersionToCheck extends PendingVersion {
+  /** After a merge: its column, and the paths of the earlier files that had any of the merged values. */
+  readonly merged?: { readonly column: string; readonly holding: readonly string[] };
+}
+
 export function against(check: Check, referenced: Tables): string | undefined {
   const target = check.kind === 'references' ? referenced.get(check.table) : undefined;
   return target && fingerprintOf(fingerprintInput(target));
@@ -40,17 +46,24 @@ export function whyDue(
 export function dueChecks(
   checks: readonly Check[],
   records: Records,
-  table: PendingVersion,
+  table: VersionToCheck,
   referenced: Tables,
   clock: Clock,
 ): CheckRun[] {
-  const { changed, added } = table;
+  const { changed, added, merged } = table;
   const some = listed(changed);
   return checks.flatMap((check): CheckRun[] => {
     if (whyDue(check, records, referenced, clock)) return [{ check, scope: 'all' }];
     if (changed.length === 0) return [];
     const passed = records[check.key]?.violations.length === 0;
-    return [{ check, scope: isLocal(check, table) ? some : 'all', ...(passed && { added }) }];
+    // Rows that agree on the merged column are all among the merged ones, or all as they were.
+    const sharesKey = check.columns.some(
+      (name) => name.toLowerCase() === merged?.column.toLowerCase(),
+    );
+    const rivals = sharesKey ? merged?.holding : undefined;
+    return [
+      { check, scope: isLocal(check, table) ? some : 'all', ...(passed && { added, rivals }) },
+    ];
   });
 }
 

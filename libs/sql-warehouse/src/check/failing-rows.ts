@@ -14,6 +14,8 @@ export interface CheckRun {
   readonly scope: Scope;
   /** Set if it passed on all other files of the table. Only the rows of these can have broken it. */
   readonly added?: readonly DataFile[];
+  /** The paths of the only other files that can have the same key as one of those rows, if known. */
+  readonly rivals?: readonly string[];
 }
 
 function filesIn(table: FileSet, scope: Scope): DataFile[] {
@@ -54,10 +56,10 @@ export async function checksThatMayFail(
 /** An aggregate over some rows that is true if the check may fail. */
 function quickTest(
   table: FileSet,
-  { check, scope, added }: CheckRun,
+  { check, scope, added, rivals }: CheckRun,
   referenced: ReadonlyMap<string, FileSet>,
 ): { rows: string; test: string } | undefined {
-  const files = filesIn(table, scope);
+  let files = filesIn(table, scope);
   const newRows = rowsIn(table, added ?? files);
   if (check.kind === 'row') return { rows: newRows, test: `bool_or(${check.broken})` };
   if (check.kind === 'references') {
@@ -71,6 +73,10 @@ function quickTest(
   }
   const keys = check.columns.map(identifier).join(', ');
   const test = `count(distinct hash(${keys})) < count(*)`;
+  if (added && rivals) {
+    const paths = new Set([...rivals, ...added.map(({ path }) => path)]);
+    files = files.filter(({ path }) => paths.has(path));
+  }
   const isFew = added && rowsOfFiles(added) < rowsOfFiles(files) / 4;
   return {
     rows: rowsIn(table, files) + (isFew ? ` semi join ${newRows} using (${keys})` : ''),

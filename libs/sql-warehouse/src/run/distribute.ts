@@ -78,6 +78,7 @@ export async function runOnCluster(
     return {
       staged,
       replaced: results[0]?.replaced,
+      holding: results[0]?.holding,
       digests: Object.fromEntries(results.flatMap(({ digests }) => Object.entries(digests))),
     };
   await discard(staged);

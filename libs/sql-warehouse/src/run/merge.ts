@@ -11,45 +11,54 @@ const SMALL_FILE_ROWS = 100_000;
 /** The files to replace, and a `SELECT` of the rows that take their place. */
 export interface Merged {
   readonly removed: readonly DataFile[];
-  readonly sql: string;
+  /** Absent if the table has just those rows already. */
+  readonly sql?: string;
+  /** The files that had any of the rows that were computed again. */
+  readonly holding: readonly DataFile[];
 }
 
 /**
  * Rows are matched by their hash. One that comes out as it was stays in its file.
- * @param computed A `SELECT` of all the rows that are to meet `condition`, in the table's types.
- * @returns Undefined if the table has just those rows already.
+ * @param computed A `SELECT` of all the rows that are to meet the condition, in the table's types.
+ * @param old The files of `table` that may have such rows.
  */
 export async function mergeRows(
   session: Session,
   table: FileSet,
   computed: string,
-  condition: string,
-): Promise<Merged | undefined> {
+  old: FileSet & { readonly condition: string },
+): Promise<Merged> {
   const hash = rowHash(table.columns);
   const [partition] = table.partitionBy;
   await session.run(`
     create table "mw$new" as select *, ${hash} as "mw$hash" from (${computed});
     create table "mw$old" as select ${hash} as hash, ${identifier(FILE_NUMBER)} as file
-      from (${scanSql(table, { withFileNumber: true })}) where ${condition};
+      from (${scanSql(old, { withFileNumber: true })}) where ${old.condition};
     create table "mw$differing" as select hash
       from (select hash, -1 as sign from "mw$old" union all select "mw$hash", 1 from "mw$new")
       group by hash having sum(sign) <> 0`);
   const gained = `"mw$new" where "mw$hash" in (from "mw$differing")`;
-  const losing = await session.rows<{ file: number }>(
-    `select distinct file from "mw$old" where hash in (from "mw$differing")`,
+  const found = await session.rows<{ file: number; loses: boolean }>(
+    `select file, bool_or(hash in (from "mw$differing")) as loses from "mw$old" group by file`,
   );
+  const filesOf = (rows: typeof found) => rows.map(({ file }) => old.files[file] as DataFile);
+  const holding = filesOf(found);
+  const losing = new Set(filesOf(found.filter(({ loses }) => loses)));
   const gaining = await session.rows<{ key: PartitionKey; rows: number }>(
     `select ${partition === undefined ? 'null' : identifier(partition)}::varchar as key,
        count(*)::double as rows from ${gained} group by 1`,
   );
-  if (losing.length + gaining.length === 0) return undefined;
+  if (losing.size + gaining.length === 0) return { removed: [], holding };
 
-  const loses = new Set(losing.map(({ file }) => file));
   const gains = new Map(gaining.map(({ key, rows }) => [key, Math.max(SMALL_FILE_ROWS, 2 * rows)]));
   const removed = table.files.filter(
-    (file, n) =>
-      loses.has(n) || rowsOfFiles([file]) <= (gains.get(partitionKey(table, file)) ?? -1),
+    (file) =>
+      losing.has(file) || rowsOfFiles([file]) <= (gains.get(partitionKey(table, file)) ?? -1),
   );
   const kept = `(${scanSql({ ...table, files: removed })}) where ${hash} not in (from "mw$differing")`;
-  return { removed, sql: `from ${kept} union all select * exclude ("mw$hash") from ${gained}` };
+  return {
+    removed,
+    holding,
+    sql: `from ${kept} union all select * exclude ("mw$hash") from ${gained}`,
+  };
 }

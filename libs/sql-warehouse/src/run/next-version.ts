@@ -7,8 +7,8 @@ import {
   pendingVersion,
   sameShape,
   sortKeys,
-  type PendingVersion,
 } from '@mw/partitioned-store/internal';
+import type { VersionToCheck } from '../check/due-checks.js';
 import type { CodeModelUse } from '../model/code-model.js';
 import { rowsOfFiles } from '../plan/changes/values.js';
 import type { Planner } from '../plan/model-plan.js';
@@ -43,14 +43,14 @@ export async function nextVersion(
   base: Stored | undefined,
   inputs: ReadonlyMap<string, FileSet>,
   folder = DATA_FOLDER,
-): Promise<{ version: PendingVersion; used?: CodeModelUse }> {
+): Promise<{ version: VersionToCheck; used?: CodeModelUse }> {
   const { shape } = binding;
   const reshaped = !base || !sameShape(base, shape);
   const compares =
     !reshaped && scope === 'all' && !remote && !model.code && hasManySmallFiles(base);
   const into = (merge ?? compares) ? base : undefined;
   const alwaysProbe = strategy !== undefined;
-  const { staged, digests, replaced, used }: Computed = isEmpty(scope)
+  const { staged, digests, replaced, holding, used }: Computed = isEmpty(scope)
     ? { staged: { dir, ...shape, files: [] }, digests: {} }
     : await compute(engine, {
         model,
@@ -81,5 +81,7 @@ export async function nextVersion(
   const written = staged.files.map((file) => partitionKey(shape, file));
   const computed = merge && isPartitioned ? version.computed : sortKeys([...keys, ...written]);
   const allNew = isPartitioned ? sortKeys(version.content.keys()) : [null];
-  return { version: { ...version, computed, changed: reshaped ? allNew : version.changed }, used };
+  const changed = reshaped ? allNew : version.changed;
+  const merged = merge && holding && { column: merge.way.column.name, holding };
+  return { version: { ...version, computed, changed, merged }, used };
 }

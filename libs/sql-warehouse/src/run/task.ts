@@ -9,7 +9,9 @@ import type { Binding } from '../model/bind.js';
 import { rowsInReach, type InputPart } from '../plan/changes/rows-in-reach.js';
 import { amongValues, loadValues, type Values } from '../plan/changes/values.js';
 import type { Way } from '../plan/reach/ways.js';
+import { domainOf } from '../plan/reach/scans.js';
 import { scopeFilter, type Scope } from '../plan/scope.js';
+import { locate } from './locate.js';
 import { mergeRows } from './merge.js';
 
 /** What to run, on which files, and where to put the result. */
@@ -38,6 +40,8 @@ export interface TaskResult {
   readonly digests: FileDigests;
   /** After a merge: the paths of the files that those replace. */
   readonly replaced?: readonly string[];
+  /** After a merge: the paths of the stored files that had rows with the task's values. */
+  readonly holding?: readonly string[];
 }
 
 /** The rows to compute: some partitions, or else some values of another column. */
@@ -81,22 +85,28 @@ export async function runTask(session: Session, task: Task): Promise<TaskResult>
   if (values) await loadValues(session, values);
   for (const [name, { filter, ...files }] of Object.entries(inputs)) {
     if (filter === undefined) await session.expose(name, files);
-    else await session.define('view', name, `from (${scanSql(files)}) where ${filter}`);
+    else {
+      const part = isByKey(task) ? await locate(session, files, filter) : files;
+      await session.define('view', name, `from (${scanSql(part)}) where ${filter}`);
+    }
   }
   const start = await session.define('view', 'mw$model', sql);
-  const { staged, replaced } = await writeRows(session, task).catch((error: unknown) => {
+  const { staged, ...merged } = await writeRows(session, task).catch((error: unknown) => {
     if (!(error instanceof SqlError)) throw error;
     const offset = (error.offset ?? -1) - start;
     const inside = offset >= 0 && offset < Buffer.byteLength(sql);
     throw new SqlError({ ...error.facts, position: inside ? String(offset) : undefined }, error);
   });
   try {
-    return { staged, replaced, digests: await digestFiles(session, staged) };
+    return { staged, ...merged, digests: await digestFiles(session, staged) };
   } catch (error) {
     await discard(staged);
     throw error;
   }
 }
+
+const isByKey = ({ values, into }: Task) =>
+  !!into && !!values && domainOf(values.column) === 'values';
 
 async function writeRows(session: Session, task: Task): Promise<Omit<TaskResult, 'digests'>> {
   const { shape, values, into, dir, folder } = task;
@@ -105,10 +115,13 @@ async function writeRows(session: Session, task: Task): Promise<Omit<TaskResult,
   if (!into) return { staged: await stage(session, rows, to) };
 
   const condition = values ? amongValues(values.column, values.values) : 'true';
-  const merged = await mergeRows(session, into, `from (${rows}) where ${condition}`, condition);
+  const old = values ? await locate(session, into, condition) : into;
+  const computed = `from (${rows}) where ${condition}`;
+  const { sql, removed, holding } = await mergeRows(session, into, computed, { ...old, condition });
   return {
-    staged: merged ? await stage(session, merged.sql, to) : { dir, ...shape, files: [] },
-    replaced: merged?.removed.map(({ path }) => path) ?? [],
+    staged: sql === undefined ? { dir, ...shape, files: [] } : await stage(session, sql, to),
+    replaced: removed.map(({ path }) => path),
+    holding: holding.map(({ path }) => path),
   };
 }
 

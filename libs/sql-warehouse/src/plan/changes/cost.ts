@@ -42,7 +42,8 @@ export async function costOf(
   const shares = new Map<string, number>();
   for (const [name, part] of rowsInReach(direct, scope, tables, how)) {
     const all = rowsOfFiles(tables.get(name)?.files ?? []);
-    if (covers(direct, name)) shares.set(name, all === 0 ? 0 : (await rowsKept(session, part)) / all);
+    if (covers(direct, name))
+      shares.set(name, all === 0 ? 0 : (await rowsKept(session, part)) / all);
   }
   // A probe is taken to keep as much of its table as the direct routes keep of theirs.
   const probedShare = Math.max(0, ...shares.values());
@@ -61,17 +62,17 @@ export async function costOf(
 async function rowsKept(session: Session, part: InputPart): Promise<number> {
   const rows = rowsOfFiles(part.files);
   if (part.filter === undefined || rows === 0) return rows;
-  const files = evenSample(part.files, rows);
+  const files = evenSample(part.files);
   const { kept } = await session.row<{ kept: number }>(
     `select count(*)::double as kept from (${scanSql({ ...part, files })}) where ${part.filter}`,
   );
   return (rows * kept) / Math.max(1, rowsOfFiles(files));
 }
 
-/** The files that hold rows at even steps through the table. */
-function evenSample(files: readonly DataFile[], rows: number): readonly DataFile[] {
+/** The files that hold rows at even steps through a table, or all of a few. */
+export function evenSample(files: readonly DataFile[]): readonly DataFile[] {
   if (files.length <= 2 * FILES_SAMPLED) return files;
-  const step = rows / FILES_SAMPLED;
+  const step = rowsOfFiles(files) / FILES_SAMPLED;
   let seen = step / 2;
   return files.filter((file) => {
     const before = Math.floor(seen / step);
