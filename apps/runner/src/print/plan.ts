@@ -26,11 +26,15 @@ function linesOf(table: Planned, onSpark: boolean): string[] {
     (status === 'stale' || status === 'skipped') && `because  ${reason}`,
     update?.assumed && 'assumes  that every row which its inputs compute will change',
     whole && `whole    ${cause(whole)}`,
-    whole?.rewrite && `hint     ${whole.rewrite}`,
+    // A model that could keep totals is computed whole only while its inputs are small.
+    table.alwaysWhole?.rewrite && `hint     ${table.alwaysWhole.rewrite}`,
     held && `held     ${held}`,
-    onSpark && table.oneTask && "runs     as one Spark task, because its work can't be divided by partition",
+    onSpark &&
+      table.oneTask &&
+      "runs     as one Spark task, because its work can't be divided by partition",
     ...reach.map(
-      (each) => `reads    ${each.input}: ${each.reach}${each.because === undefined || each.because === whole?.because ? '' : ` (${cause(each)})`}`,
+      (each) =>
+        `reads    ${each.input}: ${each.reach}${each.because === undefined || each.because === whole?.because ? '' : ` (${cause(each)})`}`,
     ),
   ];
   return lines.filter((line) => typeof line === 'string');

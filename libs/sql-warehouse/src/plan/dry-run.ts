@@ -14,6 +14,7 @@ import { reachOn, updateOf, updateOfTotals, type InputReach } from './explain.js
 import { bindStep, whyAlwaysWhole, type ModelPlan, type ModelStep } from './model-plan.js';
 import { isEmpty, readRange } from './scope.js';
 import { storedTables, type TableState } from './tables.js';
+import { largeInputs } from './totals/worth.js';
 import { untouched, walk, type Stepped, type Steps, type Walk } from './walk.js';
 
 /** One table of a plan. */
@@ -148,7 +149,12 @@ function explain(
   return context.engine.session(async (session) => {
     const piece = { model: step.model, binding: await bindStep(session, context, step) };
     const alwaysWhole = await whyAlwaysWhole(session, piece, step);
-    const reach = [...step.inputs.keys()].map((input) => reachOn(piece, input));
+    const large = largeInputs(step.inputs, false);
+    const reach = [...step.inputs.keys()].map((input) => {
+      const found = reachOn(piece, input);
+      const hasTotals = found.because !== undefined && !alwaysWhole && large.includes(input);
+      return hasTotals ? { ...found, reach: 'all, through kept totals' } : found;
+    });
     return { reach, ...(alwaysWhole && { alwaysWhole }) };
   }, context.signal);
 }

@@ -12,7 +12,7 @@ import type { Piece } from './totals/find-totals.js';
 import type { TotalsPlan } from './totals/plan-totals.js';
 import type { Work } from './work.js';
 
-/** Which rows of one input an output partition depends on. */
+/** Which rows of one input an output partition, day or key depends on. */
 export interface InputReach {
   readonly input: string;
   /** Such as `the same partition`, `days -6 to 0`, `the rows that match on user_id` or `all`. */
@@ -49,9 +49,8 @@ export function reachOn(piece: Piece, input: string): InputReach {
   const { byPartition, byKey } = binding;
   const bands = bandsOn(binding, input);
   if (bands) return { input, reach: describeBands(bands) };
-  const way = byPartition
-    ? covers(byPartition, input) && byPartition
-    : byKey.find((each) => covers(each, input));
+  const ways = [...(byPartition ? [byPartition] : []), ...byKey];
+  const way = ways.find((each) => covers(each, input));
   if (way) {
     const describe = (route: Route) => {
       const { name } = route.column;
