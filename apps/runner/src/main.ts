@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { addCommand } from './commands/add.js';
 import { branchCommand } from './commands/branch.js';
 import { buildCommand, planCommand } from './commands/build.js';
+import { diffCommand } from './commands/diff.js';
 import { dremelCommand } from './commands/dremel.js';
 import { exportCommand } from './commands/export.js';
 import { forgetCommand } from './commands/forget.js';
@@ -58,6 +59,7 @@ for (const define of [
   checkCommand,
   verifyCommand,
   tablesCommand,
+  diffCommand,
   exportCommand,
   branchCommand,
   forgetCommand,

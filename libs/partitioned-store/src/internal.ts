@@ -22,7 +22,7 @@ export { makeFolder } from './storage/durable.js';
 export { movePath, portableGlob, removePath, removeTemporary } from './storage/platform.js';
 export { SubStorage } from './storage/storage.js';
 export { makeWorkFolder, thisWriter, writeFor } from './storage/writer.js';
-export { changedPartitions, contentOf, rowsIn, type Content } from './table/content.js';
+export { addDigests, changedPartitions, contentOf, rowsIn, type Content } from './table/content.js';
 export { checkFile, damageTo } from './table/data-file.js';
 export { filesByPartition, partitionKey, sortKeys } from './table/partitions.js';
 export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
@@ -37,7 +37,7 @@ export {
 } from './warehouse/history.js';
 export { checkNoClash } from './warehouse/other-writers.js';
 export { pendingVersion, type PendingVersion } from './warehouse/pending-version.js';
-export type { Failure, StoredRelease } from './warehouse/release-files.js';
+export { readRelease, type Failure, type StoredRelease } from './warehouse/release-files.js';
 export { tableNameProblem } from './warehouse/table-names.js';
 export {
   DATA_FOLDER,

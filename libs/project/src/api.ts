@@ -52,6 +52,10 @@ export interface WatchOptions extends BuildOptions {
 export type QueryOptions = CallOptions &
   Pick<sql.QueryOptions, 'params' | 'limit' | 'draft' | 'at' | 'branch'>;
 
+/** What to compare with the newest release. */
+export type DiffOptions = CallOptions &
+  Pick<sql.DiffOptions, 'since' | 'branch' | 'select' | 'examples'>;
+
 /** Which tables to look at. */
 export type InspectOptions = CallOptions & sql.ReadOptions & Pick<sql.Selection, 'select'>;
 
@@ -134,6 +138,8 @@ export interface Project<S extends Schema = Untyped> {
   forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
   /** A table as it is published, for `@mw/partitioned-store` or `@mw/mapreduce` to read. */
   snapshot(table: string, options?: sql.ReadOptions): Promise<ReleasedTable>;
+  /** The tables, columns and rows that differ between the newest release and an earlier one, or a branch. */
+  diff(options: DiffOptions): Promise<sql.Diff>;
   /** The versions of a table that were published, newest first. */
   history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
   /** Publishes a new version of a table that has the rows of an earlier version. */

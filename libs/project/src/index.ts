@@ -2,17 +2,20 @@ export type { Inference, SourceDeclaration } from '@mw/etl';
 export { MwError, type ErrorCode } from '@mw/partitioned-store';
 export type { ResultStream, Row, Value } from '@mw/partitioned-store/duckdb';
 export type { BranchInfo } from '@mw/partitioned-store/internal';
+export { diffMarkdown } from '@mw/sql-warehouse';
 export type {
   BuildResult,
   CheckReport,
   CheckResult,
   Compared,
   Comparison,
+  Diff,
   ModelTest,
   Plan,
   PlannedTable,
   Progress,
   QueryResult,
+  TableDiff,
   TableResult,
   TestReport,
   TestResult,
@@ -22,6 +25,7 @@ export type {
 export type {
   BuildOptions,
   CallOptions,
+  DiffOptions,
   InspectOptions,
   OnBranch,
   Project,

@@ -115,6 +115,8 @@ export async function openProject<S extends Schema = Untyped>(
       const { dir, columns, partitionBy, files, version } = await view.open(name);
       return { dir, columns, partitionBy, files, version };
     },
+    diff: async (call) =>
+      sql.diff({ ...(await withCall(call)), queries: await savedQueries(root) }),
     history: async (table, call = {}) => tableHistory(workspace(), table, call.limit),
     restore: async (table, { version }) => restoreTable(workspace(), table, version),
     drop: async (table, { force = false } = {}) => {

@@ -31,5 +31,16 @@ export type { InputReach } from './plan/explain.js';
 export { listTables, type TableInfo } from './query/list-tables.js';
 export { query, type QueryOptions, type QueryResult } from './query/query.js';
 export type { Chart } from './query/query-header.js';
+export { diff, type DiffOptions } from './release/diff/diff.js';
+export { diffMarkdown } from './release/diff/markdown.js';
+export type {
+  BrokenQuery,
+  ColumnDiff,
+  Diff,
+  DiffSide,
+  ExampleRows,
+  SumChange,
+  TableDiff,
+} from './release/diff/result.js';
 export type { ReadOptions } from './release/published.js';
 export type { TableResult, Update } from './result.js';

@@ -139,7 +139,7 @@ function columnFactsOf(
  * The type of a parameter is known only once it has a value, so this starts the query on empty
  * tables.
  */
-async function outlineQuery(
+export async function outlineQuery(
   session: Session,
   source: SqlFile,
   known: ReadonlySet<string>,

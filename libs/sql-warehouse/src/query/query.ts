@@ -87,7 +87,8 @@ async function* limited(batches: AsyncIterable<Value[][]>, limit: number) {
   }
 }
 
-async function instantOf(session: Session, text: string): Promise<Date> {
+/** A time as a user writes it. With no offset, it is in the session's zone. */
+export async function instantOf(session: Session, text: string): Promise<Date> {
   // DuckDB needs seconds before an offset. It would also read 03/04/26 as a date in the year 3.
   const time = text.replace(/^(.{11}\d\d:\d\d)(?!:)/, '$1:00');
   const { ms } = await session.row<{ ms: number | null }>(
