@@ -10,6 +10,7 @@ import { forgetCommand } from './commands/forget.js';
 import { generateCommand } from './commands/generate.js';
 import { initCommand } from './commands/init.js';
 import { checkCommand, tablesCommand, verifyCommand } from './commands/inspect.js';
+import { logCommand } from './commands/log.js';
 import { mrCommand } from './commands/mr.js';
 import { queryCommand } from './commands/query.js';
 import { reportCommand } from './commands/report.js';
@@ -60,6 +61,7 @@ for (const define of [
   verifyCommand,
   tablesCommand,
   diffCommand,
+  logCommand,
   exportCommand,
   branchCommand,
   forgetCommand,

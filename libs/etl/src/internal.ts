@@ -10,3 +10,4 @@ export { allowsRejects, durationMs, sourceSchema } from './source/declaration.js
 export { parseType, storedType, type SourceType } from './source/column-type.js';
 export { isAsDeclared, mustNotCompact, rejectsTableOf } from './table/upkeep.js';
 export { declaredShapes } from './source/shapes.js';
+export { sourceChanges } from './table/ledger-changes.js';

@@ -15,6 +15,7 @@ export {
   withLocation,
 } from './errors.js';
 export { deletionVectorId } from './log/file-actions.js';
+export { WEEK_MS } from './log/protocol.js';
 export { loadState } from './log/state.js';
 export { countRows, decodeStatistics, safeRange } from './log/statistics.js';
 export { storageOf } from './storage/disk.js';
@@ -37,7 +38,13 @@ export {
 } from './warehouse/history.js';
 export { checkNoClash } from './warehouse/other-writers.js';
 export { pendingVersion, type PendingVersion } from './warehouse/pending-version.js';
-export { readRelease, type Failure, type StoredRelease } from './warehouse/release-files.js';
+export {
+  readRelease,
+  SEE_BUILD,
+  type Failure,
+  type StoredRelease,
+} from './warehouse/release-files.js';
+export type { LoggedFile, ReleaseRecord } from './warehouse/release-record.js';
 export { tableNameProblem } from './warehouse/table-names.js';
 export {
   DATA_FOLDER,

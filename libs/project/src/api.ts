@@ -140,6 +140,8 @@ export interface Project<S extends Schema = Untyped> {
   snapshot(table: string, options?: sql.ReadOptions): Promise<ReleasedTable>;
   /** The tables, columns and rows that differ between the newest release and an earlier one, or a branch. */
   diff(options: DiffOptions): Promise<sql.Diff>;
+  /** The releases, newest first: what each changed, and why. */
+  log(options?: Omit<sql.LogOptions, 'warehouse'>): Promise<sql.LogEntry[]>;
   /** The versions of a table that were published, newest first. */
   history(table: string, options?: { readonly limit?: number }): Promise<TableVersion[]>;
   /** Publishes a new version of a table that has the rows of an earlier version. */

@@ -10,6 +10,8 @@ export type {
   Compared,
   Comparison,
   Diff,
+  LogEntry,
+  LoggedTable,
   ModelTest,
   Plan,
   PlannedTable,

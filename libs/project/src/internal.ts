@@ -1,5 +1,12 @@
 /** For the other `@mw` packages only. Anything here may change in any release. */
-export { columnGrid, describeKeys, diffHeadline, exampleGrid, summaryGrid, type Grid } from '@mw/sql-warehouse/internal';
+export {
+  columnGrid,
+  describeKeys,
+  diffHeadline,
+  exampleGrid,
+  summaryGrid,
+  type Grid,
+} from '@mw/sql-warehouse/internal';
 export { findProject } from './config.js';
 export { listTemplates } from './init.js';
 export { cellText, readCells } from './query/formats.js';

@@ -117,6 +117,7 @@ export async function openProject<S extends Schema = Untyped>(
     },
     diff: async (call) =>
       sql.diff({ ...(await withCall(call)), queries: await savedQueries(root) }),
+    log: async (call = {}) => sql.readLog({ ...call, warehouse }),
     history: async (table, call = {}) => tableHistory(workspace(), table, call.limit),
     restore: async (table, { version }) => restoreTable(workspace(), table, version),
     drop: async (table, { force = false } = {}) => {

@@ -5,6 +5,7 @@ import { MwError, vacuumWarehouse } from '@mw/partitioned-store';
 import { countRows, DATA_FOLDER, retryOnConflict, Warehouse } from '@mw/partitioned-store/internal';
 import { scanSql, stage, withEngine } from '@mw/partitioned-store/duckdb';
 import * as store from '@mw/partitioned-store/internal';
+import { clearExpiredReasons } from './build/timeline.js';
 import { sourceOptions, sweepScratch, type Workspace } from './workspace.js';
 
 /** A published version of a table. */
@@ -114,6 +115,9 @@ export async function vacuumTables(
     throw new MwError('BAD_OPTION', `"${keep ?? ''}" is not a period`, {
       hint: 'Write it like 30d, 12h or 0.',
     });
-  if (options.apply) await sweepScratch(workspace);
+  if (options.apply) {
+    await sweepScratch(workspace);
+    await clearExpiredReasons(workspace.warehouse, Date.now() - (keepMs ?? store.WEEK_MS));
+  }
   return vacuumWarehouse(workspace.warehouse, { ...options, keepMs });
 }

@@ -18,6 +18,7 @@ import { readRange } from './plan/scope.js';
 import { storedTables, tableState, type TableState } from './plan/tables.js';
 import { untouched, walk, type Steps, type Walk } from './plan/walk.js';
 import { findHolds, withHolds } from './release/holds.js';
+import { recordOfBuild } from './release/log/record.js';
 import type { TableResult } from './result.js';
 import { buildModel } from './run/build-model.js';
 import { withConfinedEngine } from './run/engine.js';
@@ -57,6 +58,7 @@ export interface BuildResult {
  */
 export async function build(options: BuildOptions): Promise<BuildResult> {
   const { signal, strategy, branch, models = [], sources = [] } = options;
+  const started = Date.now();
   const range = readRange(options);
   const clock = readClock(options);
   return withConfinedEngine(options, async (engine) => {
@@ -68,6 +70,12 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
     // If another writer releases first, the build starts again from that release. Its own work is
     // saved by then, so little is left to do.
     const built = new Map<string, TableResult>();
+    const times = new Map<string, number>();
+    const onProgress = (progress: Progress) => {
+      if (progress.type === 'finished' && progress.result.status === 'built')
+        times.set(progress.result.name, progress.ms);
+      options.onProgress?.(progress);
+    };
     return retryOnConflict(async (attempt) => {
       const warehouse = await (branch === undefined
         ? Warehouse.openToWrite(options.warehouse)
@@ -87,7 +95,8 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
         signal,
         strategy,
       };
-      const walked = await walk(context, buildSteps(context, warehouse, options, attempt > 0));
+      const steps = buildSteps(context, warehouse, { ...options, onProgress }, attempt > 0);
+      const walked = await walk(context, steps);
       for (const result of walked.results)
         if (result.status === 'built') built.set(result.name, result);
 
@@ -97,10 +106,13 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
       const pending = [...walked.tables.values()]
         .map(({ version }) => version)
         .filter(({ name, number }) => warehouse.release?.tables[name] !== number);
+      const finished = { release: warehouse.release, walked, held, started, times };
+      const record = branch === undefined ? await recordOfBuild(context, finished) : undefined;
       signal?.throwIfAborted();
       const { release } = await warehouse.publish({
         versions: pending.filter(({ name, owner = name }) => !(name in held || owner in held)),
         content: { failures, held },
+        record,
       });
 
       const results = walked.results.map((result) => {

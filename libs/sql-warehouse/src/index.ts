@@ -42,5 +42,7 @@ export type {
   SumChange,
   TableDiff,
 } from './release/diff/result.js';
+export type { LogEntry, LoggedCheck, LoggedTable } from './release/log/entry.js';
+export { readLog, type LogOptions } from './release/log/log.js';
 export type { ReadOptions } from './release/published.js';
 export type { TableResult, Update } from './result.js';

@@ -7,6 +7,12 @@ export { readYaml, type Yaml } from './model/yaml.js';
 export { describeKeys } from './plan/scope.js';
 export { queryToParquet, streamQuery } from './query/query.js';
 export { readQueryHeader, type QueryHeader } from './query/query-header.js';
-export { columnGrid, diffHeadline, exampleGrid, summaryGrid, type Grid } from './release/diff/text.js';
+export {
+  columnGrid,
+  diffHeadline,
+  exampleGrid,
+  summaryGrid,
+  type Grid,
+} from './release/diff/text.js';
 export { openReleaseView, type ReleaseView } from './release/published.js';
 export { runTask, type Task, type TaskResult } from './run/task.js';

@@ -1,6 +1,6 @@
 import type { Column, FileSet, MwError, PartitionKey, Shape, Storage } from '@mw/partitioned-store';
 import type { EngineOptions } from '@mw/partitioned-store/duckdb';
-import type { Content, TableVersion, Warehouse } from '@mw/partitioned-store/internal';
+import type { Content, LoggedFile, TableVersion, Warehouse } from '@mw/partitioned-store/internal';
 import type { CodeModelFile } from './model/code-model.js';
 import type { SqlFile } from './model/sql-file.js';
 import type { DayRange } from './plan/scope.js';
@@ -49,6 +49,11 @@ export interface SourceLoader {
    * one was, a branch reads that and loads nothing. The default is true.
    */
   readonly isAsDeclared?: (table: TableVersion) => boolean | Promise<boolean>;
+  /** For the log: why one version of the main table differs from an earlier one. */
+  readonly changes?: (
+    before: TableVersion | undefined,
+    after: TableVersion,
+  ) => { readonly files: readonly LoggedFile[]; readonly redeclared: boolean };
   /** Saves a pending version of each table that changes. */
   readonly load?: (options: LoaderOptions) => Promise<readonly LoadOutcome<TableVersion>[]>;
   /**

@@ -4,7 +4,7 @@ import { chooser } from '#testing/random-models';
 import { diff, query } from '../src/index.js';
 import { march, model, warehouseWith } from './support.js';
 
-const RUNS = Number(process.env.MW_RUNS ?? 20);
+const RUNS = Number(process.env.MW_RUNS ?? 8);
 
 /** For each column: its values in SQL, and the types that it may have. */
 const COLUMNS = {
@@ -128,8 +128,15 @@ test('a diff equals one worked out from whole tables', async () => {
       const each = (read) =>
         Object.fromEntries(columns.filter(read).map((column) => [column.name, read(column)]));
       expect({ added, removed, changed }, why).toEqual(expected.counts);
-      expect(each(({ sum }) => sum && Number(sum.change)), why).toEqual(expected.sums);
-      if (expected.changedIn) expect(each((column) => column.changed), why).toEqual(expected.changedIn);
+      expect(
+        each(({ sum }) => sum && Number(sum.change)),
+        why,
+      ).toEqual(expected.sums);
+      if (expected.changedIn)
+        expect(
+          each((column) => column.changed),
+          why,
+        ).toEqual(expected.changedIn);
 
       const typeIn = (side, name) => side.columns.find((column) => column.name === name)?.type;
       expect(

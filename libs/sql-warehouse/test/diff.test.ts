@@ -17,7 +17,10 @@ const byId = (select: string) => model('grain: id', select);
 
 test('rows are matched by their grain, even when they move to another partition', async () => {
   const rows = (values: string) =>
-    daily(`select id, dt::date as dt, x::decimal(9,2) as x from (values ${values}) t(id, dt, x)`, 'grain: id');
+    daily(
+      `select id, dt::date as dt, x::decimal(9,2) as x from (values ${values}) t(id, dt, x)`,
+      'grain: id',
+    );
   const found = await diffOf(
     rows(`(1, '${march(1)}', 1.5), (2, '${march(1)}', 2), (3, '${march(2)}', 3)`),
     rows(`(1, '${march(3)}', 1.75), (3, '${march(2)}', 3), (4, '${march(3)}', 4)`),
@@ -161,7 +164,10 @@ test('Markdown keeps text as text, and has rows only on request', async () => {
 });
 
 test('Markdown fits a comment, however large the diff', async () => {
-  const columns = Array.from({ length: 60 }, (_, n) => `repeat('<', 500) as "${'é'.repeat(90)}${n}"`);
+  const columns = Array.from(
+    { length: 60 },
+    (_, n) => `repeat('<', 500) as "${'é'.repeat(90)}${n}"`,
+  );
   const found = await diffOf('select 1 as a', `select ${columns}`);
   const tables = Array.from({ length: 500 }, (_, n) => ({ ...found.tables[0], name: `m.t${n}` }));
   const markdown = diffMarkdown({ ...found, tables }, { examples: true });

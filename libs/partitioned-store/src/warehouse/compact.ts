@@ -1,5 +1,6 @@
 /** Merges the small files of a warehouse's table. Digests add up, so nothing becomes stale. */
 import { mergeSmallFiles, type CompactOptions } from '../upkeep/compact.js';
+import type { ReleaseAction } from './release-files.js';
 import type { TableVersion } from './table-version.js';
 import { retryOnConflict, Warehouse } from './warehouse.js';
 
@@ -21,7 +22,7 @@ export async function compactTable(
   const files = [...latest.files.filter(({ path }) => !merged.has(path)), ...add];
   const next = { ...latest, files, digests, added: add };
   const compacted = await warehouse.save(name, latest, next, { direct: true });
-  await replacePublished(warehouse, [[latest, compacted]], 'OPTIMIZE');
+  await replacePublished(warehouse, [[latest, compacted]], { operation: 'OPTIMIZE' });
   return { filesRemoved: remove.length, filesAdded: add.length };
 }
 
@@ -29,7 +30,7 @@ export async function compactTable(
 export async function replacePublished(
   { storage }: Warehouse,
   pairs: readonly (readonly [before: TableVersion, after: TableVersion])[],
-  operation?: 'OPTIMIZE',
+  action: ReleaseAction,
 ): Promise<void> {
   if (pairs.length === 0) return;
   await retryOnConflict(async () => {
@@ -37,6 +38,6 @@ export async function replacePublished(
     const versions = pairs.flatMap(([{ name, number, unsaved }, after]) =>
       !unsaved && warehouse.release?.tables[name] === number ? after : [],
     );
-    if (versions.length > 0) await warehouse.publish({ versions, operation });
+    if (versions.length > 0) await warehouse.publish({ versions, ...action });
   });
 }

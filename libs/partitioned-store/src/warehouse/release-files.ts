@@ -2,6 +2,7 @@
 import { MwError } from '../errors.js';
 import { millisecondsOf } from '../log/history.js';
 import type { Storage } from '../storage/storage.js';
+import type { ReleaseRecord } from './release-record.js';
 import { damagedFile, FORMAT, listNumbers, numberedFile, readJson } from './stored-json.js';
 
 export const RELEASE_FOLDER = '_releases';
@@ -28,8 +29,9 @@ export interface ReleaseContent {
   readonly dropped: Readonly<Record<string, number>>;
 }
 
-/** What a release does to the Delta logs, beside committing its tables. */
+/** What holds for one release alone: how it came about, and what else it does to the Delta logs. */
 export interface ReleaseAction {
+  readonly record?: ReleaseRecord;
   /** The word for its commits in a table's history. The default is `WRITE`. */
   readonly operation?: 'OPTIMIZE' | 'RESTORE';
   readonly parameters?: Readonly<Record<string, string>>;
@@ -54,7 +56,7 @@ export type Commits = Readonly<Record<string, { readonly delta: number; readonly
 export const NO_RELEASE: ReleaseContent = { tables: {}, failures: [], held: {}, dropped: {} };
 
 /** Stands for a problem whose text is not stored. */
-const SEE_BUILD = 'see its last build';
+export const SEE_BUILD = 'see its last build';
 
 const textOf = (release: object) => `${JSON.stringify(release, null, 2)}\n`;
 const releasePath = (number: number) => numberedFile(RELEASE_FOLDER, number);
@@ -139,13 +141,16 @@ export function writeCommits(warehouse: Storage, number: number, tables: Commits
   return warehouse.putIfAbsent(commitsPath(number), JSON.stringify({ format: FORMAT, tables }));
 }
 
-/** Takes the errors' texts out of the releases before `number`, since they may quote removed values. */
-export async function clearOldProblems(warehouse: Storage, number: number): Promise<void> {
-  for (let old = 1; old < number; old++) {
-    const release = (await readJson<ReleaseContent>(warehouse, releasePath(old)))?.value;
-    if (!release || release.format === 1) continue;
-    if (release.failures.every(({ problem }) => problem === SEE_BUILD)) continue;
-    const failures = release.failures.map((failure) => ({ ...failure, problem: SEE_BUILD }));
-    await warehouse.put(releasePath(old), textOf({ ...release, failures }));
-  }
+type Texts = Pick<StoredRelease, 'failures' | 'record'>;
+
+/** Replaces the parts of a release that decide nothing. One of format 1 has none. */
+export async function rewriteRelease(
+  warehouse: Storage,
+  number: number,
+  edit: (release: Texts) => Promise<Texts>,
+): Promise<void> {
+  const release = (await readJson<Texts>(warehouse, releasePath(number)))?.value;
+  if (!release || release.format === 1) return;
+  const text = textOf({ ...release, ...(await edit(release)) });
+  if (text !== textOf(release)) await warehouse.put(releasePath(number), text);
 }

@@ -4,6 +4,7 @@
  */
 import type { Storage } from '../storage/storage.js';
 import { replacePublished } from './compact.js';
+import { BY_VACUUM } from './release-record.js';
 import type { ChainLink, TableVersion, VersionRecord } from './table-version.js';
 import { rewriteVersion } from './version-files.js';
 import { retryOnConflict, Warehouse } from './warehouse.js';
@@ -46,7 +47,7 @@ export function storeWhole(place: string | Storage): Promise<void> {
         replaced.push([latest, await warehouse.save(name, latest, latest, { whole: true })]);
       }
     } finally {
-      await replacePublished(warehouse, replaced);
+      await replacePublished(warehouse, replaced, { record: BY_VACUUM });
     }
   });
 }

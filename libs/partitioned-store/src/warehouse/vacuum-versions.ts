@@ -10,6 +10,7 @@ import type { Storage } from '../storage/storage.js';
 import { droppedTables } from './format-1.js';
 import { VERSION_APP } from './other-writers.js';
 import { releasesSince, type StoredRelease } from './release-files.js';
+import { BY_VACUUM } from './release-record.js';
 import { tablesWithFolders } from './table-names.js';
 import type { TableVersion } from './table-version.js';
 import { listVersions, newestVersionAt, readVersion } from './version-files.js';
@@ -45,7 +46,8 @@ export function findKept(place: string | Storage, keepMs: number, apply: boolean
       if (from > first && (await listVersions(table)).some((each) => each >= first && each < from))
         pendingFrom.set(name, from);
     }
-    if (apply && pendingFrom.size > 0) warehouse = await warehouse.publish({ always: true });
+    if (apply && pendingFrom.size > 0)
+      warehouse = await warehouse.publish({ always: true, record: BY_VACUUM });
     const releases = await releasesSince(storage, warehouse.release, since);
     const branches = await readBranchFiles(storage, since);
     return { warehouse, since, releases, pendingFrom, branches };

@@ -8,10 +8,11 @@ import type { Storage, StoredFile } from '../storage/storage.js';
 import { findUnfinishedFiles, sweep, totalOf } from '../upkeep/leftovers.js';
 import { vacuum, type Vacuumed, type VacuumOptions } from '../upkeep/vacuum.js';
 import { droppedTables, expireFormat1State, format1RejectFiles } from './format-1.js';
-import { clearOldProblems, RELEASE_FOLDER } from './release-files.js';
+import { RELEASE_FOLDER } from './release-files.js';
 import { tableFolder, tablesWithFolders } from './table-names.js';
 import { DATA_FOLDER, STATE_FILES } from './table-version.js';
 import { detachVersions, pathsIn, restsOnRemovedData, storeWhole } from './vacuum-chains.js';
+import { clearExpiredValues } from './vacuum-records.js';
 import { findKept, keptVersions, type Kept } from './vacuum-versions.js';
 import { versionPath } from './version-files.js';
 
@@ -33,7 +34,8 @@ export async function vacuumWarehouse(
   const kept = await findKept(place, keepMs, apply);
   const { warehouse, since, releases } = kept;
   const { storage } = warehouse;
-  if (apply) await clearOldProblems(storage, releases.at(-1)?.number ?? 0);
+  const oldest = releases.find(({ publishedAt }) => Date.parse(publishedAt) <= since);
+  if (apply && oldest) await clearExpiredValues(warehouse, oldest.number);
 
   const results = [];
   for (const name of await tablesWithFolders(storage)) {

@@ -61,3 +61,14 @@ export async function readTimeline(warehouse: string): Promise<Timeline | undefi
     return undefined;
   }
 }
+
+/** A reason may name a partition or quote a row, so a vacuum clears those of a build that started by `ms`. */
+export async function clearExpiredReasons(warehouse: string, ms: number): Promise<void> {
+  const timeline = await readTimeline(warehouse);
+  if (!timeline || Date.parse(timeline.started) > ms) return;
+  if (timeline.steps.every(({ reason }) => reason === '')) return;
+  const steps = timeline.steps.map((step) => ({ ...step, reason: '' }));
+  await replaceFile(join(warehouse, FILE), (temporary) =>
+    writeFile(temporary, JSON.stringify({ ...timeline, steps })),
+  );
+}

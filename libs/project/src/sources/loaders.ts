@@ -7,6 +7,7 @@ import {
   isAsDeclared,
   loadPending,
   rejectsTableOf,
+  sourceChanges,
 } from '@mw/etl/internal';
 import type { MwError } from '@mw/partitioned-store';
 import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
@@ -77,6 +78,7 @@ function loaderOf(
       return rejectsName ? declared.set(rejectsName, shapes.rejects.columns) : declared;
     },
     isAsDeclared: async (table) => isAsDeclared(options, table).catch(fail),
+    changes: sourceChanges,
     load: async (how) => {
       const { cluster } = workspace;
       const loaded = await loadPending({ ...options, ...how, cluster }).catch(fail);

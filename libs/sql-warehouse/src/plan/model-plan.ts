@@ -38,6 +38,7 @@ export interface Stale {
 export interface ModelPlan<Table extends TableContents> extends ModelStep<Table> {
   /** Absent if its rows are up to date. */
   readonly stale?: Stale;
+  readonly differences?: readonly Difference[];
   /** Why a check must run even if its rows stay as they are. */
   readonly checksDue?: string;
 }
@@ -87,7 +88,7 @@ export async function planModel<Table extends TableContents>(
     (session) => planStale(session, planner, step, differences),
     signal,
   );
-  return { ...step, stale, checksDue: whyChecksDue(planner, step) };
+  return { ...step, stale, differences, checksDue: whyChecksDue(planner, step) };
 }
 
 async function planStale(

@@ -22,6 +22,7 @@ import { isEmpty } from '../plan/scope.js';
 import { fingerprintInput, MODEL_STATE, type ModelState } from '../plan/state.js';
 import { tableState, type TableState } from '../plan/tables.js';
 import type { Stepped } from '../plan/walk.js';
+import { workAfter } from '../release/log/model-work.js';
 import { NO_WORK, OUTSIDE_RANGE, shownKeys, type TableResult, type Update } from '../result.js';
 import type { Remote } from './compute.js';
 import { nextVersion } from './next-version.js';
@@ -49,8 +50,9 @@ interface Next {
 
 export async function buildModel(builder: Builder, plan: Plan): Promise<Stepped<TableState>> {
   const { model, current, stale, checksDue } = plan;
+  const since = performance.now();
   if (stale ?? checksDue) builder.onStart(model.name);
-  if (stale) return checkAndSave(builder, plan, await computeNext(builder, plan, stale));
+  if (stale) return checkAndSave(builder, plan, await computeNext(builder, plan, stale), since);
 
   // Only a table that has been built can be up to date.
   const table = current as TableState & { state: ModelState };
@@ -60,7 +62,7 @@ export async function buildModel(builder: Builder, plan: Plan): Promise<Stepped<
     return { table, result: { ...result, status: 'fresh' } };
   }
   const unchanged = { ...version, content, added: [], ...NO_WORK };
-  return checkAndSave(builder, plan, { version: unchanged, state });
+  return checkAndSave(builder, plan, { version: unchanged, state }, since);
 }
 
 async function computeNext(builder: Builder, plan: Plan, stale: Stale): Promise<Next> {
@@ -116,6 +118,7 @@ async function checkAndSave(
   builder: Builder,
   plan: Plan,
   next: Next,
+  since: number,
 ): Promise<Stepped<TableState>> {
   const { model, current } = plan;
   const { version, addedTotals = [] } = next;
@@ -127,8 +130,15 @@ async function checkAndSave(
     },
   );
   const kept = next.state.totals?.flatMap(({ files }) => files.map(({ path }) => path));
+  const done = {
+    state: { ...next.state, content: [...version.content].sort(), checks: records },
+    addsFiles: added.length > 0,
+    update: next.update,
+    ms: performance.now() - since,
+  };
   const state = {
-    ...MODEL_STATE.write({ ...next.state, content: [...version.content].sort(), checks: records }),
+    ...MODEL_STATE.write(done.state),
+    ...workAfter(plan, done, builder.warehouse.release?.tables[model.name]),
     ...(kept && STATE_FILES.write(kept)),
   };
   const saved = await builder.warehouse.save(model.name, current?.version, {

@@ -51,7 +51,8 @@ export async function openSides(
   return {
     before: sideOf(warehouse, past),
     after: sideOf(warehouse, newest),
-    share: (name) => past?.format === newest?.format && past?.tables[name] === newest?.tables[name],
+    // In format 1, a table that was dropped and made again has its old numbers again.
+    share: (name) => past?.format !== 1 && past?.tables[name] === newest?.tables[name],
   };
 }
 

@@ -75,7 +75,11 @@ function valueText(value: Value): string {
  * The example rows, each marked `+`, `-` or `~`. A changed value is shown as `old → new`.
  * @param most The number of columns to show. The key comes first, and then those that differ.
  */
-export function exampleGrid({ examples, key, columns }: TableDiff, quote: Quote, most: number): Grid {
+export function exampleGrid(
+  { examples, key, columns }: TableDiff,
+  quote: Quote,
+  most: number,
+): Grid {
   const { added, removed, changed } = examples;
   const all = [...added, ...changed.flatMap(({ before, after }) => [after, before]), ...removed];
   const earlierName = (name: string) =>
