@@ -3,6 +3,7 @@ export {
   columnGrid,
   describeKeys,
   diffHeadline,
+  diffWarnings,
   exampleGrid,
   summaryGrid,
   type Grid,

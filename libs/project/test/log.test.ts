@@ -118,6 +118,31 @@ test('work of a build that was stopped is logged by the next', async () => {
   });
 });
 
+test('a branch is compared with the newest release, and its take-over is logged', async () => {
+  const { project, add } = await builtShop();
+  add({ 'models/marts/total.sql': SHOP['models/marts/total.sql'].replace('sum(n)', 'max(n)') });
+  await project.build({ branch: 'edit' });
+  const tables = [
+    { name: 'marts.total', added: 1, removed: 1, columns: [{ sum: { change: '-1' } }] },
+  ];
+  expect(await project.diff({ branch: 'edit' })).toMatchObject({
+    tables,
+    after: { branch: 'edit', behind: false },
+  });
+  await expect(project.diff({ branch: 'edits' })).rejects.toThrow('Did you mean edit');
+  expect(await project.log()).toHaveLength(1);
+
+  await project.build();
+  const logged = (await newest(project))['marts.total'];
+  expect(logged).toMatchObject({ takenFrom: 'edit', causes: [expect.stringMatching('its SQL')] });
+  expect(logged.update ?? logged.pending).toBeUndefined();
+  expect(await project.diff({ since: 1 })).toMatchObject({ tables });
+  expect(await project.diff({ branch: 'edit' })).toMatchObject({
+    tables: [],
+    after: { behind: true },
+  });
+});
+
 test('files that change, move and are forgotten', async () => {
   const { root, project, add } = await builtShop({
     'data/other/b.csv': 'n\n8\n',

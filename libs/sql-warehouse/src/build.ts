@@ -153,7 +153,7 @@ function buildSteps(
         loadTables({ ...context, full: context.full && attempt === 0 }, warehouse, loader),
       );
     },
-    adopt: (start, step) => saveStart(warehouse, context.starts, start, step),
+    adopt: (start, step) => saveStart(warehouse, context, start, step),
     carryOut: (plan) => buildModel({ ...context, warehouse, remote, onStart }, plan),
     checkLater: (table) => table,
     onResult: (result, ms) => {

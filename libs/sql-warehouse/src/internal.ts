@@ -10,6 +10,7 @@ export { readQueryHeader, type QueryHeader } from './query/query-header.js';
 export {
   columnGrid,
   diffHeadline,
+  diffWarnings,
   exampleGrid,
   summaryGrid,
   type Grid,

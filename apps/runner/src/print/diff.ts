@@ -4,6 +4,7 @@ import {
   columnGrid,
   describeKeys,
   diffHeadline,
+  diffWarnings,
   exampleGrid,
   summaryGrid,
   type Grid,
@@ -30,7 +31,7 @@ function detailsOf(table: TableDiff): string[] {
 
 /** A summary of all tables, the columns and example rows of each, and then what is broken or held. */
 export function diffText(diff: Diff): string {
-  const { tables, brokenQueries, held } = diff;
+  const { tables, brokenQueries } = diff;
   const lines = [
     visible(diffHeadline(diff, plain)),
     ...drawn(summaryGrid(tables, (text) => text)),
@@ -40,7 +41,6 @@ export function diffText(diff: Diff): string {
     const head = `${paint('red', 'broken:')} the saved query ${visible(name)} no longer binds`;
     lines.push('', head, indent(visible(error.message)));
   }
-  if (held.length > 0)
-    lines.push('', `A failure holds back changes that this diff can't show: ${held.join(', ')}.`);
+  for (const warning of diffWarnings(diff, plain)) lines.push('', warning);
   return lines.join('\n');
 }

@@ -30,7 +30,8 @@ function fileLines({ files = [], fileCounts = {} }: LoggedTable): string[] {
   return others > 0 && lines.length > 0 ? [...lines, `and ${counted(others, 'more file')}`] : lines;
 }
 
-function effectOf({ update, ms, rows, rowsBefore, partitions, partitionCount }: LoggedTable) {
+function effectOf(table: LoggedTable) {
+  const { takenFrom, update, ms, rows, rowsBefore, partitions, partitionCount } = table;
   const where =
     partitions?.length === partitionCount
       ? describeKeys(partitions ?? [])
@@ -38,6 +39,7 @@ function effectOf({ update, ms, rows, rowsBefore, partitions, partitionCount }: 
   return [
     rows !== undefined && rowsText(rows, rowsBefore),
     where && `changed in ${where}`,
+    takenFrom !== undefined && `taken over from the branch ${takenFrom}`,
     update && `computed ${update.text}`,
     ms !== undefined && `took ${durationText(ms)}`,
   ];

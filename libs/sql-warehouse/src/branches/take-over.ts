@@ -8,9 +8,11 @@ import {
   type Warehouse,
 } from '@mw/partitioned-store/internal';
 import type { TableContents } from '../options.js';
+import type { Clock } from '../plan/clock.js';
 import type { ModelStep } from '../plan/model-plan.js';
 import { MODEL_STATE, type ModelState } from '../plan/state.js';
 import { tableState, type TableState } from '../plan/tables.js';
+import { workTakenOver } from '../release/log/model-work.js';
 import { shownKeys, type TableResult } from '../result.js';
 import type { Start, Starts } from './starts.js';
 
@@ -36,7 +38,7 @@ export function adopted(
 /** Makes a start the model's newest version. */
 export async function saveStart(
   warehouse: Warehouse,
-  starts: Starts,
+  { starts, clock }: { readonly starts: Starts; readonly clock: Clock },
   start: Start,
   step: ModelStep<TableContents>,
 ): Promise<TableState> {
@@ -47,7 +49,10 @@ export async function saveStart(
   }
   try {
     const latest = step.current?.version;
-    return tableState(await saveTakenOver(warehouse, latest, table.version, start.branch));
+    const published = warehouse.release?.tables[step.model.name];
+    const work = workTakenOver(step, start.branch.head.name, clock, published);
+    const taken = { ...table.version, state: { ...table.version.state, ...work } };
+    return tableState(await saveTakenOver(warehouse, latest, taken, start.branch));
   } catch (error) {
     starts.refresh();
     throw error;

@@ -1,7 +1,14 @@
 /** A diff as a comment for a pull request. */
 import { counted } from '@mw/partitioned-store/text';
 import type { Diff, TableDiff } from './result.js';
-import { columnGrid, diffHeadline, exampleGrid, summaryGrid, type Grid } from './text.js';
+import {
+  columnGrid,
+  diffHeadline,
+  diffWarnings,
+  exampleGrid,
+  summaryGrid,
+  type Grid,
+} from './text.js';
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const MAX_BYTES = 60_000;
@@ -13,12 +20,9 @@ const CUT = '_The rest is left out. `mw diff --format json` has it all._';
  * @param options.examples Include the example rows, which are real data.
  */
 export function diffMarkdown(diff: Diff, options: { readonly examples?: boolean } = {}): string {
-  const { tables, brokenQueries, held } = diff;
-  const blocks = [[`**${diffHeadline(diff, code)}**`]];
-  if (held.length > 0) {
-    const names = [...held.slice(0, MOST.queries).map(code), ...more(held, MOST.queries, 'table')];
-    blocks.push([`A failure holds back changes that this diff can't show: ${names.join(', ')}.`]);
-  }
+  const { tables, brokenQueries } = diff;
+  const opening = [`**${diffHeadline(diff, code)}**`, ...diffWarnings(diff, code)];
+  const blocks = opening.map((line) => [line]);
   if (brokenQueries.length > 0) {
     const items = brokenQueries
       .slice(0, MOST.queries)

@@ -56,9 +56,10 @@ export interface BrokenQuery {
   readonly error: MwError;
 }
 
-/** One side of a diff. Release 0 is the empty warehouse. */
+/** One side of a diff. Release 0 is the empty warehouse. A branch is `behind` if tables were published after its last build. */
 export type DiffSide =
-  { readonly release: number; readonly publishedAt?: string } | { readonly branch: string };
+  | { readonly release: number; readonly publishedAt?: string }
+  | { readonly branch: string; readonly behind: boolean };
 
 /** The outcome of {@link diff}. */
 export interface Diff {

@@ -1,7 +1,10 @@
 /** The two lists of tables that a diff compares. */
+import { isDeepStrictEqual } from 'node:util';
 import { MwError, type Storage } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import {
+  Branch,
+  openToRead,
   readRelease,
   Warehouse,
   type StoredRelease,
@@ -40,20 +43,26 @@ export async function openSides(
   place: string | Storage,
   { since, branch }: DiffTarget,
 ): Promise<Sides> {
-  if (since === undefined || branch !== undefined) {
+  if ((since === undefined) === (branch === undefined)) {
     throw new MwError('BAD_OPTION', 'a diff needs either since or branch', {
       hint: 'Give --since a time or the number of a release, or give --branch a name.',
     });
   }
   const warehouse = await Warehouse.open(place);
-  const newest = warehouse.release;
-  const past = await findRelease(session, warehouse, since);
+  const later = branch === undefined ? warehouse : await openToRead(place, branch);
+  const earlier =
+    since === undefined ? warehouse.release : await findRelease(session, warehouse, since);
+  const after = sideOf(later, later.release);
   return {
-    before: sideOf(warehouse, past),
-    after: sideOf(warehouse, newest),
+    before: sideOf(warehouse, earlier),
+    after: later instanceof Branch ? { ...after, label: labelOf(later, earlier) } : after,
     // In format 1, a table that was dropped and made again has its old numbers again.
-    share: (name) => past?.format !== 1 && past?.tables[name] === newest?.tables[name],
+    share: (name) => earlier?.format !== 1 && earlier?.tables[name] === later.release?.tables[name],
   };
+}
+
+function labelOf({ head }: Branch, newest: StoredRelease | undefined): DiffSide {
+  return { branch: head.name, behind: !isDeepStrictEqual(head.follows, newest?.tables ?? {}) };
 }
 
 function sideOf(warehouse: Warehouse, release: StoredRelease | undefined): Side {

@@ -6,6 +6,8 @@ import type { ColumnDiff, Diff, DiffSide, SumChange, TableDiff } from './result.
 /** Marks text that comes from a user's code or data. */
 type Quote = (text: string) => string;
 
+const MOST_NAMED = 20;
+
 /** A header, and rows of cells under it. */
 export interface Grid {
   readonly head: readonly string[];
@@ -19,6 +21,22 @@ export function diffHeadline({ tables, before, after }: Diff, quote: Quote): str
   const count = tables.length === 0 ? 'No table' : counted(tables.length, 'table');
   const verb = tables.length > 1 ? 'differ' : 'differs';
   return `${count} ${verb} between ${nameOf(before)} and ${nameOf(after)}.`;
+}
+
+/** What a reader must know so as not to misread the diff. */
+export function diffWarnings({ after, held }: Diff, quote: Quote): string[] {
+  const warnings = [];
+  if ('branch' in after && after.behind) {
+    warnings.push(
+      'The branch is behind the newest release, so this also shows what was published since, in reverse. Build it again.',
+    );
+  }
+  if (held.length > 0) {
+    const others = held.length > MOST_NAMED ? ` and ${held.length - MOST_NAMED} more` : '';
+    const names = held.slice(0, MOST_NAMED).map(quote).join(', ') + others;
+    warnings.push(`A failure holds back changes that this diff can't show: ${names}.`);
+  }
+  return warnings;
 }
 
 /** One row for each table. */

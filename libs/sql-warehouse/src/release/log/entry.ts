@@ -22,6 +22,8 @@ export interface LoggedTable {
   readonly files?: readonly LoggedFile[];
   /** For a model whose definition changed: its file, and a hash of the new definition. */
   readonly definition?: { readonly file: string; readonly hash: string };
+  /** The branch whose result it took over. It then has an `update` only if more had to be computed. */
+  readonly takenFrom?: string;
   readonly update?: Update;
   /** The time that it took, with its checks. */
   readonly ms?: number;

@@ -4,7 +4,10 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { stateKey, type TableVersion } from '@mw/partitioned-store/internal';
-import type { ModelPlan } from '../../plan/model-plan.js';
+import type { TableContents } from '../../options.js';
+import type { Clock } from '../../plan/clock.js';
+import type { ModelPlan, ModelStep } from '../../plan/model-plan.js';
+import { findDifferences, type Difference } from '../../plan/staleness.js';
 import { MODEL_STATE, type ModelState } from '../../plan/state.js';
 import type { TableState } from '../../plan/tables.js';
 import type { Update } from '../../result.js';
@@ -14,6 +17,7 @@ export interface ModelWork {
   /** When the first of it was saved, in milliseconds since 1970. */
   readonly since: number;
   readonly causes: readonly string[];
+  readonly takenFrom?: string;
   /** Of the last time that its SQL ran. */
   readonly update?: Update;
   readonly ms: number;
@@ -44,17 +48,36 @@ export function workAfter(
   if (!addsFiles && isDeepStrictEqual(stored, MODEL_STATE.read(current?.version)))
     return last && MODEL_WORK.write(last);
 
-  const earlier = current?.version.number === published ? undefined : last;
-  const reasons = update ? differences.map(({ reason }) => withoutPartitions(reason)) : [];
-  const causes = [...(earlier?.causes ?? []), ...(update ? reasons : [checksDue ?? []].flat())];
+  const earlier = unpublishedWork(current, published);
+  // After a take-over all checks are due, though none is new.
+  const checks = checksDue === undefined || earlier?.takenFrom !== undefined ? [] : [checksDue];
+  return added(earlier, { causes: update ? differences.map(causeOf) : checks, update, ms });
+}
+
+/** The work of a model that is about to take over a branch's version. Its causes are those of its own. */
+export function workTakenOver(
+  { model, current, inputs }: ModelStep<TableContents>,
+  takenFrom: string,
+  clock: Clock,
+  published: number | undefined,
+): TableVersion['state'] {
+  const causes = findDifferences(model, current, inputs, { full: false, clock }).map(causeOf);
+  return added(unpublishedWork(current, published), { causes, takenFrom, ms: 0 });
+}
+
+const unpublishedWork = (current: TableState | undefined, published: number | undefined) =>
+  current?.version.number === published ? undefined : MODEL_WORK.read(current?.version);
+
+function added(earlier: ModelWork | undefined, work: Omit<ModelWork, 'since'>) {
   return MODEL_WORK.write({
     since: earlier?.since ?? Date.now(),
-    causes: [...new Set(causes)].slice(-MOST_CAUSES),
-    update: update ?? earlier?.update,
-    ms: Math.round(ms) + (earlier?.ms ?? 0),
+    causes: [...new Set([...(earlier?.causes ?? []), ...work.causes])].slice(-MOST_CAUSES),
+    takenFrom: work.takenFrom ?? earlier?.takenFrom,
+    update: work.update ?? earlier?.update,
+    ms: Math.round(work.ms) + (earlier?.ms ?? 0),
   });
 }
 
-/** A partition's key is a value of its rows. */
-const withoutPartitions = (reason: string) =>
+/** A reason without the partitions that it names, since their keys are values of rows. */
+const causeOf = ({ reason }: Difference) =>
   reason.replace(/^(\S+ changed|another writer changed it) on .*/s, '$1');

@@ -99,6 +99,7 @@ function modelRecord(model: Model, { before, after }: Change, { started }: Finis
     ...(hash !== before?.state?.definition && {
       definition: { file: model.file, hash: hash.slice(0, 12) },
     }),
+    takenFrom: work?.takenFrom,
     update: work?.update,
     ms: work?.ms,
     ...(checks.length > 0 && { checks }),
