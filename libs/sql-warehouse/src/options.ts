@@ -40,8 +40,6 @@ export type Strategy = 'partitions' | 'keys' | 'totals' | 'whole';
 export interface SourceLoader {
   /** The first is the main one. Any others are written along with it. */
   readonly tables: readonly string[];
-  /** The columns that tell the main table's rows apart. A diff matches rows by them. */
-  readonly key?: readonly string[];
   /** The columns that its tables are known to have before anything is loaded. */
   readonly declared?: () => ReadonlyMap<string, readonly DeclaredColumn[]>;
   /**

@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { Warehouse } from '@mw/partitioned-store/internal';
 import { expect, test } from 'vitest';
 import { diff, diffMarkdown } from '../src/index.js';
 import { daily, events, march, model, warehouseWith } from './support.js';
@@ -68,9 +69,11 @@ test("a source's key matches its rows", async () => {
   await warehouse.write('raw.e', events([1, 2]));
   await warehouse.build();
   await warehouse.write('raw.e', events([2], 5), [march(2)]);
+  const stored = await Warehouse.openToWrite(warehouse.dir);
+  const latest = await stored.latest('raw.e');
+  await stored.save('raw.e', latest, { ...latest, state: { keyed: { key: ['ID'] } } });
   await warehouse.build();
-  const sources = [{ tables: ['raw.e'], key: ['ID'] }];
-  expect((await diff(warehouse.options({ since: 1, sources }))).tables).toMatchObject([
+  expect((await diff(warehouse.options({ since: 1 }))).tables).toMatchObject([
     { added: 0, removed: 0, changed: 1, key: ['id'] },
   ]);
 });

@@ -1,7 +1,7 @@
 /** What differs between the newest release and an earlier one, or a branch. */
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { placed } from '@mw/partitioned-store/internal';
+import { placed, type TableVersion } from '@mw/partitioned-store/internal';
 import { readGraph, selectTables } from '../../model/graph.js';
 import type { SqlFile } from '../../model/sql-file.js';
 import type { Selection, WarehouseOptions } from '../../options.js';
@@ -35,13 +35,9 @@ export async function diff(options: DiffOptions): Promise<Diff> {
       const tables: TableDiff[] = [];
       for (const name of stored.filter((each) => isSelected(each) && !sides.share(each))) {
         try {
-          const table = {
-            name,
-            before: await before.open(name),
-            after: await after.open(name),
-            findKey: () => keyOf(options, name),
-            examples,
-          };
+          const both = { before: await before.open(name), after: await after.open(name) };
+          const findKey = () => keyOf(options, (both.after ?? both.before) as TableVersion);
+          const table = { name, ...both, findKey, examples };
           // Its own session frees the differing rows of one table before the next is read.
           const found = await engine.session((own) => diffTable(own, table), signal);
           if (found) tables.push(found);
