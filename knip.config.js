@@ -16,7 +16,7 @@ export default {
     '.': {
       entry: [
         'apps/playground/{src/main.ts,test/*.test.ts,vite.config.js}',
-        'sql/*/models/**/*.ts',
+        '{fixtures,sql}/*/models/**/*.ts',
         'tools/*/test/*.test.ts',
         'tools/bench/src/{ads,delta,dremel,history,joins,json,load,mapreduce,product,spark,spill,startup}.ts',
         'tools/bench/src/{bare-duckdb.js,report-peak.cjs}',

@@ -14,6 +14,10 @@ const { releases, draft } = JSON.parse(
   ),
 );
 const published = releases.at(-1).tables;
+/** The draft's tables that a build which passes leaves as they are. */
+const unchangedDraft = Object.fromEntries(
+  Object.entries(draft).filter(([name]) => name !== 'core.daily' && name !== 'marts.labels'),
+);
 const WRITTEN = new Date(releases.at(-1).at);
 const DAY_MS = 86_400_000;
 
@@ -164,8 +168,7 @@ describe('after the upgrade', () => {
 
     allowLargeOrders(project);
     expect((await project.build({ now: WRITTEN })).ok).toBe(true);
-    const { 'core.daily': _daily, 'marts.labels': _labels, ...same } = draft;
-    await expectRows(project, same);
+    await expectRows(project, unchangedDraft);
     expect(await inLog(project.warehouse, 'raw.orders', 'id')).toEqual(['1', '3', '4', '5', '7']);
     expect(await inLog(project.warehouse, 'raw.orders_rejects', 'line')).toEqual(['3', '3']);
     expect(await inLog(project.warehouse, 'raw.visits', 'dt')).toHaveLength(5);
@@ -265,8 +268,7 @@ describe('after the upgrade', () => {
     allowLargeOrders(project);
     expect((await project.build({ now: WRITTEN })).ok).toBe(true);
     await project.vacuum({ apply: true, keep });
-    const { 'core.daily': _daily, 'marts.labels': _labels, ...same } = draft;
-    await expectRows(project, same);
+    await expectRows(project, unchangedDraft);
   });
 });
 

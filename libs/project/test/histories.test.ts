@@ -45,6 +45,7 @@ const CONFIG = `sources:\n${SOURCES.map(
   (name) => `  raw.${name}:
     files: data/${name}
     on_change: replace
+    totals: keep
     ${name === 'dim' ? '' : 'partition: dt'}
     columns: { dt: date, k: text, x: integer }\n`,
 ).join('')}`;

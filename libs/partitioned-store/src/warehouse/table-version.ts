@@ -6,7 +6,7 @@ import type { FileDigests } from '../table/content.js';
 export const DATA_FOLDER = '_data';
 
 /** What the maker of a table remembers from one build to the next, under a key of its own. */
-export type BuildState = Readonly<Record<string, unknown>>;
+type BuildState = Readonly<Record<string, unknown>>;
 
 /** Reads and writes one maker's part of a {@link BuildState}, with its type. */
 export interface StateKey<T> {

@@ -13,7 +13,7 @@ import { readClock } from './clock.js';
 import { reachOn, updateOf, updateOfTotals, type InputReach } from './explain.js';
 import { bindStep, whyAlwaysWhole, type ModelPlan, type ModelStep } from './model-plan.js';
 import { isEmpty, readRange } from './scope.js';
-import { storedTables, type TableState } from './tables.js';
+import { storedTables } from './tables.js';
 import { largeInputs } from './totals/worth.js';
 import { untouched, walk, type Stepped, type Steps, type Walk } from './walk.js';
 
@@ -97,7 +97,7 @@ function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> 
     },
     adopt: adopted,
     carryOut: (modelPlan) => foresee(context, modelPlan),
-    checkLater: (table) => ('version' in table ? (table as TableState) : undefined),
+    checkLater: (table) => ('version' in table ? table : undefined),
   };
 }
 

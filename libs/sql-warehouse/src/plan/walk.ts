@@ -162,7 +162,7 @@ class Walker<Table extends TableContents> {
     const since = performance.now();
     const late = await this.#attempt(name, async () => {
       const referenced = await this.#need(targets, name);
-      const step = { model, current, inputs: new Map(), checks, referenced };
+      const step = { model, current, inputs: new Map<string, Table>(), checks, referenced };
       return this.steps.carryOut(planChecks(this.context, step));
     });
     if (late.status === 'fresh') return;
