@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { commit, findTable, prune, tableDir } from '@mw/partitioned-store';
 import { stage, withEngine } from '@mw/partitioned-store/duckdb';
+import { expect } from 'vitest';
 import { folder } from '#testing/files';
+import { atTime } from '#testing/random-shapes';
 import * as sql from '../src/index.js';
 
 export const march = (day: number) => `2026-03-${String(day).padStart(2, '0')}`;
@@ -35,7 +37,7 @@ export function warehouseWith(models: Record<string, string>, settings = {}) {
   /** Adds rows to a table, in place of those in `replacing`: some partitions, or `all`. */
   async function write(name: string, select: string, replacing: string[] | 'all' = []) {
     if (!(name in models)) sources.add(name);
-    await withEngine({}, (engine) =>
+    await withEngine({ timezone: settings.timezone }, (engine) =>
       engine.session(async (session) => {
         const at = tableDir(dir, name);
         const table = await findTable(tableDir(dir, name));
@@ -52,7 +54,22 @@ export function warehouseWith(models: Record<string, string>, settings = {}) {
       }),
     );
   }
+
+  /** Compares each published model with its SQL over whole inputs, which DuckDB alone runs. */
+  const expectRight = (now = new Date()) =>
+    withEngine({ timezone: settings.timezone }, (engine) =>
+      engine.session(async (session) => {
+        for (const name of [...sources, ...Object.keys(models)])
+          await session.expose(name, await findTable(tableDir(dir, name)));
+        for (const [name, text] of Object.entries(models)) {
+          const own = `(${atTime(text, now)})`;
+          const differing = `(from ${name} except all ${own}) union all (${own} except all from ${name})`;
+          expect(await session.rows(differing), `wrong rows in ${name}`).toEqual([]);
+        }
+      }),
+    );
   return {
+    expectRight,
     dir,
     models,
     options,

@@ -21,6 +21,7 @@ import { columnsRead, type ColumnsByTable } from '../plan/reach/columns-read.js'
 import { functionName, type Operator } from '../plan/reach/plan-tree.js';
 import { noProof, prove, type Proof } from '../plan/reach/prove.js';
 import type { Cause } from '../plan/reach/relation.js';
+import { proveWithTies, type TieFinder } from '../plan/reach/with-ties.js';
 import { checkHeaderColumns, type Model } from './model.js';
 import { lineAt, locate } from './sql-file.js';
 import { offsetOf } from './statement.js';
@@ -39,13 +40,17 @@ export interface Binding extends Proof {
   readonly clockEffect: 'none' | 'days' | 'unknown';
 }
 
-/** @param since The clock of the last build, to find out what the time since then has changed. */
+/**
+ * @param since The clock of the last build, to find out what the time since then has changed.
+ * @param findTie With this, the proof may hold only for the rows that it has looked at.
+ */
 export async function bindModel(
   session: Session,
   model: Model,
   inputs: ReadonlyMap<string, Shape>,
   clock: number,
   since?: number,
+  findTie?: TieFinder,
 ): Promise<Binding> {
   const unproved = {
     inputs,
@@ -92,8 +97,13 @@ export async function bindModel(
   const used = columnsRead(plan);
   const output = { ...shape, zoneless: new Set(zoneless) };
   const calls = nodesOf(plan).filter((node) => node.expression_class === 'BOUND_AGGREGATE');
+  const proof = await proveWithTies(
+    (setting) => prove(plan, output, setting, moved),
+    { inputs, columns: used, timezone },
+    findTie,
+  );
   return {
-    ...prove(plan, output, { inputs, columns: used, timezone }, moved),
+    ...proof,
     shape,
     inputs,
     read: used.read,

@@ -7,8 +7,10 @@ import { whyDue } from '../check/due-checks.js';
 import { bindModel, type Binding } from '../model/bind.js';
 import { checkHeaderColumns, type Model } from '../model/model.js';
 import type { Strategy, TableContents } from '../options.js';
+import { tieOf } from './changes/time-ties.js';
 import type { Clock } from './clock.js';
 import { firstUncovered, obstacleTo } from './explain.js';
+import type { TieFinder } from './reach/with-ties.js';
 import { isEmpty, type DayRange } from './scope.js';
 import { findDifferences, type Difference } from './staleness.js';
 import type { StoredTables, TableState } from './tables.js';
@@ -58,20 +60,33 @@ export const mapValues = <A, B>(map: ReadonlyMap<string, A>, to: (value: A) => B
 
 type Step = ModelStep<TableContents>;
 
+/** @param differences The changes that the proof must hold across. */
 export function bindStep(
   session: Session,
-  { clock }: Planner,
-  { model, inputs }: Step,
-  since?: number,
+  planner: Planner,
+  step: Step,
+  differences: readonly Difference[] = [],
 ): Promise<Binding> {
+  const { model, inputs } = step;
+  const findTie: TieFinder = async (input, column) => {
+    const hasChanged = differences.some((each) => 'input' in each && each.input === input);
+    const rows = inputs.get(input)?.rows;
+    const before = hasChanged || !rows ? await seenBy(planner, step)(input).table() : undefined;
+    if (hasChanged && !before) return undefined;
+    return tieOf([rows ?? [], before?.rows ?? []].flat(), column, session.timezone);
+  };
   return bindModel(
     session,
     model,
     mapValues(inputs, (input) => input.shape),
-    clock.at,
-    since,
+    planner.clock.at,
+    sinceOf(differences),
+    findTie,
   );
 }
+
+const sinceOf = (differences: readonly Difference[]) =>
+  differences.find((each) => 'since' in each)?.since;
 
 export async function planModel<Table extends TableContents>(
   planner: Planner,
@@ -99,8 +114,8 @@ async function planStale(
 ): Promise<Stale> {
   const { strategy, range } = planner;
   const { model, current, inputs } = step;
-  const since = differences.find((each) => 'since' in each)?.since;
-  const binding = await bindStep(session, planner, step, since);
+  const since = sinceOf(differences);
+  const binding = await bindStep(session, planner, step, differences);
   const outdated: Outdated = { binding, differences, current, inputs, seen: seenBy(planner, step) };
 
   const isForced = strategy === 'totals';
@@ -111,13 +126,13 @@ async function planStale(
       : largeInputs(inputs, isForced || model.header.incremental !== undefined);
   const found = await findTotals({ session, model, binding, large, tables, since });
   const work = await planWork(session, outdated, { range, strategy: found ? 'whole' : strategy });
-  if (!found || isUntouched(work)) return { binding, work };
-  return { binding, work, totals: await planTotals(planner, found, outdated, current) };
+  if (!found) return { binding, work };
+  // Totals can read a column that the model does not, such as the day by which they are kept.
+  const totals = await planTotals(planner, found, outdated, current);
+  const isUntouched = isEmpty(work.scope) && isEmpty(work.pending);
+  const isNew = totals.kept.some(({ before }) => !before);
+  return isUntouched && isNew ? { binding, work } : { binding, work, totals };
 }
-
-/** Whether nothing that the model reads has changed, so that its kept totals hold too. */
-export const isUntouched = ({ scope, pending }: Work): boolean =>
-  isEmpty(scope) && isEmpty(pending);
 
 /** In a plan, an input that is yet to be computed is judged by its earlier rows. */
 async function rowsToSample({ inputs, seen }: Outdated): Promise<Map<string, FileSet> | undefined> {

@@ -11,13 +11,7 @@ import { checkVersion } from '../check/check-version.js';
 import { checkFailure, type Checked } from '../check/run-checks.js';
 import { volatileUse, volatilityOf } from '../plan/clock.js';
 import { updateOf, updateOfTotals } from '../plan/explain.js';
-import {
-  isUntouched,
-  mapValues,
-  type ModelPlan,
-  type Planner,
-  type Stale,
-} from '../plan/model-plan.js';
+import { mapValues, type ModelPlan, type Planner, type Stale } from '../plan/model-plan.js';
 import { isEmpty } from '../plan/scope.js';
 import { fingerprintInput, MODEL_STATE, type ModelState } from '../plan/state.js';
 import { tableState, type TableState } from '../plan/tables.js';
@@ -89,7 +83,8 @@ async function computeNext(builder: Builder, plan: Plan, stale: Stale): Promise<
   if (built) {
     const { version, work, added } = built;
     const state = { ...stateAfter(work), totals: built.totals };
-    const update = isEmpty(work.scope) ? undefined : updateOfTotals(totals);
+    const isIdle = isEmpty(work.scope) && isEmpty(stale.work.scope);
+    const update = isIdle ? undefined : updateOfTotals(totals);
     return { version, state, update, addedTotals: added };
   }
 
@@ -105,10 +100,7 @@ async function computeNext(builder: Builder, plan: Plan, stale: Stale): Promise<
   const ranSql = !isEmpty(work.scope) || !current || !sameShape(current.shape, version);
   return {
     version,
-    state: {
-      ...stateAfter(work, used),
-      totals: isUntouched(work) ? current?.state?.totals : undefined,
-    },
+    state: stateAfter(work, used),
     update: ranSql ? updateOf({ model, binding }, work) : undefined,
   };
 }

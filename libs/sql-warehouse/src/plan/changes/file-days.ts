@@ -5,8 +5,11 @@ import { dayNumber } from '../reach/day-map.js';
 import { dayIn, slackIn } from '../reach/zones.js';
 import { listed, spread, type Scope } from '../scope.js';
 
+/** Where clocks go back across midnight, an instant this much later can have an earlier day. */
+export const CLOCK_CHANGE_MS = 3 * 3_600_000;
+
 /** An end that is not known is infinite. With only NULLs, `first` is after `last`. */
-function daysIn(file: DataFile, column: Column, timezone: string, marginMs = 0) {
+export function daysIn(file: DataFile, column: Column, timezone: string, marginMs = 0) {
   const type = column.type as PrimitiveType;
   const recorded = decodeStatistics(file.stats)(column.name);
   const { min, max, nulls, rows } = safeRange(type, recorded);
@@ -32,8 +35,7 @@ export function mayHoldDays(scope: Exclude<Scope, 'all'>, column: Column, timezo
     from: from === undefined ? -Infinity : dayNumber(from),
     to: to === undefined ? Infinity : dayNumber(to),
   }));
-  // Where clocks go back across midnight, a later instant can have an earlier day.
-  const marginMs = slackIn(timezone) * 3 * 3_600_000;
+  const marginMs = slackIn(timezone) * CLOCK_CHANGE_MS;
   const wantsNull = scope.keys.includes(null);
   return (file: DataFile): boolean => {
     const { first, last, hasNull } = daysIn(file, column, timezone, marginMs);

@@ -2,11 +2,12 @@
  * Groups and windows: operators whose output rows depend on several input rows. A group's row is
  * treated as one of its members, so the input's variables are kept, with the facts that still hold.
  */
-import { chain, earliest, hull, latest, width, type Band } from './day-map.js';
+import { chain, earliest, hull, invert, latest, width, type Band } from './day-map.js';
 import { frameText, functionName, typeOf, type Expression, type Operator } from './plan-tree.js';
 import {
   copyOf,
   dependOnNeighbours,
+  factsOf,
   isBand,
   unknownTerm,
   unknownTerms,
@@ -40,6 +41,25 @@ function narrowest(limits: readonly [Variable, Band][]): Map<Variable, Band> {
   return new Map(limits.toSorted(([, a], [, b]) => width(b) - width(a)));
 }
 
+/**
+ * Gives a variable of its own to each key whose day is known only roughly. The members of a group
+ * share the key's day, though they may not share that of the value that it is computed from.
+ */
+function withExactKeys(input: Relation, terms: readonly Term[]): [Relation, Term[]] {
+  const facts = new Map(input.facts);
+  const links = [...input.links];
+  const exact = terms.map((term) => {
+    const { variable: from, map, upper, midnight, label } = term;
+    if (!upper) return term;
+    const variable = { cause: from.cause };
+    const band = { from: map, to: upper };
+    facts.set(variable, new Map(factsOf(input, term)));
+    links.push({ from, to: variable, band }, { from: variable, to: from, band: invert(band) });
+    return { variable, map: [], midnight, label };
+  });
+  return [{ ...input, facts, links }, exact];
+}
+
 export function aggregate(operator: Operator, input: Relation): Relation {
   const {
     groups = [],
@@ -56,8 +76,9 @@ export function aggregate(operator: Operator, input: Relation): Relation {
   // A group that some set lacks is NULL in that set's rows, whatever their members hold.
   const partial: Cause = { construct: 'ROLLUP, CUBE or GROUPING SETS', clue: 'group' };
   const isInAll = (index: number) => sets.every((set) => set.includes(index));
-  const shown = groups.map((group, n) =>
-    isInAll(n) ? termOf(group, input) : unknownTerm(partial),
+  const [members, shown] = withExactKeys(
+    input,
+    groups.map((group, n) => (isInAll(n) ? termOf(group, input) : unknownTerm(partial))),
   );
   const keys = shown.filter((_, n) => isInAll(n));
   const [first] = expressions;
@@ -76,7 +97,7 @@ export function aggregate(operator: Operator, input: Relation): Relation {
             name: first && functionName(first),
           };
   return {
-    ...dependOnNeighbours(input, narrowest(keys.map((key) => around(key))), cause),
+    ...dependOnNeighbours(members, narrowest(keys.map((key) => around(key))), cause),
     columns: [...shown, ...results, ...unknownTerms(flags.length, AGGREGATED)],
   };
 }

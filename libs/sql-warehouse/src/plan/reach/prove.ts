@@ -49,11 +49,12 @@ export function prove(
     const byPartition = ways[partition];
     const isUseful = ({ scans, clock: days }: Way) =>
       scans.some(({ route }) => route) || !!days?.length;
+    const byKey = ways.flatMap((way) => (way && way !== byPartition && isUseful(way) ? way : []));
     return {
       byPartition,
-      byKey: ways.flatMap((way) => (way && way !== byPartition && isUseful(way) ? way : [])),
+      byKey,
       origins: partitionTerm && originsOf(relation, partitionTerm),
-      obstacleTo: (table) => obstacleIn(relation, byPartition, table),
+      obstacleTo: (table) => obstacleIn(relation, { byPartition, byKey }, table),
     };
   } catch (error) {
     if (!(error instanceof Unprovable)) throw error;
@@ -61,16 +62,22 @@ export function prove(
   }
 }
 
-function obstacleIn({ axes, lost }: Relation, byPartition: Way | undefined, table: string): Cause {
+function obstacleIn(
+  { axes, lost }: Relation,
+  { byPartition, byKey }: Pick<Proof, 'byPartition' | 'byKey'>,
+  table: string,
+): Cause {
   if (!axes.some(({ scan }) => scan.table === table))
     return { construct: 'a table that is named, and whose rows are not used' };
-  const whole = byPartition?.scans.find((scan) => scan.table === table && !scan.route);
-  if (whole && 'cause' in whole) return whole.cause;
+  const causeIn = (way: Way | undefined) =>
+    way?.scans.flatMap((scan) => (scan.table === table && !scan.route ? scan.cause : []))[0];
   // The last construct to remove an axis is the one that left none.
   const gone = ([{ scan }]: [(typeof axes)[number], Cause]) =>
     scan.table === table && axes.every((axis) => axis.scan !== scan || lost.has(axis));
   return (
-    [...lost].findLast(gone)?.[1] ?? {
+    causeIn(byPartition) ??
+    [...lost].findLast(gone)?.[1] ??
+    causeIn(byKey[0]) ?? {
       construct: 'a result with no day or key that leads to its rows',
       clue: 'computed',
     }

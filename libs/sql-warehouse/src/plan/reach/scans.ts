@@ -1,9 +1,16 @@
 /** The start of every proof: a scan of a table, and the columns of it that the prover follows. */
 import type { Column, Shape } from '@mw/partitioned-store';
 import type { ColumnsRead } from './columns-read.js';
-import { SAME } from './day-map.js';
+import { invert, SAME, type Band } from './day-map.js';
 import { tableOf, type Operator } from './plan-tree.js';
-import { constantRows, type Axis, type Relation, type Scan, type Term } from './relation.js';
+import {
+  constantRows,
+  propagate,
+  type Axis,
+  type Relation,
+  type Scan,
+  type Term,
+} from './relation.js';
 
 /** The work of a proof grows with the square of the columns that it follows. */
 const MAX_AXES = 12;
@@ -20,14 +27,23 @@ export function domainOf({ type }: Pick<Column, 'type'>): Domain | undefined {
     : undefined;
 }
 
+/** In every row, old or new, the day of `column` is within `band` of the partition, or both are NULL. */
+export interface Tie {
+  readonly table: string;
+  readonly column: Column;
+  readonly band: Band;
+}
+
 /** What the prover is told of a query's surroundings. */
 export interface Setting {
   readonly inputs: ReadonlyMap<string, Shape>;
   readonly columns: ColumnsRead;
   readonly timezone: string;
+  readonly ties?: readonly Tie[];
 }
 
-export function scan(operator: Operator, { inputs, columns: used, timezone }: Setting): Relation {
+export function scan(operator: Operator, setting: Setting): Relation {
+  const { inputs, columns: used, timezone, ties = [] } = setting;
   const { column_indexes: indexes = [], names = [] } = operator;
   const rows = constantRows(indexes.length, timezone);
   const table = tableOf(operator) ?? '';
@@ -64,6 +80,24 @@ export function scan(operator: Operator, { inputs, columns: used, timezone }: Se
       origins.set(variable, [{ table, map: [] }]);
     return { variable, map: [] };
   });
+  const variableOf = (name?: string) =>
+    columns[read.findIndex((each) => each?.name === name)]?.variable;
+  const links = ties.flatMap(({ table: tied, column, band }) => {
+    const day = variableOf(partition);
+    const time = variableOf(column.name);
+    if (tied !== table || !day || !time) return [];
+    return [
+      { from: day, to: time, band },
+      { from: time, to: day, band: invert(band) },
+    ];
+  });
   // An axis with no column carries the causes for a scan that has no other.
-  return { ...rows, columns, facts, origins, axes: axes.length > 0 ? axes : [{ scan: own }] };
+  return propagate({
+    ...rows,
+    columns,
+    facts,
+    origins,
+    links,
+    axes: axes.length > 0 ? axes : [{ scan: own }],
+  });
 }

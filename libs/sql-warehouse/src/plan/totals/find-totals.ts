@@ -23,6 +23,8 @@ import {
   innerSelect,
   outerSelect,
   readAggregation,
+  uncombinedSql,
+  ungroupedSelect,
   type Aggregation,
 } from './split.js';
 import { codecOf } from './stored-types.js';
@@ -161,7 +163,14 @@ async function keep(search: Search, { select, ctes }: Placed, name: string, byKe
     const large = search.large.filter((input) => piece?.binding.inputs.has(input));
     const ways = piece && large.length > 0 ? directWays(piece.binding, large) : [];
     return (
-      piece && { piece, codec, large, ways, byDay: ways.find(({ domain }) => domain === 'days') }
+      piece && {
+        piece,
+        sql,
+        codec,
+        large,
+        ways,
+        byDay: ways.find(({ domain }) => domain === 'days'),
+      }
     );
   };
   const plain = aggregation.groups.length > 0 ? await attempt() : undefined;
@@ -174,6 +183,7 @@ async function keep(search: Search, { select, ctes }: Placed, name: string, byKe
   }
   if (!chosen && byKey && plain?.ways.length) chosen = plain;
   if (!chosen) return undefined;
+  await describe(ungroupedSelect(aggregation, await parse(uncombinedSql(aggregation, chosen.sql))));
 
   const totals = ['', ...combiningSql(aggregation)].slice(aggregation.calls.length > 0 ? 1 : 0);
   const rows = `(select ${chosen.codec.read} from ${tableIdentifier(name)})`;

@@ -59,19 +59,22 @@ export function expressionsIn(tree: unknown): Expression[] {
   return nodesOf(tree).flatMap((node) => (isExpression(node) && !inner.has(node) ? node : []));
 }
 
-/** Whether two expressions are the same, but for their aliases and a table's name before a column. */
-export function isSameExpression(a: unknown, b: unknown): boolean {
+/**
+ * Whether two expressions are the same, but for their aliases.
+ * @param loosely Take `t.c` for `c`. They can differ, as after an outer join with `USING`.
+ */
+export function isSameExpression(a: unknown, b: unknown, loosely = false): boolean {
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
   const [x, y] = [a, b] as [Expression, Expression];
   if (x.column_names && y.column_names) {
     const [short = '', long = ''] = [x.column_names, y.column_names]
       .toSorted((p, q) => p.length - q.length)
       .map((names) => JSON.stringify(names).toLowerCase().slice(1));
-    return short === long || long.endsWith(`,${short}`);
+    return short === long || (loosely && long.endsWith(`,${short}`));
   }
   const keys = new Set([...Object.keys(x), ...Object.keys(y)]);
   return [...keys].every(
-    (key) => /^(alias|query_location)/.test(key) || isSameExpression(x[key], y[key]),
+    (key) => /^(alias|query_location)/.test(key) || isSameExpression(x[key], y[key], loosely),
   );
 }
 

@@ -103,13 +103,14 @@ export function readAggregation(
     groups.some(
       (group) =>
         group.column_names?.at(-1)?.toLowerCase() === item.alias.toLowerCase() &&
-        !isSameExpression(group, item),
+        !isSameExpression(group, item, true),
     );
   const inner = new Set(expressionsIn([groups, found]));
   const isOpaque = (node: Expression) =>
     node.class === 'STAR' || (node.class === 'LAMBDA' && !inner.has(node));
   if (
     items.some(isAmbiguous) ||
+    hasUnclearColumn(select, groups, available) ||
     expressionsIn([items, select.having, select.qualify]).some(isOpaque)
   )
     return undefined;
@@ -120,6 +121,24 @@ export function readAggregation(
   return select.group_sets.length > 1 && !isCombinable
     ? undefined
     : { select, groups, calls, isCombinable };
+}
+
+/** Whether a column that is written one way might be taken for a group's column that it is not. */
+function hasUnclearColumn(
+  select: Select,
+  groups: readonly Expression[],
+  available: ReadonlySet<string>,
+): boolean {
+  const grouped = expressionsIn(groups).filter((node) => node.column_names);
+  const isField = ({ column_names: names = [] }: Expression) =>
+    names.slice(0, -1).some((name) => available.has(name.toLowerCase()));
+  return expressionsIn([groups, laterParts(select)]).some((node) => {
+    const like = grouped.filter((each) => isSameExpression(each, node, true));
+    const unlike = like.filter((each) => !isSameExpression(each, node));
+    const hasTwo = like.some((each) => !isSameExpression(each, like[0]));
+    const isUnclear = unlike.length > 0 && (hasTwo || [node, ...unlike].some(isField));
+    return isUnclear || node.class === 'POSITIONAL_REFERENCE';
+  });
 }
 
 const groupName = (n: number) => `mw$group${n}`;
@@ -158,7 +177,7 @@ export function outerSelect({ select, groups, calls }: Aggregation, kept: Select
   const rewrite = (node: TreeNode): TreeNode | undefined => {
     if (!isExpression(node)) return undefined;
     const group = groups.findIndex(
-      (each) => each.class !== 'CONSTANT' && isSameExpression(each, node),
+      (each) => each.class !== 'CONSTANT' && isSameExpression(each, node, true),
     );
     const call = calls.findIndex((each) => isSameExpression(each, node));
     const value = group >= 0 ? column(groupName(group)) : kept.select_list[call];
@@ -181,5 +200,30 @@ export function outerSelect({ select, groups, calls }: Aggregation, kept: Select
     group_expressions: groups.map((_, n) => column(groupName(n))),
     group_sets: select.group_sets.length > 0 ? select.group_sets : all,
     aggregate_handling: 'STANDARD_HANDLING',
+  };
+}
+
+/** The SQL of a select over `rows`, which are those of {@link innerSelect}, for {@link ungroupedSelect}. */
+export function uncombinedSql({ calls }: Aggregation, rows: string): string {
+  const list = [...calls.map((_, n) => `"${callName(n)}"`), '"mw$row"'];
+  return `select ${list.join(', ')} from (select *, 0 as "mw$row" from (${rows}))`;
+}
+
+/**
+ * A select that binds only if every aggregate is among the calls. A macro such as `geomean` hides
+ * one, which would then run over the kept rows.
+ * @param kept A parsed {@link uncombinedSql}.
+ */
+export function ungroupedSelect(aggregation: Aggregation, kept: Select): Select {
+  const row = column('mw$row');
+  const outer = replaced(outerSelect(aggregation, kept), ({ type, alias }) =>
+    type === 'GROUPING_FUNCTION' ? { ...row, alias } : undefined,
+  );
+  return {
+    ...outer,
+    select_list: [...outer.select_list, outer.having ?? row, row],
+    group_expressions: [],
+    group_sets: [],
+    having: null,
   };
 }

@@ -9,7 +9,8 @@ export interface Codec {
 }
 
 /** Delta Lake has no such type, or would store it as another one that can't be cast back exactly. */
-const LOSSY = /ENUM|NULL|INTERVAL|UNION|VARIANT|BIGNUM|\bBIT\b|\bTIME\b|TIMESTAMP(?! WITH)/;
+const LOSSY =
+  /ENUM|NULL|INTERVAL|UNION|VARIANT|BIGNUM|\bBIT\b|\bTIME\b(?! ZONE)|TIMESTAMP(?! WITH)/;
 
 /** Undefined if a column can't be stored exactly. */
 export function codecOf(columns: readonly ResultColumn[]): Codec | undefined {
