@@ -73,7 +73,10 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
     const times = new Map<string, number>();
     const onProgress = (progress: Progress) => {
       if (progress.type === 'finished' && progress.result.status === 'built')
-        times.set(progress.result.name, progress.ms);
+        times.set(
+          progress.result.name,
+          (times.get(progress.result.name) ?? 0) + Math.round(progress.ms),
+        );
       options.onProgress?.(progress);
     };
     return retryOnConflict(async (attempt) => {

@@ -80,9 +80,12 @@ export function entryText({ release, publishedAt, command, ms, tables, held }: L
   const by = command === 'unknown' ? '' : `  ${command}`;
   const took = ms === undefined ? '' : `, ${durationText(ms)}`;
   const width = Math.max(0, ...tables.map(({ name }) => name.length));
-  const holds = [...new Set(Object.values(held))].map((cause) => {
-    const names = Object.keys(held).filter((name) => held[name] === cause);
-    return `The failure of ${cause} holds back ${names.join(', ')}.`;
+  const holds = [...new Set(Object.values(held))].flatMap((cause) => {
+    const names = Object.keys(held).filter((name) => held[name] === cause && name !== cause);
+    if (names.length > 0) return `The failure of ${cause} holds back ${names.join(', ')}.`;
+    return tables.some(({ name }) => name === cause)
+      ? []
+      : `${cause} has yet to pass, after it failed.`;
   });
   const lines = [...tables.map((table) => tableText(table, width)), ...holds];
   const body = indent(lines.join('\n') || 'No rows changed.');

@@ -26,6 +26,9 @@ interface RowChanges extends Pick<TableDiff, 'added' | 'removed' | 'changed' | '
   readonly sums: ReadonlyMap<ColumnPair, SumChange>;
 }
 
+/** These say where a source's row came from, so their sums mean nothing. */
+const POSITIONS = ['_row', '_file_version'];
+
 const NO_CHANGES: RowChanges = {
   added: 0,
   removed: 0,
@@ -114,9 +117,9 @@ async function compareRows(
   const { changedIn, ...counts } = await countMatches(session, rows, pairs, key);
   if (counts.added + counts.removed + counts.changed === 0) return NO_CHANGES;
 
-  const summed = pairs.filter(
-    (pair) => isNumeric(pair.before) && isNumeric(pair.after) && !key.includes(pair),
-  );
+  const summed = pairs
+    .filter((pair) => isNumeric(pair.before) && isNumeric(pair.after) && !key.includes(pair))
+    .filter(({ after }) => !POSITIONS.includes(after.name));
   const totals = fileCount(read) === fileCount(whole) ? whole : undefined;
   const [partition] = whole.after.partitionBy;
   const partitionPair = partition === whole.before.partitionBy[0] && pairNamed(partition ?? '');

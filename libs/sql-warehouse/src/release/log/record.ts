@@ -20,7 +20,7 @@ export interface FinishedBuild extends Pick<Holds, 'held'> {
   readonly walked: Walked<TableState>;
   /** When it started, in milliseconds since 1970. */
   readonly started: number;
-  /** How long it worked on each table. */
+  /** How long it worked on each table, in milliseconds. */
   readonly times: ReadonlyMap<string, number>;
 }
 
@@ -85,9 +85,12 @@ function unlessOurs(error: unknown): undefined {
 
 type Why = Omit<LoggedTable, 'name' | 'status'>;
 
-function modelRecord(model: Model, { before, after }: Change, { started }: FinishedBuild): Why {
+function modelRecord(model: Model, { before, after }: Change, build: FinishedBuild): Why {
   const saved = MODEL_WORK.read(after.version);
   const work = saved?.since === MODEL_WORK.read(before?.version)?.since ? undefined : saved;
+  const isPending = work !== undefined && work.since < build.started;
+  // The build's own figure has the planning too.
+  const ms = (isPending ? undefined : build.times.get(model.name)) ?? work?.ms;
   const hash = after.state?.definition ?? '';
   const checks = model.checks.flatMap(({ key, name, severity }) => {
     const violations = after.state?.checks[key]?.violations.reduce((sum, [, n]) => sum + n, 0);
@@ -95,13 +98,13 @@ function modelRecord(model: Model, { before, after }: Change, { started }: Finis
   });
   return {
     causes: work?.causes ?? [],
-    ...(work && work.since < started && { pending: true }),
+    ...(isPending && { pending: true }),
     ...(hash !== before?.state?.definition && {
       definition: { file: model.file, hash: hash.slice(0, 12) },
     }),
     takenFrom: work?.takenFrom,
     update: work?.update,
-    ms: work?.ms,
+    ms,
     ...(checks.length > 0 && { checks }),
   };
 }
@@ -126,7 +129,7 @@ function sourceRecord(loader: SourceLoader, change: Change, build: FinishedBuild
     causes: causes.length === 0 && isChanged ? [other] : causes,
     ...(causes.length > 0 && wasPending && { pending: true }),
     ...(files.length > 0 && { fileCounts, files: files.slice(0, MOST_LISTED) }),
-    ms: ms === undefined ? undefined : Math.round(ms),
+    ms,
   };
 }
 
