@@ -1,4 +1,5 @@
 /** A diff in words and cells, for the terminal and for Markdown. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Row, Value } from '@mw/partitioned-store/duckdb';
 import { counted, countText, displayJson } from '@mw/partitioned-store/text';
 import type { ColumnDiff, Diff, DiffSide, SumChange, TableDiff } from './result.js';
@@ -118,7 +119,9 @@ export function exampleGrid(
     const old = cell(before, earlierName(name));
     const now = cell(after, name);
     const isOneSided = columns.some((each) => each.name === name && each.status !== 'changed');
-    return old === now || isOneSided ? now || old : `${old} → ${now}`;
+    // Two long values may be cut to the same text.
+    const isSame = isDeepStrictEqual(before[earlierName(name)], after[name]);
+    return isSame || isOneSided ? now || old : `${old} → ${now}`;
   };
   return {
     head: ['', ...names.map(quote)],
