@@ -6,6 +6,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 export interface ProjectFlags {
   readonly project?: string;
   readonly warehouse?: string;
+  readonly var?: Record<string, string>;
 }
 
 export const interruption = new AbortController();
@@ -15,7 +16,8 @@ export function projectCommand(program: Command, name: string, description: stri
     .command(name)
     .description(description)
     .option('-p, --project <dir>', 'the project (default: the nearest folder with an mw.yaml)')
-    .option('--warehouse <dir>', "its tables (default: the project's warehouse/)");
+    .option('--warehouse <dir>', 'its tables (default: as in mw.yaml, or warehouse/)')
+    .option('--var <name=value>', 'override a variable of mw.yaml; may be repeated', pairs);
 }
 
 /**
@@ -32,7 +34,10 @@ export async function open(
   const signal = interruptible();
   const { openProject } = await import('@mw/project');
   const { findProject } = await import('@mw/project/internal');
-  const project = await openProject(flags.project ?? findProject(), { warehouse: flags.warehouse });
+  const project = await openProject(flags.project ?? findProject(), {
+    warehouse: flags.warehouse,
+    vars: flags.var,
+  });
   return { project, signal };
 }
 

@@ -74,6 +74,7 @@ type SourceCode =
 
 type ModelCode =
   | 'BAD_HEADER'
+  | 'BAD_MACRO'
   | 'BAD_RANGE'
   | 'BAD_SELECTION'
   | 'BAD_TEST'
@@ -88,9 +89,17 @@ type ModelCode =
   | 'NOT_BUILT'
   | 'READS_FILES'
   | 'SQL'
-  | 'TEST_FAILED';
+  | 'TEST_FAILED'
+  | 'UNKNOWN_MACRO'
+  | 'UNKNOWN_VARIABLE';
 
-type ProjectCode = 'BAD_CHART' | 'NO_PROJECT' | 'STILL_MADE' | 'UNKNOWN_QUERY' | 'UNKNOWN_TEMPLATE';
+type ProjectCode =
+  | 'BAD_CHART'
+  | 'NO_PROJECT'
+  | 'STILL_MADE'
+  | 'UNKNOWN_QUERY'
+  | 'UNKNOWN_TEMPLATE'
+  | 'UNSET_ENVIRONMENT';
 
 type JobCode =
   | 'BAD_INPUT'

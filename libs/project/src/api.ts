@@ -73,7 +73,7 @@ export interface Project<S extends Schema = Untyped> {
   plan(
     options?: CallOptions & sql.Selection & Pick<BuildOptions, 'now' | 'branch'>,
   ): Promise<sql.Plan>;
-  /** Builds now, and again after each change to a model, mw.yaml or a local data file. Resolves once `signal` aborts. */
+  /** Builds now, and again after each change to some SQL, mw.yaml or a local data file. Resolves once `signal` aborts. */
   watch(options: WatchOptions): Promise<void>;
   /** Runs a saved query, with the types of the schema. */
   query<N extends QueryName<S>>(
@@ -113,7 +113,7 @@ export interface Project<S extends Schema = Untyped> {
   check(options?: InspectOptions): Promise<sql.CheckReport>;
   /** Recomputes the models from the source tables, and compares. */
   verify(options?: InspectOptions): Promise<sql.Verification>;
-  /** Runs the unit tests in `tests/`. They need no data and no build. */
+  /** Runs the unit tests in `tests/`, and tries the saved queries. They need no data and no build. */
   test(options?: CallOptions & Pick<sql.Selection, 'select'>): Promise<sql.TestReport>;
   /** Runs one unit test, and rejects with the rows that differ. Call it from any test runner. */
   testModel(test: sql.ModelTest, options?: CallOptions): Promise<void>;

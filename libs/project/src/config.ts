@@ -5,8 +5,12 @@ import type { SourceDeclaration } from '@mw/etl';
 import { rejectsTableName, sourceSchema } from '@mw/etl/internal';
 import { MwError } from '@mw/partitioned-store';
 import { tableNameProblem } from '@mw/partitioned-store/internal';
-import { readYaml, type Yaml } from '@mw/sql-warehouse/internal';
+import type { CheckDeclaration, Variable, Variables } from '@mw/sql-warehouse';
+import { checkSchema, exactNumber, readYaml, withoutSecrets } from '@mw/sql-warehouse/internal';
+import type { Secrets, Yaml } from '@mw/sql-warehouse/internal';
+import type { Document } from 'yaml';
 import * as z from 'zod/mini';
+import { expandEnvironment, retype, scalarsOf, type Expanded } from './environment.js';
 
 export const CONFIG_FILE = 'mw.yaml';
 
@@ -15,7 +19,27 @@ export interface Config {
   readonly name: string;
   readonly timezone: string;
   readonly memory?: string;
+  /** Where the tables are, relative to the project. */
+  readonly warehouse: string;
+  readonly vars: Variables;
   readonly sources: Readonly<Record<string, SourceDeclaration>>;
+  /** The checks of each source that has any. */
+  readonly checks: Readonly<Record<string, readonly CheckDeclaration[]>>;
+}
+
+/** mw.yaml as it was read. */
+export interface ConfigFile extends Yaml<Config> {
+  /** The values that name the environment, each with its text as it is written. */
+  readonly expanded: readonly Expanded[];
+}
+
+/** What came from the environment at or below a key. A file's path is no secret. */
+export function secretsAt(expanded: readonly Expanded[], ...under: string[]): Secrets {
+  const found = expanded.filter(
+    ({ path }) =>
+      under.every((key, n) => path[n] === key) && !(path[0] === 'sources' && path[2] === 'files'),
+  );
+  return Object.fromEntries(found.flatMap(({ secrets }) => Object.entries(secrets)));
 }
 
 function isTimeZone(name: string): boolean {
@@ -34,18 +58,90 @@ function isTimeZone(name: string): boolean {
 
 const SIZE = 'must be a size such as 512MB or 4GB';
 
+const isVariable = (value: unknown): boolean =>
+  Array.isArray(value) ? value.every(isVariable) : value === null || typeof value !== 'object';
+
+const varsSchema = z
+  .record(z.string(), z.custom<Variable>(isVariable, 'must be a plain value or a list'))
+  .check((context) => {
+    const seen = new Set<string>();
+    for (const name of Object.keys(context.value)) {
+      const refuse = (message: string) =>
+        context.issues.push({ code: 'custom', input: name, path: [name], message });
+      if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name))
+        refuse('a name must be one word, such as session_gap');
+      if (seen.has(name.toLowerCase())) refuse('differs from another name only in case');
+      seen.add(name.toLowerCase());
+    }
+  });
+
+const checkedSource = z.safeExtend(sourceSchema as unknown as z.ZodMiniObject, {
+  checks: z.optional(z.array(checkSchema)),
+}) as unknown as z.ZodMiniType<SourceDeclaration & { checks?: CheckDeclaration[] }>;
+
 const configSchema = z.strictObject({
   name: z.optional(z.pipe(z.union([z.string(), z.number()]), z.transform(String))),
   timezone: z.optional(
     z.string().check(z.refine(isTimeZone, 'must be a zone such as UTC or Europe/Warsaw')),
   ),
   memory: z.optional(z.string(SIZE).check(z.regex(/^\d+(\.\d+)? ?[MGT]i?B$/i, SIZE))),
-  sources: z.nullish(z.record(z.string(), sourceSchema)),
+  warehouse: z.optional(z.string().check(z.minLength(1, 'must not be empty'))),
+  vars: z.nullish(varsSchema),
+  sources: z.nullish(z.record(z.string(), checkedSource)),
 });
 
-export function parseConfig(text: string, root: string): Yaml<Config> {
-  const { value, lineOf } = readYaml(text, configSchema, { file: CONFIG_FILE });
-  const sources = value.sources ?? {};
+/** Expands the environment, and gives each value the type that its key needs. */
+function prepareValues(document: Document, lineAt: (offset: number) => number): Expanded[] {
+  const placeOf = ({ range }: Expanded['node']) => ({
+    file: CONFIG_FILE,
+    line: lineAt(range?.[0] ?? 0),
+  });
+  for (const { node } of scalarsOf(document.get('vars', true))) {
+    if (typeof node.value !== 'number' || !/^[+-]?[\d.]+(e[+-]?\d+)?$/i.test(node.source ?? ''))
+      continue;
+    node.value = exactNumber(node.source ?? '');
+    if (node.value !== undefined) continue;
+    const hint = 'Put it in quotes, and cast it in the SQL.';
+    throw new MwError('BAD_YAML', 'this number has more than 15 digits', {
+      ...placeOf(node),
+      hint,
+    });
+  }
+  const expanded = expandEnvironment(document.contents, placeOf);
+  if (expanded.length === 0) return expanded;
+  for (const { path, node, shown } of expanded) {
+    if (path[0] === 'vars' && node.type === 'PLAIN') retype(node);
+    // These are only ever shown.
+    const isLabel = /^(name|sources,[^,]+,(columns,[^,]+,)?description)$/.test(path.join());
+    if (isLabel) node.value = shown;
+  }
+  const refused = configSchema
+    .safeParse(document.toJS())
+    .error?.issues.map(({ path }) => path.join());
+  for (const { path, node } of expanded) if (refused?.includes(path.join())) retype(node);
+  return expanded;
+}
+
+export function parseConfig(text: string, root: string): ConfigFile {
+  let expanded: Expanded[] = [];
+  try {
+    const { value, lineOf } = readYaml(text, configSchema, {
+      file: CONFIG_FILE,
+      prepare: (document, lineAt) => (expanded = prepareValues(document, lineAt)),
+    });
+    return { value: withDefaults({ value, lineOf }, root), lineOf, expanded };
+  } catch (error) {
+    throw error instanceof MwError ? withoutSecrets(error, secretsAt(expanded)) : error;
+  }
+}
+
+function withDefaults({ value, lineOf }: Yaml<z.infer<typeof configSchema>>, root: string): Config {
+  const sources: Record<string, SourceDeclaration> = {};
+  const checks: Record<string, CheckDeclaration[]> = {};
+  for (const [name, { checks: list, ...source }] of Object.entries(value.sources ?? {})) {
+    sources[name] = source;
+    if (list?.length) checks[name] = list;
+  }
   const reserved = new Set(Object.keys(sources).map(rejectsTableName));
   for (const name of Object.keys(sources)) {
     const problem = reserved.has(name)
@@ -57,11 +153,11 @@ export function parseConfig(text: string, root: string): Yaml<Config> {
         line: lineOf(['sources', name]),
       });
   }
-  const { name = basename(root), timezone = 'UTC', memory } = value;
-  return { value: { name, timezone, memory, sources }, lineOf };
+  const { name = basename(root), timezone = 'UTC', memory, warehouse = 'warehouse' } = value;
+  return { name, timezone, memory, warehouse, vars: value.vars ?? {}, sources, checks };
 }
 
-export function readConfig(root: string): Yaml<Config> {
+export function readConfig(root: string): ConfigFile {
   const path = join(root, CONFIG_FILE);
   if (!existsSync(path)) throw noProject(`in ${root}`);
   return parseConfig(readFileSync(path, 'utf8'), root);

@@ -4,6 +4,7 @@ export type { ResultStream, Row, Value } from '@mw/partitioned-store/duckdb';
 export type { BranchInfo } from '@mw/partitioned-store/internal';
 export { diffMarkdown } from '@mw/sql-warehouse';
 export type {
+  BrokenQuery,
   BuildResult,
   CheckReport,
   CheckResult,
@@ -17,10 +18,13 @@ export type {
   PlannedTable,
   Progress,
   QueryResult,
+  SqlProblems,
   TableDiff,
   TableResult,
   TestReport,
   TestResult,
+  Variable,
+  Variables,
   Verification,
   Verified,
 } from '@mw/sql-warehouse';

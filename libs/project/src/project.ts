@@ -11,11 +11,14 @@ import {
   streamQuery,
 } from '@mw/sql-warehouse/internal';
 import type { Project, QueryOptions } from './api.js';
+import { soundSqlIn } from './build/sound-sql.js';
 import { timedBuild } from './build/timeline.js';
+import { readConfig, secretsAt } from './config.js';
 import { overview } from './inspect/overview.js';
 import { checkProject, listTables } from './inspect/tables.js';
 import { jobModels } from './jobs/job-models.js';
 import { runProjectJob } from './jobs/run-job.js';
+import { withModelName } from './model-names.js';
 import { resolveQuery, savedQueries, writeResult } from './query/queries.js';
 import { iterateRows, rowsFrom } from './query/rows.js';
 import type { Schema, Untyped } from './row-types/schema.js';
@@ -28,17 +31,19 @@ import { readWorkspace, sweepScratch, type Workspace } from './workspace.js';
 
 /**
  * Opens the project whose mw.yaml is in `dir`.
- * @param options.warehouse Where its tables are. The default is `warehouse` in `dir`.
+ * @param options.warehouse Where its tables are. The default is what mw.yaml says.
+ * @param options.vars Values that override those under `vars` in mw.yaml.
  */
 // eslint-disable-next-line @typescript-eslint/require-await -- a bad mw.yaml must reject, not throw
 export async function openProject<S extends Schema = Untyped>(
   dir: string,
-  options: { readonly warehouse?: string } = {},
+  options: { readonly warehouse?: string; readonly vars?: sql.Variables } = {},
 ): Promise<Project<S>> {
   const root = resolve(dir);
-  checkIsFolder(options.warehouse ?? '');
-  const warehouse = resolve(options.warehouse ?? join(root, 'warehouse'));
-  const workspace = () => readWorkspace(root, warehouse);
+  const declared = readConfig(root).value.warehouse;
+  checkIsFolder(options.warehouse ?? declared);
+  const warehouse = resolve(options.warehouse ?? resolve(root, declared));
+  const workspace = () => readWorkspace(root, warehouse, options.vars);
   const withCall = async <T extends object>(call: T, now = workspace()) => ({
     ...call,
     ...(await warehouseOf(now)),
@@ -51,7 +56,11 @@ export async function openProject<S extends Schema = Untyped>(
     build: async (call = {}) => {
       const now = { ...workspace(), cluster: call.cluster };
       await sweepScratch(now);
-      return timedBuild(await withCall(call, now));
+      return timedBuild({
+        ...(await withCall(call, now)),
+        queries: await savedQueries(root),
+        soundSql: soundSqlIn(warehouse),
+      });
     },
     watch: async ({ onBuild, onError, ...call }) => {
       const { watchFiles } = await import('./build/watch.js');
@@ -64,7 +73,8 @@ export async function openProject<S extends Schema = Untyped>(
         if (result) onBuild?.(result, performance.now() - since);
       });
     },
-    plan: async (call = {}) => sql.plan(await withCall(call)),
+    plan: async (call = {}) =>
+      sql.plan({ ...(await withCall(call)), queries: await savedQueries(root) }),
     query: async (text: string, call: QueryOptions = {}) =>
       sql.query<never>(await resolveQuery(root, text), await withCall(call)),
     stream: (text: string, call: QueryOptions = {}) =>
@@ -83,7 +93,8 @@ export async function openProject<S extends Schema = Untyped>(
     test: async (call = {}) => {
       const files = await sql.readSqlFiles(join(root, 'tests'), root, 'yaml');
       files.push(...(await sql.readSqlFiles(join(root, 'tests'), root, 'yml')));
-      return sql.runTests(files.flatMap(readTests), await withCall(call));
+      const queries = await savedQueries(root);
+      return sql.runTests(files.flatMap(readTests), { ...(await withCall(call)), queries });
     },
     testModel: async (test, call = {}) => {
       for (const { error } of (await sql.runTests([test], await withCall(call))).tests)
@@ -139,10 +150,18 @@ export async function openProject<S extends Schema = Untyped>(
 async function warehouseOf(
   workspace: Workspace,
 ): Promise<sql.WarehouseOptions & { warehouse: string }> {
-  const { root, warehouse, engine } = workspace;
+  const { root, warehouse, engine, config, expanded } = workspace;
   const models = [
-    ...(await sql.readSqlFiles(join(root, 'models'), root)),
+    ...(await sql.readSqlFiles(join(root, 'models'), root)).map(withModelName),
     ...(await jobModels(workspace)),
   ];
-  return { warehouse, ...engine, models, sources: await loadersOf(workspace) };
+  return {
+    warehouse,
+    ...engine,
+    models,
+    macros: await sql.readSqlFiles(join(root, 'macros'), root),
+    vars: config.vars,
+    secrets: secretsAt(expanded, 'vars'),
+    sources: await loadersOf(workspace),
+  };
 }

@@ -57,6 +57,8 @@ export interface ReportCheck {
   readonly name: string;
   readonly severity: 'error' | 'warn';
   readonly violations: number;
+  /** Set for a check of the whole table, which has no rows to show. */
+  readonly whole?: boolean;
   /** The first few offending rows. */
   readonly rows: readonly Readonly<Record<string, unknown>>[];
 }

@@ -11,12 +11,15 @@ import {
 import { prepareSource } from './branches/sources.js';
 import { startsIn } from './branches/starts.js';
 import { saveStart } from './branches/take-over.js';
+import { checkSource } from './check/check-source.js';
 import { orphansOf, readGraph, selectTables } from './model/graph.js';
 import type { LoadOutcome, Selection, SourceLoader, WarehouseOptions } from './options.js';
 import { readClock } from './plan/clock.js';
 import { readRange } from './plan/scope.js';
+import { sqlProblemsAfter, type SoundSql } from './plan/sql-problems.js';
 import { storedTables, tableState, type TableState } from './plan/tables.js';
 import { untouched, walk, type Steps, type Walk } from './plan/walk.js';
+import type { SavedQueries, SqlProblems } from './query/broken-queries.js';
 import { findHolds, withHolds } from './release/holds.js';
 import { recordOfBuild } from './release/log/record.js';
 import type { TableResult } from './result.js';
@@ -30,15 +33,17 @@ export type Progress =
   | { readonly type: 'finished'; readonly result: TableResult; readonly ms: number };
 
 /** How to build. */
-export interface BuildOptions extends WarehouseOptions, Selection {
+export interface BuildOptions extends WarehouseOptions, Selection, SavedQueries {
+  /** With this, saved queries are tried again only after a change to them or to some columns. */
+  readonly soundSql?: SoundSql;
   readonly onProgress?: (progress: Progress) => void;
   /** Compute the models there. This process still plans, checks and publishes. */
   readonly cluster?: Cluster;
 }
 
 /** The outcome of {@link build}. */
-export interface BuildResult {
-  /** Whether every selected table was published: none failed, and none is held back. */
+export interface BuildResult extends SqlProblems {
+  /** Whether every selected table was published: none failed, and none is held back. A broken macro also makes it false. */
   readonly ok: boolean;
   /** The selected tables, each after its inputs. */
   readonly tables: readonly TableResult[];
@@ -62,7 +67,10 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
   const range = readRange(options);
   const clock = readClock(options);
   return withConfinedEngine(options, async (engine) => {
-    const graph = await engine.session((session) => readGraph(session, models, sources), signal);
+    const graph = await engine.session(
+      (session) => readGraph(session, models, sources, options),
+      signal,
+    );
     const selected = selectTables(graph, options.select);
     const names = [...graph.keys()].filter((name) => selected.has(name));
     options.onProgress?.({ type: 'planned', tables: names });
@@ -109,6 +117,12 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
       const pending = [...walked.tables.values()]
         .map(({ version }) => version)
         .filter(({ name, number }) => warehouse.release?.tables[name] !== number);
+      const problems = await sqlProblemsAfter(
+        context,
+        walked,
+        await warehouse.tableNames(),
+        options,
+      );
       const finished = { release: warehouse.release, walked, held, started, times };
       const record = branch === undefined ? await recordOfBuild(context, finished) : undefined;
       signal?.throwIfAborted();
@@ -124,7 +138,9 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
         return table ? { ...shown, rows: rowsIn(table.content) } : shown;
       });
       return {
-        ok: results.every(({ name, status }) => status !== 'failed' && !(name in held)),
+        ok:
+          !problems.macroErrors &&
+          results.every(({ name, status }) => status !== 'failed' && !(name in held)),
         tables: withHolds(results, failures, held),
         release: warehouse instanceof Branch ? warehouse.head.base : (release?.number ?? 0),
         ...(branch !== undefined && { branch }),
@@ -132,6 +148,7 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
           .filter(({ name, status }) => status !== 'failed' && name in held)
           .flatMap(({ name }) => (pending.some((version) => version.name === name) ? name : [])),
         orphans: branch === undefined ? orphansOf(graph, await warehouse.tableNames()) : [],
+        ...problems,
       };
     });
   });
@@ -158,6 +175,7 @@ function buildSteps(
     },
     adopt: (start, step) => saveStart(warehouse, context, start, step),
     carryOut: (plan) => buildModel({ ...context, warehouse, remote, onStart }, plan),
+    checkSource: (step) => checkSource(context, warehouse, step),
     checkLater: (table) => table,
     onResult: (result, ms) => {
       if (!isRepeat || result.status === 'built') onProgress?.({ type: 'finished', result, ms });

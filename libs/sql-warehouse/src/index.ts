@@ -1,4 +1,5 @@
 export { build, type BuildOptions, type BuildResult, type Progress } from './build.js';
+export type { DeclaredChecks } from './check/check.js';
 export { check, type CheckReport } from './check/check-published.js';
 export type { Compared, Comparison } from './check/compare-jobs.js';
 export type { RowDifference, Surplus } from './check/difference.js';
@@ -8,6 +9,8 @@ export type { ModelTest, TestRow } from './check/unit/test-file.js';
 export { verify, type Verification, type Verified } from './check/verify.js';
 export type { Exported, ExportOptions } from './export/export.js';
 export type { CodeModel, CodeModelFile } from './model/code-model.js';
+export type { CheckDeclaration } from './model/header.js';
+export type { Variable, Variables } from './model/macros/variables.js';
 export {
   outline,
   type Outline,
@@ -28,6 +31,7 @@ export type {
 } from './options.js';
 export { plan, type Plan, type PlannedTable } from './plan/dry-run.js';
 export type { InputReach } from './plan/explain.js';
+export type { SqlProblems } from './query/broken-queries.js';
 export { listTables, type TableInfo } from './query/list-tables.js';
 export { query, type QueryOptions, type QueryResult } from './query/query.js';
 export type { Chart } from './query/query-header.js';

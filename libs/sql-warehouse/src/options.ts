@@ -1,12 +1,14 @@
 import type { Column, FileSet, MwError, PartitionKey, Shape, Storage } from '@mw/partitioned-store';
 import type { EngineOptions } from '@mw/partitioned-store/duckdb';
 import type { Content, LoggedFile, TableVersion, Warehouse } from '@mw/partitioned-store/internal';
+import type { DeclaredChecks } from './check/check.js';
+import type { SharedSql } from './model/macros/library.js';
 import type { CodeModelFile } from './model/code-model.js';
 import type { SqlFile } from './model/sql-file.js';
 import type { DayRange } from './plan/scope.js';
 
 /** A warehouse: its folder, what makes its tables, and how DuckDB is set up for it. */
-export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'> {
+export interface WarehouseOptions extends Omit<EngineOptions, 'confineTo'>, SharedSql {
   /** The folder of tables, or another storage for them. */
   readonly warehouse: string | Storage;
   readonly models?: readonly (SqlFile | CodeModelFile)[];
@@ -52,6 +54,8 @@ export interface SourceLoader {
     before: TableVersion | undefined,
     after: TableVersion,
   ) => { readonly files: readonly LoggedFile[]; readonly redeclared: boolean };
+  /** Checks of the main table. One that fails holds it back. */
+  readonly checks?: DeclaredChecks;
   /** Saves a pending version of each table that changes. */
   readonly load?: (options: LoaderOptions) => Promise<readonly LoadOutcome<TableVersion>[]>;
   /**

@@ -59,7 +59,7 @@ export function buildCommand(program: Command): void {
       'load changed files, compute what is stale, check it and publish it',
     ),
   )
-    .option('-w, --watch', 'build again whenever a model, mw.yaml or a local data file changes')
+    .option('-w, --watch', 'build again whenever some SQL, mw.yaml or a local data file changes')
     .addHelpText(
       'after',
       `

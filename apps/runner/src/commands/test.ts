@@ -16,7 +16,11 @@ interface Flags extends ProjectFlags {
 }
 
 export function testCommand(program: Command): void {
-  projectCommand(program, 'test', 'run the unit tests of models in tests/*.yaml')
+  projectCommand(
+    program,
+    'test',
+    'run the unit tests of models in tests/*.yaml, and try the saved queries',
+  )
     .option(...SELECT_FLAG)
     .option(...JSON_FLAG)
     .action(async ({ select, json, ...flags }: Flags) => {
@@ -30,6 +34,8 @@ export function testCommand(program: Command): void {
         );
         if (error) print(indent(errorText(error)));
       }
+      const { problemLines } = await import('../print/checks.js');
+      problemLines(report).forEach(print);
       const total = report.tests.length;
       const failed = report.tests.filter(({ error }) => error).length;
       print(

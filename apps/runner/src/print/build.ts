@@ -1,7 +1,7 @@
 /** A build as it runs, and its summary. */
 import { counted, durationText } from '@mw/partitioned-store/text';
 import type { BuildResult, Progress, TableResult, WatchOptions } from '@mw/project';
-import { checkText } from './checks.js';
+import { checkText, problemLines } from './checks.js';
 import { statusLine } from './status-line.js';
 import { errorText, indent, paint, tell, visible } from './terminal.js';
 
@@ -118,11 +118,10 @@ function holdLines(tables: readonly TableResult[]): string[] {
   });
 }
 
-export function buildSummary(
-  { tables, release, branch, withheld, orphans }: BuildResult,
-  ms: number,
-): string {
-  if (tables.length + orphans.length === 0)
+export function buildSummary(result: BuildResult, ms: number): string {
+  const { tables, release, branch, withheld, orphans } = result;
+  const problems = problemLines(result);
+  if (tables.length + orphans.length + problems.length === 0)
     return 'Nothing to build. Declare a source with mw add, or write models/<layer>/<name>.sql.';
   const base = release === 0 ? 'Nothing is published yet' : `Readers still see release ${release}`;
   const seen =
@@ -131,6 +130,7 @@ export function buildSummary(
       : `That is on the branch ${visible(branch)}. ${base}`;
   const onBranch = branch === undefined ? '' : ` --branch ${visible(branch)}`;
   const lines = [
+    ...problems,
     `${tally(tables) || 'No tables'} in ${durationText(ms)}. ${seen}.`,
     ...holdLines(tables),
   ];

@@ -1,5 +1,5 @@
 import { counted } from '@mw/partitioned-store/text';
-import type { CheckResult, Verified } from '@mw/project';
+import type { CheckResult, SqlProblems, Verified } from '@mw/project';
 import { describeKeys } from '@mw/project/internal';
 import { rowGrid } from './grid.js';
 import { errorText, indent, paint, visible } from './terminal.js';
@@ -11,8 +11,20 @@ const where = (partitions: CheckResult['partitions']) =>
 export function checkText(check: CheckResult, withRows = check.severity === 'error'): string {
   const { table, name, severity, file, line, violations, partitions, rows } = check;
   const label = severity === 'error' ? paint('red', 'error:') : paint('yellow', 'warning:');
+  if (check.whole) return `${label} ${file}:${line}: ${table} fails "${visible(name)}"`;
   const head = `${label} ${file}:${line}: ${table} fails "${visible(name)}" on ${counted(violations, 'row')}${where(partitions)}`;
   return withRows ? `${head}\n${indent(rowGrid(rows))}` : head;
+}
+
+/** The saved queries and macros that are broken. */
+export function problemLines({ brokenQueries = [], macroErrors = [] }: SqlProblems): string[] {
+  return [
+    ...macroErrors.map(errorText),
+    ...brokenQueries.map(
+      ({ name, error }) =>
+        `The saved query ${visible(name)} is broken.\n${indent(errorText(error))}`,
+    ),
+  ];
 }
 
 export function verifiedText({

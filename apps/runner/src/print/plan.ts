@@ -3,6 +3,7 @@ import { counted } from '@mw/partitioned-store/text';
 import type { Plan } from '@mw/project';
 import { describeKeys } from '@mw/project/internal';
 import { details, label, orphanLines, tally } from './build.js';
+import { problemLines } from './checks.js';
 import { indent, visible } from './terminal.js';
 
 type Planned = Plan['tables'][number];
@@ -40,7 +41,8 @@ function linesOf(table: Planned, onSpark: boolean): string[] {
   return lines.filter((line) => typeof line === 'string');
 }
 
-export function planText({ tables, orphans }: Plan, onSpark: boolean): string {
+export function planText(plan: Plan, onSpark: boolean): string {
+  const { tables, orphans } = plan;
   const blocks = tables.map((table) =>
     [
       `${label(table)} ${table.name}`,
@@ -48,5 +50,11 @@ export function planText({ tables, orphans }: Plan, onSpark: boolean): string {
       ...details(table),
     ].join('\n'),
   );
-  return [...blocks, '', `${tally(tables) || 'No tables'}.`, ...orphanLines(orphans)].join('\n');
+  return [
+    ...blocks,
+    '',
+    ...problemLines(plan),
+    `${tally(tables) || 'No tables'}.`,
+    ...orphanLines(orphans),
+  ].join('\n');
 }

@@ -54,13 +54,26 @@ export function declarationOf(source: Source, timezone: string): string {
 }
 
 /** For each column, what a stored value depends on. */
-export function meaningsOf(source: Source, timezone: string): Record<string, string> {
+export function meaningsOf(
+  source: Source,
+  timezone: string,
+  conceal = (text: string) => text,
+): Record<string, string> {
+  // What is concealed must still show a change, and whether the column reads the file.
+  const stored = (name: string, origin: string) => {
+    if (conceal(origin) === origin) return origin;
+    const digest = createHash('sha256').update(origin).digest('hex').slice(0, 32);
+    return `${conceal(origin)} (${digest}${isDerived(name, origin) ? '' : `, ${name}`})`;
+  };
   const zoned = source.columns.some(({ type }) => type.includes('timestamp'));
   return Object.fromEntries(
     source.columns.map(({ name, type, sql, path }) => {
       const zone =
         type.includes('timestamp') || (zoned && sql && isTemporal(type)) ? ` in ${timezone}` : '';
-      return [name, `${type}${(sql ?? path) ? ` from ${sql ?? path ?? ''}` : ''}${zone}`];
+      return [
+        name,
+        `${type}${(sql ?? path) ? ` from ${stored(name, sql ?? path ?? '')}` : ''}${zone}`,
+      ];
     }),
   );
 }

@@ -125,9 +125,12 @@ async function checkConversion({ target }: Work, { plans }: StoredRows, rows: st
   if (fault) throw filesGone(target, fault);
 }
 
-function filesGone({ source, timezone, state }: Target, { name, loses, count, paths }: Fault) {
+function filesGone(
+  { source, timezone, state, conceal }: Target,
+  { name, loses, count, paths }: Fault,
+) {
   const was = state.ledger?.meanings[name];
-  const now = meaningsOf(source, timezone)[name];
+  const now = meaningsOf(source, timezone, conceal)[name];
   const change =
     was === now
       ? `the files give ${name} another type`

@@ -102,7 +102,7 @@ async function assemble(work: Work, changes: Changes, options: NextVersionOption
   const ledger: Ledger = {
     folderValues: true,
     reading: target.reading,
-    meanings: meaningsOf(source, target.timezone),
+    meanings: meaningsOf(source, target.timezone, target.conceal),
     entries: [...retained, ...entries],
     copies,
     generations: finished.generations,

@@ -18,6 +18,8 @@ export interface SourceOptions extends Omit<EngineOptions, 'confineTo'> {
   readonly warehouse: string | Storage;
   /** What `files` and `_file` are relative to. The default is the working folder. */
   readonly root?: string;
+  /** Removes any secret from a column's `sql` or `path`, before that is stored with the table. */
+  readonly conceal?: (text: string) => string;
   readonly signal?: AbortSignal;
 }
 
@@ -32,6 +34,7 @@ export interface Target {
   /** Whether what is saved also goes into the Delta log, with no build. */
   readonly direct: boolean;
   readonly source: Source;
+  readonly conceal?: SourceOptions['conceal'];
   readonly root: string;
   readonly warehouse: Warehouse;
   readonly timezone: string;
@@ -120,6 +123,7 @@ async function withTarget<T>(
       name,
       direct: warehouse !== options.warehouse,
       source,
+      conceal: options.conceal,
       root,
       tables,
       reading,

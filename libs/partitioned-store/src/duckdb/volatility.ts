@@ -32,13 +32,17 @@ const MARK = 'mw$calls ';
 
 let functions: Functions | undefined;
 
-/** @param sql One `SELECT` that binds in this session. */
+/**
+ * @param sql One `SELECT` that binds in this session.
+ * @param macroNodes The parse trees of the user's macros that it calls, flattened.
+ */
 export async function findVolatility(
   session: Session,
   sql: string,
+  macroNodes: readonly TreeNode[] = [],
 ): Promise<Volatility | undefined> {
   const names = (functions ??= await listFunctions(session));
-  const nodes = nodesOf((await parseSql(session, sql)).statements);
+  const nodes = [...nodesOf((await parseSql(session, sql)).statements), ...macroNodes];
   const construct = nodes.map((node) => volatileConstruct(node, names)).find(Boolean);
   if (construct) return { kind: 'other', cause: construct };
 

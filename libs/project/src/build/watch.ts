@@ -84,7 +84,8 @@ export async function watchFiles(
       path === join(root, CONFIG_FILE) ||
       inSources(path) ||
       used.has(path) ||
-      (isWithin(join(root, 'models'), path) && /\.sql$/i.test(path)) ||
+      (['models', 'macros', 'queries'].some((folder) => isWithin(join(root, folder), path)) &&
+        /\.sql$/i.test(path)) ||
       /\.[cm]?[jt]s$/.test(path);
     const bases = [...sources.map(({ base }) => base), ...used];
     const outside = bases.filter((base) => !isWithin(root, base));

@@ -6,6 +6,7 @@ import { MwError } from '@mw/partitioned-store';
 import { emptySql, fileList, identifier, sqlType } from '@mw/partitioned-store/duckdb/internal';
 import { checkShape } from '@mw/partitioned-store/internal';
 import { readSqlFiles, type CodeModel, type CodeModelFile, type SqlFile } from '@mw/sql-warehouse';
+import { withModelName } from '../model-names.js';
 import type { Workspace } from '../workspace.js';
 import { tableSorter } from './sort-input.js';
 import { jobFiles } from './used-files.js';
@@ -29,6 +30,7 @@ export async function jobModels(workspace: Workspace): Promise<CodeModelFile[]> 
     (imported.has(name.replace(/.*\./, '')) && !/\boutput\s*[:,]/.test(text));
   return files
     .filter((file) => !isHelper(file))
+    .map(withModelName)
     .map(({ name, text, file = name }) => ({
       name,
       text,

@@ -6,6 +6,7 @@ import { MwError } from '@mw/partitioned-store';
 import { tableNameProblem } from '@mw/partitioned-store/internal';
 import { isMap, parseDocument } from 'yaml';
 import { CONFIG_FILE, parseConfig } from '../config.js';
+import { escapeReferences, scalarsOf } from '../environment.js';
 import { replaceFile } from '../replace-file.js';
 import type { Workspace } from '../workspace.js';
 
@@ -45,7 +46,10 @@ export async function addSource(workspace: Workspace, options: AddOptions): Prom
   const sources = document.get('sources', true);
   if (isMap(sources)) sources.flow = false;
   else document.set('sources', document.createNode({}));
-  document.setIn(['sources', table], document.createNode(inference.source));
+  const declaration = document.createNode(inference.source);
+  for (const { node } of scalarsOf(declaration))
+    if (typeof node.value === 'string') node.value = escapeReferences(node.value);
+  document.setIn(['sources', table], declaration);
   for (const column of Object.keys(inference.source.columns ?? {})) {
     const node = document.getIn(['sources', table, 'columns', column], true);
     if (isMap(node)) node.flow = true;

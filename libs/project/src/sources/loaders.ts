@@ -12,7 +12,8 @@ import {
 import type { MwError } from '@mw/partitioned-store';
 import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
 import type { DeclaredColumn, SourceLoader } from '@mw/sql-warehouse';
-import { CONFIG_FILE } from '../config.js';
+import { hideSecrets, withoutSecrets } from '@mw/sql-warehouse/internal';
+import { CONFIG_FILE, secretsAt } from '../config.js';
 import { sourceOptions, type Workspace } from '../workspace.js';
 import { notesOf, reasonOf } from './load-notes.js';
 
@@ -26,13 +27,18 @@ export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
 }
 
 /** Adds the source's line in mw.yaml to an error, unless the error already names a data file. */
-export function withConfigLine({ lineOf }: Workspace, name: string, error: unknown): MwError {
+export function withConfigLine(
+  { lineOf, expanded }: Workspace,
+  name: string,
+  error: unknown,
+): MwError {
   const column = error instanceof ColumnError ? ['columns', error.column] : [];
-  return withLocation(error, {
+  const located = withLocation(error, {
     file: CONFIG_FILE,
     line: lineOf(['sources', name, ...column]),
     table: name,
   });
+  return withoutSecrets(located, secretsAt(expanded, 'sources', name));
 }
 
 function loaderOf(
@@ -42,6 +48,9 @@ function loaderOf(
   rejectsName: string | undefined,
 ): SourceLoader {
   const options = sourceOptions(workspace, name, source);
+  const secrets = secretsAt(workspace.expanded, 'sources', name);
+  const list = workspace.config.checks[name];
+  const lineOf = (index: number) => workspace.lineOf(['sources', name, 'checks', index]);
   const fail = (error: unknown): never => {
     throw withConfigLine(workspace, name, error);
   };
@@ -50,7 +59,7 @@ function loaderOf(
     computed,
     changed,
     reason: reasonOf(files) ?? (computed.length > 0 ? 'its declaration changed' : undefined),
-    notes: notesOf(files, rejects ?? 'its rejects'),
+    notes: notesOf(files, rejects ?? 'its rejects').map((note) => hideSecrets(note, secrets)),
     error: overdue && withConfigLine(workspace, name, overdue),
   });
   const rejects = (table: string, changed: boolean) => {
@@ -64,6 +73,7 @@ function loaderOf(
   };
   return {
     tables: rejectsName ? [name, rejectsName] : [name],
+    checks: list && { list, file: CONFIG_FILE, lineOf, secrets },
     declared: () => {
       const shapes = declaredShapes(source);
       const columns = shapes.table.columns.map((column) => {

@@ -160,7 +160,7 @@ function partitionBars({ stored, plan }: ReportTable): Html | undefined {
     </div>`;
 }
 
-function checkItem({ name, severity, violations, rows }: ReportCheck): Html {
+function checkItem({ name, severity, violations, rows, whole }: ReportCheck): Html {
   if (violations === 0) return html`<li>${badge({ word: 'passed', tone: 'good' })} ${name}</li>`;
   const text = (value: unknown) =>
     typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint'
@@ -169,6 +169,7 @@ function checkItem({ name, severity, violations, rows }: ReportCheck): Html {
   const state = badge(
     severity === 'warn' ? { word: 'warning', tone: 'warn' } : { word: 'failed', tone: 'bad' },
   );
+  if (whole) return html`<li>${state} ${name}</li>`;
   return html`<li>
     ${state} ${name}: ${counted(violations, 'row')}
     ${grid(

@@ -1,5 +1,5 @@
 /** Runs checks on the published tables, outside a build. */
-import type { FileSet, MwError } from '@mw/partitioned-store';
+import { MwError, type FileSet } from '@mw/partitioned-store';
 import { withLocation } from '@mw/partitioned-store/internal';
 import { readGraph, selectTables } from '../model/graph.js';
 import { checkHeaderColumns } from '../model/model.js';
@@ -7,6 +7,7 @@ import type { Selection, WarehouseOptions } from '../options.js';
 import { readClock } from '../plan/clock.js';
 import { openReleaseView, type ReadOptions } from '../release/published.js';
 import { withConfinedEngine } from '../run/engine.js';
+import { checkColumns } from './check.js';
 import { runChecks, type CheckResult } from './run-checks.js';
 
 /** The outcome of {@link check}. */
@@ -18,7 +19,7 @@ export interface CheckReport {
   readonly errors: readonly MwError[];
 }
 
-/** Runs every check on the whole of each published model. */
+/** Runs every check on the whole of each published table. */
 export function check(
   options: WarehouseOptions & ReadOptions & Pick<Selection, 'select'>,
 ): Promise<CheckReport> {
@@ -26,7 +27,7 @@ export function check(
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
       const view = await openReleaseView(warehouse, options);
-      const graph = await readGraph(session, models, sources);
+      const graph = await readGraph(session, models, sources, options);
       const selected = selectTables(graph, options.select);
       const { at } = readClock(options);
       const checks: CheckResult[] = [];
@@ -34,19 +35,22 @@ export function check(
       for (const node of graph.values()) {
         if (!selected.has(node.name)) continue;
         if (node.kind === 'broken') errors.push(node.error);
-        if (node.kind !== 'model' || node.model.checks.length === 0) continue;
-        const { name, model, references } = node;
+        const subject = node.kind === 'model' ? node.model : node.kind === 'source' && node.subject;
+        if (subject instanceof MwError) errors.push(subject);
+        if (!subject || subject instanceof MwError || subject.checks.length === 0) continue;
+        const { name, references } = node;
         try {
           const table = await view.open(name);
-          checkHeaderColumns(model, table);
+          if (node.kind === 'model') checkHeaderColumns(node.model, table);
+          else checkColumns(subject, table);
           const referenced = new Map<string, FileSet>();
           for (const other of references) referenced.set(other, await view.open(other));
-          const runs = model.checks.map((each) => ({ check: each, scope: 'all' as const }));
-          for (const { result } of await runChecks(session, model, table, runs, referenced, at))
+          const runs = subject.checks.map((each) => ({ check: each, scope: 'all' as const }));
+          for (const { result } of await runChecks(session, subject, table, runs, referenced, at))
             checks.push(result);
         } catch (error) {
           signal?.throwIfAborted();
-          errors.push(withLocation(error, { file: model.file }));
+          errors.push(withLocation(error, { file: subject.file }));
         }
       }
       const passed = checks.every(

@@ -6,6 +6,8 @@ import { identifier } from '@mw/partitioned-store/duckdb/internal';
 import { countRows, withLocation } from '@mw/partitioned-store/internal';
 import { bindModel } from '../model/bind.js';
 import { readGraph, selectTables } from '../model/graph.js';
+import { defineMacros } from '../model/macros/define.js';
+import { withVariableCalls } from '../model/macros/variables.js';
 import type { Model } from '../model/model.js';
 import { readStatement } from '../model/statement.js';
 import type { Selection, WarehouseOptions } from '../options.js';
@@ -41,7 +43,10 @@ export function compareTwins(
   const codeModels = new Set(models.flatMap((source) => ('load' in source ? source.name : [])));
   return withRecomputingEngine(options, async (engine) => {
     const view = await openReleaseView(warehouse, options);
-    const graph = await engine.session((session) => readGraph(session, models, sources), signal);
+    const graph = await engine.session(
+      (session) => readGraph(session, models, sources, options),
+      signal,
+    );
     const selected = selectTables(graph, options.select);
     const clock = readClock(options).at;
     const tables: Compared[] = [];
@@ -91,15 +96,17 @@ async function compareOne(
 
   return engine.session(async (session) => {
     const place = { file, line: model.lineOf(['twin']) };
-    const { tables } = await readStatement(
+    const sql = withVariableCalls(twin);
+    const { tables, macros } = await readStatement(
       session,
-      { sql: twin, file: `${file}, its twin` },
+      { sql, file: `${file}, its twin`, library: model.library },
       new Set(view.names),
     );
     await session.setClock(clock);
     const start = performance.now();
     for (const table of tables.keys()) await session.expose(table, await view.open(table));
-    await session.define('view', 'twin', twin);
+    await defineMacros(session, macros);
+    await session.define('view', 'twin', sql);
     // The twin's columns are not cast to the model's types, because rounding could hide a
     // difference.
     const given = {

@@ -1,5 +1,7 @@
 /** Decides which of a model's checks must run, and records their results. */
 import type { PendingVersion } from '@mw/partitioned-store/internal';
+import { changedUses, usesOf } from '../model/macros/macro.js';
+import { isSameCheck } from './link-checks.js';
 import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
 import { whyOutdated, type Clock } from '../plan/clock.js';
@@ -31,9 +33,14 @@ export function whyDue(
   clock: Clock,
 ): string | undefined {
   const record = records[check.key];
+  if (!record && check.macros) {
+    const earlier = Object.entries(records).find(([key]) => isSameCheck(key, check.key))?.[1];
+    const changed = changedUses(earlier?.uses, usesOf(check.macros));
+    if (changed) return `the check ${check.name} runs again: ${changed}`;
+  }
   if (!record || record.against !== against(check, referenced))
     return 'a check is new, or a table that it references changed';
-  if (check.severity === 'error' && record.violations.length > 0)
+  if (check.severity === 'error' && record.violations.length > 0 && !record.tolerated)
     return `the check ${check.name} failed in the last build`;
   const outdated = whyOutdated(record, clock);
   return outdated && `the check ${check.name} runs again: ${outdated}`;
@@ -55,15 +62,17 @@ export function dueChecks(
   return checks.flatMap((check): CheckRun[] => {
     if (whyDue(check, records, referenced, clock)) return [{ check, scope: 'all' }];
     if (changed.length === 0) return [];
-    const passed = records[check.key]?.violations.length === 0;
+    // Rows that an `allow` let through must be counted again, so they rule out a look at new files only.
+    const violations = records[check.key]?.violations ?? [];
+    const scope = isLocal(check, table) ? some : 'all';
+    const rerun = includes(scope);
+    const elsewhere = violations.reduce((total, [key, n]) => total + (rerun(key) ? 0 : n), 0);
     // Rows that agree on the merged column are all among the merged ones, or all as they were.
     const sharesKey = check.columns.some(
       (name) => name.toLowerCase() === merged?.column.toLowerCase(),
     );
     const rivals = sharesKey ? merged?.holding : undefined;
-    return [
-      { check, scope: isLocal(check, table) ? some : 'all', ...(passed && { added, rivals }) },
-    ];
+    return [{ check, scope, elsewhere, ...(violations.length === 0 && { added, rivals }) }];
   });
 }
 
@@ -77,11 +86,13 @@ export function recordChecks(
   const records = new Map(
     checks.flatMap(({ key }) => (before[key] ? [[key, before[key]] as const] : [])),
   );
-  for (const { check, scope, byPartition, use } of ran) {
+  for (const { check, scope, byPartition, use, result } of ran) {
     const rerun = includes(scope);
     const earlier = before[check.key]?.violations.filter(([key]) => !rerun(key)) ?? [];
     records.set(check.key, {
       ...use,
+      ...(check.macros && { uses: usesOf(check.macros) }),
+      ...(result.tolerated !== undefined && { tolerated: true }),
       against: against(check, referenced),
       violations: [...earlier, ...byPartition].sort(),
     });

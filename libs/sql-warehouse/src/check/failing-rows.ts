@@ -16,6 +16,8 @@ export interface CheckRun {
   readonly added?: readonly DataFile[];
   /** The paths of the only other files that can have the same key as one of those rows, if known. */
   readonly rivals?: readonly string[];
+  /** How many rows failed it in the other partitions. They count towards its `allow`. */
+  readonly elsewhere?: number;
 }
 
 function filesIn(table: FileSet, scope: Scope): DataFile[] {
@@ -61,6 +63,7 @@ function quickTest(
 ): { rows: string; test: string } | undefined {
   let files = filesIn(table, scope);
   const newRows = rowsIn(table, added ?? files);
+  if (check.kind === 'table') return undefined;
   if (check.kind === 'row') return { rows: newRows, test: `bool_or(${check.broken})` };
   if (check.kind === 'references') {
     const target = referenced.get(check.table);
@@ -91,6 +94,9 @@ export function failingRows(
   referenced: ReadonlyMap<string, FileSet>,
   place: { file: string; line: number },
 ): string {
+  // `group by ()` refuses a column outside an aggregate, and gives one row even for no rows.
+  if (check.kind === 'table')
+    return `from (select ${check.broken} as broken from ${rows} group by ()) where broken`;
   if (check.kind === 'row') return `from ${rows} where ${check.broken}`;
   const keys = check.columns.map(identifier).join(', ');
   if (check.kind === 'unique') {

@@ -1,20 +1,19 @@
 /** Runs checks on a set of data files, which need not be published. */
 import { MwError, type FileSet, type PartitionKey } from '@mw/partitioned-store';
-import type { Row, Session } from '@mw/partitioned-store/duckdb';
-import {
-  emptySql,
-  findVolatility,
-  identifier,
-  type Volatility,
-} from '@mw/partitioned-store/duckdb/internal';
+import { SqlError, type Row, type Session } from '@mw/partitioned-store/duckdb';
+import { emptySql, findVolatility, type Volatility } from '@mw/partitioned-store/duckdb/internal';
 import { sortKeys, withLocation } from '@mw/partitioned-store/internal';
 import { counted } from '@mw/partitioned-store/text';
-import type { Model } from '../model/model.js';
+import { defineMacros } from '../model/macros/define.js';
+import { macroAt, nodesOfMacros, secretsOf } from '../model/macros/macro.js';
+import { withoutSecrets } from '../model/secrets.js';
+import { locate } from '../model/locate.js';
 import { volatileUse, type VolatileUse } from '../plan/clock.js';
-import { checkIsRowLocal, type Check, type Severity } from './check.js';
+import type { Scope } from '../plan/scope.js';
+import { checkIsLocal, type Check, type Severity, type Subject } from './check.js';
+import { findFailing, total, withAllowance } from './count-failing.js';
 import { checksThatMayFail, failingRows, rowsOf, type CheckRun } from './failing-rows.js';
-
-const ROWS_SHOWN = 5;
+import { locatedCheck } from './link-checks.js';
 
 /** The result of one check. */
 export interface CheckResult {
@@ -29,6 +28,10 @@ export interface CheckResult {
   readonly partitions: readonly PartitionKey[];
   /** The first few of them. */
   readonly rows: readonly Row[];
+  /** How many rows break its rule, if its `allow` covers them all. It has then passed. */
+  readonly tolerated?: number;
+  /** Set for a `table` check. That fails with 1 violation, and has no rows to show. */
+  readonly whole?: boolean;
 }
 
 export interface Checked extends CheckRun {
@@ -39,6 +42,7 @@ export interface Checked extends CheckRun {
 
 /** Whether a check can be run on each partition separately. */
 export function isLocal(check: Check, { partitionBy: [partition] }: FileSet): boolean {
+  if (check.kind === 'table') return false;
   return (
     check.kind !== 'unique' ||
     check.columns.some((name) => name.toLowerCase() === partition?.toLowerCase())
@@ -48,66 +52,89 @@ export function isLocal(check: Check, { partitionBy: [partition] }: FileSet): bo
 /** @param referenced The tables that `references` checks look values up in. */
 export async function runChecks(
   session: Session,
-  model: Model,
+  subject: Subject,
   table: FileSet,
   runs: readonly CheckRun[],
   referenced: ReadonlyMap<string, FileSet>,
   clock: number,
 ): Promise<Checked[]> {
+  const failure = (check: Check) => (error: unknown) => {
+    session.signal?.throwIfAborted();
+    throw checkError(error, subject, check);
+  };
   const volatile = new Map<Check, Volatility>();
   for (const { check } of runs) {
-    if (check.kind !== 'row' || check.expect === undefined) continue;
-    try {
-      await checkIsRowLocal(session, check.expect);
-      const sql = `from (${emptySql(table.columns)}) where ${check.broken}`;
-      const volatility = await findVolatility(session, sql);
-      if (volatility) volatile.set(check, volatility);
-    } catch (error) {
-      session.signal?.throwIfAborted();
-      throw withLocation(error, { file: model.file, line: check.line });
-    }
+    const volatility = await prepare(session, table, check).catch(failure(check));
+    if (volatility) volatile.set(check, volatility);
   }
   if (volatile.size > 0) await session.setClock(clock);
   const mayFail = await checksThatMayFail(session, table, runs, referenced);
-  const [partition] = table.partitionBy;
-  const key = partition === undefined ? 'null' : `${identifier(partition)}::varchar`;
 
   const checked: Checked[] = [];
-  for (const { check, scope } of runs) {
-    const place = { file: model.file, line: check.line };
-    let counts: { key: PartitionKey; n: number }[] = [];
-    let rows: Row[] = [];
-    try {
-      if (mayFail.has(check)) {
-        const failing = `(${failingRows(check, rowsOf(table, scope), referenced, place)})`;
-        counts = await session.rows(
-          `select ${key} as key, count(*)::double as n from ${failing} group by 1`,
-        );
-        const order = [...table.partitionBy, ...check.columns].map(identifier).join(', ');
-        if (counts.length > 0)
-          rows = await session.rows(
-            `from ${failing} order by ${order || 'all'} limit ${ROWS_SHOWN}`,
-          );
-      }
-    } catch (error) {
-      session.signal?.throwIfAborted();
-      throw withLocation(error, place);
-    }
-    const byPartition = new Map(counts.map(({ key, n }) => [key, n]));
+  for (const run of runs) {
+    const { check } = run;
+    const place = { file: subject.file, line: check.line };
+    const find = (scope: Scope) =>
+      findFailing(
+        session,
+        table,
+        check,
+        failingRows(check, rowsOf(table, scope), referenced, place),
+      );
+    const { scope, byPartition, rows, tolerated } = await withAllowance(
+      session,
+      table,
+      run,
+      mayFail.has(check),
+      find,
+    ).catch(failure(check));
+    const isWhole = check.kind === 'table';
     const partitions = sortKeys(byPartition.keys()).map((each) =>
-      partition === undefined ? '*' : each,
+      isWhole || table.partitionBy.length === 0 ? '*' : each,
     );
-    const violations = counts.reduce((total, { n }) => total + n, 0);
-    const { name, severity } = check;
+    const about = { table: subject.name, name: check.name, severity: check.severity, ...place };
+    const result =
+      tolerated > 0
+        ? { ...about, violations: 0, partitions: [], rows: [], tolerated }
+        : {
+            ...about,
+            violations: total(byPartition),
+            partitions,
+            rows,
+            ...(isWhole && { whole: true }),
+          };
     checked.push({
       check,
       scope,
       byPartition,
       use: volatileUse(volatile.get(check), clock),
-      result: { table: model.name, name, severity, ...place, violations, partitions, rows },
+      result,
     });
   }
   return checked;
+}
+
+/** Defines a check's macros, and finds whether its SQL is volatile. */
+async function prepare(session: Session, table: FileSet, check: Check) {
+  if (check.condition === undefined) return undefined;
+  await checkIsLocal(session, check);
+  await defineMacros(session, check.macros);
+  const sql = failingRows(check, `(${emptySql(table.columns)})`, new Map(), { file: '', line: 0 });
+  return findVolatility(session, sql, nodesOfMacros(check.macros ?? []));
+}
+
+function checkError(error: unknown, subject: Subject, check: Check): MwError {
+  const source = locatedCheck(subject, check);
+  const { macros = [] } = check;
+  // Any other offset is in SQL that the check's author has not seen.
+  const isInMacro = error instanceof SqlError && macroAt(macros, error.offset);
+  const isUnknownCall = error instanceof SqlError && error.facts.error_subtype === 'MISSING_ENTRY';
+  const found = isInMacro
+    ? locate(error, source)
+    : isUnknownCall
+      ? locate(new SqlError({ ...error.facts, position: undefined }, error), source)
+      : withLocation(error, { file: subject.file, line: check.line });
+  return withoutSecrets(found, { ...subject.secrets, ...secretsOf(macros) });
 }
 
 /** The error of a table whose checks failed, if any did. */
@@ -117,7 +144,9 @@ export function checkFailure(results: readonly CheckResult[]): MwError | undefin
   );
   const [first] = failed;
   if (!first) return undefined;
-  const each = failed.map(({ name, violations }) => `${name} (${counted(violations, 'row')})`);
+  const each = failed.map(({ name, violations, whole }) =>
+    whole ? name : `${name} (${counted(violations, 'row')})`,
+  );
   return new MwError('CHECK_FAILED', `check failed: ${each.join('; ')}`, {
     file: first.file,
     line: first.line,

@@ -43,7 +43,10 @@ export function verify(
   const { warehouse, models = [], sources = [], signal } = options;
   return withRecomputingEngine(options, async (engine) => {
     const view = await openReleaseView(warehouse, options);
-    const graph = await engine.session((session) => readGraph(session, models, sources), signal);
+    const graph = await engine.session(
+      (session) => readGraph(session, models, sources, options),
+      signal,
+    );
     const selected = selectTables(graph, options.select);
     const needed = closure(selected, (name) => graph.get(name)?.inputs ?? []);
     const clean = new Map<string, FileSet>();

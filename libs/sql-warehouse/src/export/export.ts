@@ -137,7 +137,7 @@ async function runExport(
 
   const work = await mkdtemp(join(dirname(out), '.mw-export-'));
   const run = async (session: Session) => {
-    const graph = await readGraph(session, models, sources);
+    const graph = await readGraph(session, models, sources, options);
     const selected = options.select?.length ? selectTables(graph, options.select) : view.names;
     return write(session, work, async (copy) => {
       const exported = [];

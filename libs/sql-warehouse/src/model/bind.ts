@@ -15,6 +15,8 @@ import {
   type Volatility,
 } from '@mw/partitioned-store/duckdb/internal';
 import { checkShape, withLocation } from '@mw/partitioned-store/internal';
+import { defineMacros } from './macros/define.js';
+import { nodesOfMacros } from './macros/macro.js';
 import { columnNamed } from '../check/check.js';
 import { clockChanges, type ClockChanges } from '../plan/reach/clock-changes.js';
 import { columnsRead, type ColumnsByTable } from '../plan/reach/columns-read.js';
@@ -23,7 +25,8 @@ import { noProof, prove, type Proof } from '../plan/reach/prove.js';
 import type { Cause } from '../plan/reach/relation.js';
 import { proveWithTies, type TieFinder } from '../plan/reach/with-ties.js';
 import { checkHeaderColumns, type Model } from './model.js';
-import { lineAt, locate } from './sql-file.js';
+import { locate } from './locate.js';
+import { lineAt } from './sql-file.js';
 import { offsetOf } from './statement.js';
 
 export interface Binding extends Proof {
@@ -72,7 +75,11 @@ export async function bindModel(
   for (const [name, shape] of inputs) await session.define('table', name, emptySql(shape.columns));
   const { given, columns } = await columnsOf(session, model);
   const shape = partitioned(model, columns);
-  const volatility = await findVolatility(session, model.sql);
+  const volatility = await findVolatility(
+    session,
+    model.sql,
+    nodesOfMacros(model.statement.macros),
+  );
   const planAt = async (time: number) => {
     if (volatility) await session.setClock(time);
     // DuckDB can run a few queries whose plans it can't write as JSON.
@@ -128,11 +135,13 @@ async function columnsOf(
   const parameter = statement.nodes.find((node) => node.class === 'PARAMETER');
   if (parameter) {
     throw new MwError('SQL', 'a model cannot have parameters', {
+      hint: 'Write $name for a variable of mw.yaml.',
       file,
       line: lineAt(sql, offsetOf(parameter)),
     });
   }
   try {
+    await defineMacros(session, statement.macros);
     const given = await session.describe(sql);
     const columns = storedColumns(given);
     checkShape({ columns, partitionBy: [] });
@@ -167,7 +176,7 @@ function partitioned(model: Model, columns: readonly Column[]): Shape {
 
 /** A construct that rules out every proof, if the model has one. */
 function whyUnprovable(
-  { statement: { nodes } }: Model,
+  { statement: { nodes, macros } }: Model,
   volatile: string | undefined,
 ): Cause | undefined {
   if (volatile !== undefined) {
@@ -179,7 +188,7 @@ function whyUnprovable(
     return { construct: `${volatile}, which can differ each time`, offset: call && offsetOf(call) };
   }
   // Under a collation, equal texts can be different partitions.
-  return nodes.some((node) => node.class === 'COLLATE')
+  return [...nodes, ...nodesOfMacros(macros)].some((node) => node.class === 'COLLATE')
     ? { construct: 'COLLATE', clue: 'collate' }
     : undefined;
 }

@@ -2,6 +2,10 @@
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { didYouMean, withLocation } from '@mw/partitioned-store/internal';
+import type { Library } from './macros/macro.js';
+import { sourceSubject } from '../check/link-checks.js';
+import type { Check, Subject } from '../check/check.js';
+import { readLibrary, type SharedSql } from './macros/library.js';
 import type { SourceLoader } from '../options.js';
 import type { CodeModelFile } from './code-model.js';
 import type { Model } from './model.js';
@@ -15,7 +19,12 @@ export type TableNode = {
   /** The tables that its checks look values up in. */
   readonly references: readonly string[];
 } & (
-  | { readonly kind: 'source'; readonly loader: SourceLoader }
+  | {
+      readonly kind: 'source';
+      readonly loader: SourceLoader;
+      /** Its checks, or why they can't be read. */
+      readonly subject?: Subject | MwError;
+    }
   | { readonly kind: 'model'; readonly model: Model }
   /** A model that could not be read. Its error stops only the tables that depend on it. */
   | { readonly kind: 'broken'; readonly error: MwError }
@@ -28,7 +37,9 @@ export async function readGraph(
   session: Session,
   files: readonly (SqlFile | CodeModelFile)[],
   loaders: readonly SourceLoader[],
+  shared: SharedSql,
 ): Promise<Graph> {
+  const { library } = await readLibrary(session, shared);
   const nodes = new Map<string, TableNode>();
   for (const loader of loaders) {
     for (const [index, name] of loader.tables.entries()) {
@@ -37,15 +48,20 @@ export async function readGraph(
     }
   }
   const known = new Set([...nodes.keys(), ...files.map(({ name }) => name)]);
+  for (const loader of loaders) {
+    const [name = ''] = loader.tables;
+    if (!loader.checks) continue;
+    const subject = await sourceSubject(session, name, loader.checks, library, known);
+    const references = subject instanceof MwError ? [] : referencesOf(subject.checks);
+    nodes.set(name, { kind: 'source', name, loader, subject, inputs: [], references });
+  }
   for (const source of files) {
     const { name, file = name } = source;
     try {
       if (nodes.has(name))
         throw new MwError('DUPLICATE_TABLE', `${name} is already a source or a model`);
-      const model = await parseModel(session, source, known);
-      const references = model.checks.flatMap((check) =>
-        check.kind === 'references' ? check.table : [],
-      );
+      const model = await parseModel(session, source, known, library);
+      const references = referencesOf(model.checks);
       nodes.set(name, {
         kind: 'model',
         name,
@@ -58,7 +74,7 @@ export async function readGraph(
       // The inputs of a broken model are held back with it. They are not known, so take every table
       // that its text names.
       const words = new Set(
-        source.text
+        withMacroTexts(source.text, library)
           .toLowerCase()
           .replaceAll('"', '')
           .match(/\w+\.\w+/g),
@@ -74,6 +90,18 @@ export async function readGraph(
     }
   }
   return inOrder(nodes);
+}
+
+const referencesOf = (checks: readonly Check[]) =>
+  checks.flatMap((check) => (check.kind === 'references' ? check.table : []));
+
+/** Some text, and that of each macro which it names, directly or through others. */
+function withMacroTexts(text: string, library: Library): string {
+  const named = (sql: string) =>
+    (sql.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? []).flatMap(
+      (word) => library.get(word)?.sql ?? [],
+    );
+  return [...closure([text], named)].join('\n');
 }
 
 /**

@@ -8,15 +8,25 @@ const names = z
   )
   .check(z.minLength(1, 'must name a column'));
 
-const KINDS = ['not_null', 'unique', 'expect', 'accepted', 'references'] as const;
+const KINDS = ['not_null', 'unique', 'expect', 'accepted', 'references', 'table'] as const;
 
-const checkSchema = z
+const condition = z.pipe(
+  z.union([z.string(), z.boolean()], 'must be a condition in SQL'),
+  z.transform(String),
+);
+
+const isAllowance = (value: unknown) =>
+  typeof value === 'string'
+    ? /^\d+(\.\d+)?%$/.test(value) && parseFloat(value) <= 100
+    : Number.isInteger(value) && (value as number) >= 0;
+
+/** One check of a model or a source. */
+export const checkSchema = z
   .strictObject({
     not_null: z.optional(names),
     unique: z.optional(names),
-    expect: z.optional(
-      z.pipe(z.union([z.string(), z.boolean()], 'must be a condition in SQL'), z.transform(String)),
-    ),
+    expect: z.optional(condition),
+    table: z.optional(condition),
     accepted: z.optional(
       z.record(
         z.string(),
@@ -31,6 +41,9 @@ const checkSchema = z
         z.string().check(z.regex(/^[^.]+\.[^.]+\..+$/, 'must be layer.table.column')),
       ),
     ),
+    allow: z.optional(
+      z.custom<number | string>(isAllowance, 'must be a count of rows, or a share such as 1%'),
+    ),
     severity: z.optional(z.enum(['error', 'warn'])),
     name: z.optional(z.string()),
   })
@@ -38,7 +51,13 @@ const checkSchema = z
     z.refine((check) => KINDS.filter((kind) => check[kind] !== undefined).length === 1, {
       error: `each check must have exactly one of ${KINDS.join(', ')}`,
     }),
+    z.refine((check) => check.table === undefined || check.allow === undefined, {
+      error: 'allow counts rows, so a table check cannot have it',
+    }),
   );
+
+/** One entry of `checks`. */
+export type CheckDeclaration = z.infer<typeof checkSchema>;
 
 export const headerSchema = z.strictObject({
   description: z.optional(z.string()),

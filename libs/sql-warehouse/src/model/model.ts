@@ -1,5 +1,6 @@
 import { type Shape } from '@mw/partitioned-store';
-import { columnNamed, type Check } from '../check/check.js';
+import type { Uses } from './macros/macro.js';
+import { checkColumns, columnNamed, type Check } from '../check/check.js';
 import { type CodeModel } from './code-model.js';
 import { type Header } from './header.js';
 import { type Located } from './sql-file.js';
@@ -14,17 +15,18 @@ export interface Model extends Located {
   readonly statement: Statement;
   /** Changes when the same inputs could give other rows. */
   readonly definition: string;
+  /** The parts of `definition`, if it has macros or variables. They tell which one has changed. */
+  readonly uses?: Uses;
   readonly checks: readonly Check[];
   /** Set for a code model, which has no SQL. */
   readonly code?: CodeModel;
 }
 
 /** Refuses a header that names a column which the model doesn't give. */
-export function checkHeaderColumns({ file, header, lineOf, checks }: Model, shape: Shape): void {
+export function checkHeaderColumns(model: Model, shape: Shape): void {
+  const { file, header, lineOf } = model;
   for (const column of Object.keys(header.columns ?? {})) {
     columnNamed(shape, column, { file, line: lineOf(['columns', column]) });
   }
-  for (const { columns, line } of checks) {
-    for (const column of columns) columnNamed(shape, column, { file, line });
-  }
+  checkColumns(model, shape);
 }

@@ -4,14 +4,17 @@ import type { ResultColumn, Session } from '@mw/partitioned-store/duckdb';
 import { emptySql, valueType } from '@mw/partitioned-store/duckdb/internal';
 import { withLocation } from '@mw/partitioned-store/internal';
 import type { DeclaredColumn, WarehouseOptions } from '../options.js';
-import { queryHeader } from '../query/query-header.js';
+import { trialParameters } from '../query/broken-queries.js';
+import { parametersOf, readQuery, type QueryScope } from '../query/read-query.js';
 import { openReleaseView } from '../release/published.js';
 import { withConfinedEngine } from '../run/engine.js';
 import { readGraph, type TableNode } from './graph.js';
+import { defineMacros } from './macros/define.js';
+import { readLibrary } from './macros/library.js';
 import type { Model } from './model.js';
 import { shapeFinder } from './shapes.js';
-import { locate, splitHeader, type SqlFile } from './sql-file.js';
-import { readStatement } from './statement.js';
+import { locate } from './locate.js';
+import { type SqlFile } from './sql-file.js';
 
 /** A column of a table or of a query's result. */
 export interface OutlinedColumn {
@@ -60,7 +63,7 @@ export function outline(
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
       const view = await openReleaseView(warehouse, { branch: options.branch });
-      const graph = await readGraph(session, models, sources);
+      const graph = await readGraph(session, models, sources, options);
       const shapeOf = shapeFinder(session, graph, view);
       const failure = (error: unknown, place: { table?: string; file?: string }) => {
         signal?.throwIfAborted();
@@ -80,10 +83,12 @@ export function outline(
         });
       }
       const known = new Set([...graph.keys(), ...view.names]);
+      const { library } = await readLibrary(session, options);
+      const scope = { known, library, vars: options.vars };
       const queries: OutlinedQuery[] = [];
       for (const source of options.queries ?? []) {
         const { name, file = name } = source;
-        const found = await outlineQuery(session, source, known, shapeOf).catch((error: unknown) =>
+        const found = await outlineQuery(session, source, scope, shapeOf).catch((error: unknown) =>
           failure(error, { file }),
         );
         queries.push({ name, params: [], ...found });
@@ -126,8 +131,8 @@ function columnFactsOf(
   column: string,
 ): ColumnFacts {
   const isIt = (name: string) => name.toLowerCase() === column.toLowerCase();
-  const notNull = checks.flatMap(({ severity, not_null: names = [] }) =>
-    severity === 'warn' ? [] : names,
+  const notNull = checks.flatMap(({ severity, allow, not_null: names = [] }) =>
+    severity === 'warn' || allow ? [] : names,
   );
   return {
     required: [...grain, ...notNull].some(isIt),
@@ -142,25 +147,18 @@ function columnFactsOf(
 export async function outlineQuery(
   session: Session,
   source: SqlFile,
-  known: ReadonlySet<string>,
+  scope: QueryScope,
   shapeOf: ShapeOf,
 ) {
-  const located = splitHeader(source, queryHeader);
-  const { description, params: defaults = {} } = located.value;
-  const { tables, nodes } = await readStatement(session, located, known);
+  const located = await readQuery(session, source, scope);
+  const { description } = located.header;
+  const { tables, macros } = located.statement;
   for (const name of tables.keys())
     await session.define('table', name, emptySql((await shapeOf(name)).columns));
-  const names = new Set(
-    nodes.flatMap((node) => (node.class === 'PARAMETER' ? String(node.identifier) : [])),
-  );
-  const hasDefault = (name: string) =>
-    Object.keys(defaults).some((key) => key.toLowerCase() === name.toLowerCase());
-  const params = [...names].map((name) => ({ name, required: !hasDefault(name) }));
-  const nulls = Object.fromEntries(
-    params.flatMap(({ name, required }) => (required ? [[name, null] as const] : [])),
-  );
+  const params = parametersOf(located);
   try {
-    const { columns, batches } = await session.stream(located.sql, { ...nulls, ...defaults });
+    await defineMacros(session, macros);
+    const { columns, batches } = await session.stream(located.sql, trialParameters(located));
     const reader = batches[Symbol.asyncIterator]();
     await reader.next();
     await reader.return?.();

@@ -2,6 +2,9 @@
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { didYouMean, tableNameProblem } from '@mw/partitioned-store/internal';
+import { linkChecks } from '../check/link-checks.js';
+import { usesOf, type Library } from './macros/macro.js';
+import { withVariableCalls } from './macros/variables.js';
 import { checksOf } from '../check/check.js';
 import { volatileSalt } from '../plan/clock.js';
 import type { CodeModelFile } from './code-model.js';
@@ -16,6 +19,7 @@ export async function parseModel(
   session: Session,
   source: SqlFile | CodeModelFile,
   known: ReadonlySet<string>,
+  library: Library,
 ): Promise<Model> {
   const { name } = source;
   const problem = tableNameProblem(name);
@@ -26,29 +30,29 @@ export async function parseModel(
   const model =
     'load' in source
       ? await loadCodeModel(source, known, session.timezone)
-      : await parseSqlModel(session, source, known);
-  for (const check of model.checks) {
-    if (check.kind !== 'references' || known.has(check.table)) continue;
-    const place = { file: model.file, line: check.line, hint: didYouMean(check.table, known) };
-    throw new MwError('UNKNOWN_TABLE', `no table named ${check.table}`, place);
-  }
-  return model;
+      : await parseSqlModel(session, source, known, library);
+  return { ...model, library, checks: await linkChecks(session, { ...model, library }, known) };
 }
 
 async function parseSqlModel(
   session: Session,
   source: SqlFile,
   known: ReadonlySet<string>,
+  library: Library,
 ): Promise<Model> {
   const parts = splitHeader(source, headerSchema);
-  const { sql, file, value: header, lineOf } = parts;
-  const statement = await readStatement(session, parts, known);
-  const definition = fingerprintOf(
-    statement.fingerprint,
+  const { file, value: header, lineOf } = parts;
+  const sql = withVariableCalls(parts.sql);
+  const statement = await readStatement(session, { name: source.name, sql, file, library }, known);
+  const settings = [
     header.partition?.toLowerCase(),
     session.timezone,
     ...volatileSalt(sql.replace(/--.*|\/\*[^]*?\*\//g, '')),
-  );
+  ];
+  const uses = {
+    'its SQL, its partition or the time zone': fingerprintOf(statement.ownFingerprint, ...settings),
+    ...usesOf(statement.macros),
+  };
   return {
     name: source.name,
     sql,
@@ -56,7 +60,8 @@ async function parseSqlModel(
     header,
     lineOf,
     statement,
-    definition,
+    definition: fingerprintOf(statement.fingerprint, ...settings),
+    ...(statement.macros.length > 0 && { uses }),
     checks: checksOf(parts),
   };
 }
@@ -95,7 +100,13 @@ async function loadCodeModel(
     lineOf,
     code,
     sql: '',
-    statement: { tables, fingerprint: code.fingerprint, nodes: [] },
+    statement: {
+      tables,
+      fingerprint: code.fingerprint,
+      ownFingerprint: code.fingerprint,
+      nodes: [],
+      macros: [],
+    },
     definition: fingerprintOf(code.fingerprint, timezone),
     checks: checksOf({ value: header, lineOf }),
   };

@@ -2,10 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { MwError } from '@mw/partitioned-store';
-import { SqlError } from '@mw/partitioned-store/duckdb';
-import { withDetails, withLocation } from '@mw/partitioned-store/internal';
+import type { TreeNode } from '@mw/partitioned-store/duckdb/internal';
 import { glob } from 'tinyglobby';
 import type * as z from 'zod/mini';
+import type { Library, UsedMacro } from './macros/macro.js';
 import { readYaml, type Yaml } from './yaml.js';
 
 /** The text of a model or query. */
@@ -21,6 +21,12 @@ export interface SqlFile {
 export interface Located {
   readonly sql: string;
   readonly file: string;
+  /** The table that it makes or checks. */
+  readonly name?: string;
+  /** The macros and variables that it may use. */
+  readonly library?: Library;
+  /** Those that it does use, once it is parsed. */
+  readonly statement?: { readonly macros: readonly UsedMacro[] };
 }
 
 /**
@@ -65,6 +71,10 @@ export function splitHeader<T>(source: SqlFile, schema: z.ZodMiniType<T>): Locat
   return { sql, file, ...readYaml(yaml, schema, { file, firstLine }) };
 }
 
+export function offsetOf({ query_location: offset }: TreeNode): number | undefined {
+  return Number.isSafeInteger(offset) ? (offset as number) : undefined;
+}
+
 /** The line of an offset that DuckDB gave, in UTF-8 bytes. Without one, where the SQL starts. */
 export function lineAt(sql: string, offset: number | undefined): number {
   const before =
@@ -72,21 +82,4 @@ export function lineAt(sql: string, offset: number | undefined): number {
       ? sql.slice(0, Math.max(0, sql.search(/\S/)))
       : Buffer.from(sql.trimEnd()).subarray(0, offset).toString();
   return before.split('\n').length;
-}
-
-/** Adds the file and line to an error from running a file's SQL. */
-export function locate(error: unknown, { sql, file }: Located): MwError {
-  if (!(error instanceof SqlError))
-    return withLocation(error, { file, line: lineAt(sql, undefined) });
-  const { name, candidates, error_subtype: kind } = error.facts;
-  const place = { file, line: lineAt(sql, error.offset), cause: error };
-  if (kind === 'COLUMN_NOT_FOUND' && name) {
-    const hint = candidates && `Did you mean ${candidates.split(',').slice(0, 3).join(' or ')}?`;
-    return new MwError('UNKNOWN_COLUMN', `no column named ${name}`, { ...place, hint });
-  }
-  const isTemplate = error.facts.error_type === 'parser' && /\{[{%]/.test(sql);
-  const hint = isTemplate
-    ? "There is no Jinja here. In place of {{ ref('name') }}, write layer.name."
-    : error.hint;
-  return withDetails(error, { ...place, hint });
 }

@@ -1,7 +1,7 @@
 /** YAML that people write by hand, read with errors that give the line. */
 import { MwError } from '@mw/partitioned-store';
 import { didYouMean } from '@mw/partitioned-store/internal';
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Document } from 'yaml';
 import type * as z from 'zod/mini';
 
 /** A checked YAML document. */
@@ -22,7 +22,14 @@ export function readYaml<T>(
     file,
     firstLine = 1,
     verbatim = false,
-  }: { readonly file: string; readonly firstLine?: number; readonly verbatim?: boolean },
+    prepare,
+  }: {
+    readonly file: string;
+    readonly firstLine?: number;
+    readonly verbatim?: boolean;
+    /** May change the document's values before they are checked. */
+    readonly prepare?: (document: Document, lineAt: (offset: number) => number) => void;
+  },
 ): Yaml<T> {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, {
@@ -34,6 +41,8 @@ export function readYaml<T>(
   const lineAt = (offset: number) => lineCounter.linePos(offset).line + firstLine - 1;
   const [syntax] = document.errors;
   if (syntax) throw new MwError('BAD_YAML', syntax.message, { file, line: lineAt(syntax.pos[0]) });
+
+  prepare?.(document, lineAt);
 
   const lineOf = (path: readonly PropertyKey[]) => {
     let node: unknown = document.contents;

@@ -3,8 +3,10 @@ import { Branch, openBranchToPlan, sameShape, Warehouse } from '@mw/partitioned-
 import { previewOn } from '../branches/sources.js';
 import { startsIn } from '../branches/starts.js';
 import { adopted } from '../branches/take-over.js';
+import { foreseeSourceChecks } from '../check/check-source.js';
 import { orphansOf, readGraph, selectTables } from '../model/graph.js';
 import type { Selection, TableContents, WarehouseOptions } from '../options.js';
+import type { SavedQueries, SqlProblems } from '../query/broken-queries.js';
 import { findHolds, withHolds } from '../release/holds.js';
 import { NO_WORK, OUTSIDE_RANGE, shownKeys, type TableResult, type Update } from '../result.js';
 import { isDivisible } from '../run/distribute.js';
@@ -13,6 +15,7 @@ import { readClock } from './clock.js';
 import { reachOn, updateOf, updateOfTotals, type InputReach } from './explain.js';
 import { bindStep, whyAlwaysWhole, type ModelPlan, type ModelStep } from './model-plan.js';
 import { isEmpty, readRange } from './scope.js';
+import { sqlProblemsAfter } from './sql-problems.js';
 import { storedTables } from './tables.js';
 import { largeInputs } from './totals/worth.js';
 import { untouched, walk, type Stepped, type Steps, type Walk } from './walk.js';
@@ -30,7 +33,7 @@ export interface PlannedTable extends TableResult {
 }
 
 /** The outcome of {@link plan}. */
-export interface Plan {
+export interface Plan extends SqlProblems {
   readonly ok: boolean;
   readonly tables: readonly PlannedTable[];
   /** Stored tables that no source or model makes any more. */
@@ -41,11 +44,14 @@ export interface Plan {
  * Says which partitions a build would compute, and why. It takes every computed partition of a
  * model to change, so a build may do less. It runs no check, so a table that has failed stays held.
  */
-export async function plan(options: WarehouseOptions & Selection): Promise<Plan> {
+export async function plan(options: WarehouseOptions & Selection & SavedQueries): Promise<Plan> {
   const { models = [], sources = [], full = false, strategy, branch, signal } = options;
   const range = readRange(options);
   return withConfinedEngine({ ...options, scratch: undefined }, async (engine) => {
-    const graph = await engine.session((session) => readGraph(session, models, sources), signal);
+    const graph = await engine.session(
+      (session) => readGraph(session, models, sources, options),
+      signal,
+    );
     const selected = selectTables(graph, options.select);
     const warehouse = await (branch === undefined
       ? Warehouse.open(options.warehouse)
@@ -68,10 +74,13 @@ export async function plan(options: WarehouseOptions & Selection): Promise<Plan>
       independent: options.publish === 'independent',
       checked: false,
     });
+    const names = await warehouse.tableNames();
+    const problems = await sqlProblemsAfter(context, walked, names, options);
     return {
-      ok: walked.results.every(({ status }) => status !== 'failed'),
+      ok: !problems.macroErrors && walked.results.every(({ status }) => status !== 'failed'),
       tables: withHolds(walked.results, failures, held),
       orphans: branch === undefined ? orphansOf(graph, await warehouse.tableNames()) : [],
+      ...problems,
     };
   });
 }
@@ -97,6 +106,7 @@ function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> 
     },
     adopt: adopted,
     carryOut: (modelPlan) => foresee(context, modelPlan),
+    checkSource: (step) => foreseeSourceChecks(context, step),
     checkLater: (table) => ('version' in table ? table : undefined),
   };
 }

@@ -1,5 +1,7 @@
 /** Says in words how a model is kept up to date, and what stands in the way if it is computed whole. */
 import { counted } from '@mw/partitioned-store/text';
+import { labelOf, macroAt } from '../model/macros/macro.js';
+import { lineInMacro } from '../model/locate.js';
 import type { Binding } from '../model/bind.js';
 import type { Update } from '../result.js';
 import { isPartitionOf } from './changes/values.js';
@@ -75,8 +77,12 @@ export function obstacleTo(
   const cause = binding.obstacleTo(input);
   if (model.code) return { because: cause.construct };
   const rewrite = cause.clue && REWRITES[cause.clue];
-  const line = lineOfCause(cause, input, model.sql, model.statement);
-  return { because: cause.construct, line, ...(rewrite && { rewrite }) };
+  const macro = macroAt(model.statement.macros, cause.offset);
+  const line = macro?.calledOn ?? lineOfCause(cause, input, model.sql, model.statement);
+  const inside = macro?.file
+    ? `, in ${labelOf(macro)} (${macro.file}:${lineInMacro(macro, cause.offset)})`
+    : '';
+  return { because: cause.construct + inside, line, ...(rewrite && { rewrite }) };
 }
 
 /** The first of these inputs whose changes no way can follow. */

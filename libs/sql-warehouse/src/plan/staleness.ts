@@ -1,6 +1,7 @@
 /** What has changed since a model was last built. Pure: it reads no file and runs no SQL. */
 import type { PartitionKey } from '@mw/partitioned-store';
 import { changedPartitions } from '@mw/partitioned-store/internal';
+import { changedUses } from '../model/macros/macro.js';
 import type { Model } from '../model/model.js';
 import type { TableContents } from '../options.js';
 import { whyOutdated, type Clock } from './clock.js';
@@ -25,7 +26,7 @@ export type Difference = { readonly reason: string } & (
  * bind the model, so a build with nothing to do is fast.
  */
 export function findDifferences(
-  { definition, code }: Pick<Model, 'definition' | 'code'>,
+  { definition, uses, code }: Pick<Model, 'definition' | 'uses' | 'code'>,
   current: Current | undefined,
   inputs: ReadonlyMap<string, TableContents>,
   { full, clock }: { readonly full: boolean; readonly clock: Clock },
@@ -35,7 +36,9 @@ export function findDifferences(
   if (!current || !state) return everything('first build');
   if (full) return everything('full build');
   if (state.definition !== definition)
-    return everything('its SQL, its partition or the time zone changed');
+    return everything(
+      changedUses(state.uses, uses) ?? 'its SQL, its partition or the time zone changed',
+    );
   const outdated = whyOutdated(state, clock) ?? (state.used && code?.whyStale?.(state.used));
   const since = code ? undefined : state.clock?.at;
   const differences: Difference[] = [];

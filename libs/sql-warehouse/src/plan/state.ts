@@ -1,6 +1,7 @@
 /** A model's build state. */
 import type { Column, DataFile, FileDigests, PartitionKey } from '@mw/partitioned-store';
 import { shapeText, stateKey } from '@mw/partitioned-store/internal';
+import type { Uses } from '../model/macros/macro.js';
 import type { CodeModelUse } from '../model/code-model.js';
 import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
@@ -21,6 +22,10 @@ export interface CheckRecord extends VolatileUse {
   readonly against?: string;
   /** The number of that table's version. */
   readonly version?: number;
+  /** The macros and variables that it used. */
+  readonly uses?: Uses;
+  /** Set if its `allow` covers the failing rows. */
+  readonly tolerated?: boolean;
   /** The number of failing rows in each partition. */
   readonly violations: readonly (readonly [PartitionKey, number])[];
 }
@@ -39,6 +44,8 @@ export interface StoredTotals {
  */
 export interface ModelState extends VolatileUse {
   readonly definition: string;
+  /** The parts of `definition`, if it has macros or variables. */
+  readonly uses?: Uses;
   /** For a code model, what its last run used. */
   readonly used?: CodeModelUse;
   readonly inputs: Readonly<Record<string, InputFingerprint>>;

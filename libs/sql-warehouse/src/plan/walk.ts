@@ -5,7 +5,9 @@ import { placed, retryOnConflict } from '@mw/partitioned-store/internal';
 import pLimit from 'p-limit';
 import { chooseStart, type Start, type Starts } from '../branches/starts.js';
 import { withTakeOver } from '../branches/take-over.js';
-import type { Check } from '../check/check.js';
+import type { SourceChecked, SourceStep } from '../check/check-source.js';
+import type { Check, Subject } from '../check/check.js';
+import { checkFailure } from '../check/run-checks.js';
 import { dependsOn, type Graph, type TableNode } from '../model/graph.js';
 import type { Model } from '../model/model.js';
 import type { LoadOutcome, SourceLoader, TableContents } from '../options.js';
@@ -36,6 +38,9 @@ export interface Steps<Table extends TableContents> {
     step: ModelStep<TableContents>,
   ) => TableState | Promise<TableState>;
   readonly carryOut: (plan: ModelPlan<Table | TableState>) => Promise<Stepped<Table | TableState>>;
+  readonly checkSource: (
+    step: SourceStep<Table | TableState>,
+  ) => Promise<SourceChecked<Table | TableState>>;
   /** Runs checks on a table that has had its turn. Absent if they can't be run. */
   readonly checkLater?: (table: Table | TableState) => TableState | undefined;
   readonly onResult?: (result: TableResult, ms: number) => void;
@@ -59,7 +64,7 @@ export interface Walked<Table> {
 /** DuckDB spreads one query over every core. A few at once fill the gaps between their phases. */
 const SIDE_BY_SIDE = Math.min(3, Math.max(2, availableParallelism()));
 
-const targetsOf = (model: Model, checks: readonly Check[]) =>
+const targetsOf = (model: Subject, checks: readonly Check[]) =>
   checks.flatMap((check) =>
     check.kind === 'references' && check.table !== model.name ? check.table : [],
   );
@@ -74,7 +79,9 @@ export async function walk<Table extends TableContents>(
   for (const node of nodes)
     if (node.kind === 'source' && node.name === node.loader.tables[0])
       await walker.load(node.loader);
+  for (const node of nodes) await walker.checkSource(node, 'early');
   await walker.buildModels(nodes);
+  for (const node of nodes) await walker.checkSource(node, 'late');
   for (const node of nodes) if (node.kind === 'model') await walker.runLateChecks(node.model);
   const { results, tables } = walker;
   return { results: nodes.flatMap(({ name }) => results.get(name) ?? []), tables };
@@ -113,6 +120,34 @@ class Walker<Table extends TableContents> {
       this.#finish(failedResult(main, placed(error, { table: main })), since);
       for (const name of others) this.#finish(skippedResult(name, main), since);
     }
+  }
+
+  /** A source's checks run before any model, except for those that look values up in one. */
+  async checkSource(node: TableNode, when: 'early' | 'late'): Promise<void> {
+    const { name } = node;
+    const subject = node.kind === 'source' ? node.subject : undefined;
+    const first = this.results.get(name);
+    const table = this.tables.get(name);
+    if (!subject || !first || this.#firstUnusable([name])) return;
+    const since = performance.now();
+    if (subject instanceof MwError) return this.#finish(failedResult(name, subject), since);
+    const checks: Check[] = [];
+    for (const check of subject.checks) {
+      const [target] = targetsOf(subject, [check]);
+      const isLate = target !== undefined && this.context.graph.get(target)?.kind !== 'source';
+      // While the other table is failed or not built, the check stays due.
+      const isReady = async () => !target || (!this.#firstUnusable([target]) && this.#find(target));
+      if (isLate === (when === 'late') && (await isReady())) checks.push(check);
+    }
+    if (!table || checks.length === 0) return;
+
+    const result = await this.#attempt(name, async () => {
+      const referenced = await this.#need(targetsOf(subject, checks), name);
+      const checked = await this.steps.checkSource({ subject, checks, table, referenced });
+      return { table: checked.table, result: withChecks(first, checked, this.steps.working) };
+    });
+    const isNews = result.status !== first.status || result.checks?.length !== first.checks?.length;
+    if (isNews) this.#finish(result, since);
   }
 
   /** Each starts as soon as what it needs is done. */
@@ -253,6 +288,19 @@ class Walker<Table extends TableContents> {
     this.results.set(result.name, result);
     this.steps.onResult?.(result, performance.now() - since);
   }
+}
+
+/** The result of a load, after some of the source's checks. */
+function withChecks(
+  loaded: TableResult,
+  { reason, results }: SourceChecked<unknown>,
+  working: TableResult['status'],
+): TableResult {
+  const checks = [...(loaded.checks ?? []), ...results.filter(({ violations }) => violations > 0)];
+  const error = checkFailure(checks);
+  if (error) return { ...loaded, status: 'failed', reason: error.message, checks, error };
+  const result = checks.length > 0 ? { ...loaded, checks } : loaded;
+  return reason && loaded.status === 'fresh' ? { ...result, status: working, reason } : result;
 }
 
 /** The outcome for tables that nothing loads, or that a load would leave as they are. */

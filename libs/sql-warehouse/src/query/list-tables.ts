@@ -42,7 +42,7 @@ export function listTables(options: WarehouseOptions & ReadOptions): Promise<Tab
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
       const view = await openReleaseView(warehouse, options);
-      const graph = await readGraph(session, models, sources);
+      const graph = await readGraph(session, models, sources, options);
       const stored = async (name: string) => {
         const table = await view.open(name);
         const {

@@ -14,16 +14,18 @@ import {
 } from '@mw/partitioned-store/duckdb';
 import { castList, literal, storedColumns, toRow } from '@mw/partitioned-store/duckdb/internal';
 import { withLocation } from '@mw/partitioned-store/internal';
-import { locate, splitHeader, type SqlFile } from '../model/sql-file.js';
-import { readStatement } from '../model/statement.js';
+import { defineMacros } from '../model/macros/define.js';
+import { readLibrary } from '../model/macros/library.js';
+import { locate } from '../model/locate.js';
+import { type SqlFile } from '../model/sql-file.js';
 import type { WarehouseOptions } from '../options.js';
 import { openReleaseView, type ReadOptions } from '../release/published.js';
 import { withConfinedEngine } from '../run/engine.js';
-import { queryHeader } from './query-header.js';
+import { missingParameter, readQuery } from './read-query.js';
 
 /** How to run a query. */
 export interface QueryOptions extends WarehouseOptions, ReadOptions {
-  /** Values for `$name`. They override the defaults in a saved query's header. */
+  /** Values for `$name`. They override the defaults in a saved query's header, and variables. */
   readonly params?: Parameters;
   /** Stop after this many rows. */
   readonly limit?: number;
@@ -111,10 +113,7 @@ async function withQuery<T>(
   }) => Promise<T>,
 ): Promise<T> {
   const { warehouse, models = [], sources = [], signal } = options;
-  const located = splitHeader(
-    typeof source === 'string' ? { name: 'query', text: source } : source,
-    queryHeader,
-  );
+  const file = typeof source === 'string' ? { name: 'query', text: source } : source;
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
       const at = typeof options.at === 'string' ? await instantOf(session, options.at) : options.at;
@@ -124,7 +123,10 @@ async function withQuery<T>(
         ...models.map(({ name }) => name),
         ...sources.flatMap(({ tables }) => tables),
       ]);
-      const { tables } = await readStatement(session, located, known);
+      const { library } = await readLibrary(session, options);
+      const scope = { known, library, vars: options.vars };
+      const located = await readQuery(session, file, scope, options.params);
+      const { tables, macros } = located.statement;
       for (const [name, line] of tables) {
         try {
           await session.expose(name, await view.open(name));
@@ -134,15 +136,17 @@ async function withQuery<T>(
         }
       }
       try {
+        await defineMacros(session, macros);
         return await work({
           engine,
           session,
           sql: located.sql,
-          params: { ...located.value.params, ...options.params },
+          params: located.params,
         });
       } catch (error) {
-        const missing = (error as { code?: string }).code === 'MISSING_PARAMETER';
-        throw error instanceof SqlError || missing ? locate(error, located) : error;
+        if (error instanceof MwError && error.code === 'MISSING_PARAMETER')
+          throw missingParameter(error, located, options.vars);
+        throw error instanceof SqlError ? locate(error, located) : error;
       }
     }, signal),
   );

@@ -66,6 +66,7 @@ async function computeNext(builder: Builder, plan: Plan, stale: Stale): Promise<
   const runner = { ...builder, dir: warehouse.storageOf(model.name).folder };
   const stateAfter = ({ pending }: Stale['work'], used = current?.state?.used) => ({
     definition: model.definition,
+    uses: model.uses,
     ...volatileUse(binding.volatility ?? volatilityOf(used), clock.at),
     used,
     inputs: Object.fromEntries(mapValues(inputs, fingerprintInput)),

@@ -6,7 +6,7 @@ import { makeWorkFolder, removeTemporary, withLocation } from '@mw/partitioned-s
 import type { Binding } from '../model/bind.js';
 import type { CodeModel, CodeModelUse } from '../model/code-model.js';
 import type { Model } from '../model/model.js';
-import { locate } from '../model/sql-file.js';
+import { locate } from '../model/locate.js';
 import { divide, runOnCluster, tasksWanted } from './distribute.js';
 import { runTask, taskFor, type TaskResult, type Wanted } from './task.js';
 
@@ -53,7 +53,13 @@ export async function compute(engine: Engine, computation: Computation): Promise
 async function computeSql(engine: Engine, computation: Computation): Promise<Computed> {
   const { model, binding, scope, inputs, dir, folder, signal, keys = [], remote } = computation;
   const how = { timezone: engine.timezone, alwaysProbe: computation.alwaysProbe };
-  const task = taskFor({ sql: model.sql, dir, folder }, binding, computation, inputs, how);
+  const task = taskFor(
+    { sql: model.sql, macros: model.statement.macros, dir, folder },
+    binding,
+    computation,
+    inputs,
+    how,
+  );
   if (!remote) return engine.session((session) => runTask(session, task), signal);
   const { cluster, memory, warehouse } = remote;
   const parts = task.into ? undefined : divide(binding, scope, keys, tasksWanted(cluster, task));

@@ -5,6 +5,7 @@
 import { discard, type FileDigests, type FileSet, type Shape } from '@mw/partitioned-store';
 import { scanSql, SqlError, stage, type Session } from '@mw/partitioned-store/duckdb';
 import { castList, digestFiles, identifier, literal } from '@mw/partitioned-store/duckdb/internal';
+import { defineMacros, type MacroDefinition } from '../model/macros/define.js';
 import type { Binding } from '../model/bind.js';
 import { rowsInReach, type InputPart } from '../plan/changes/rows-in-reach.js';
 import { amongValues, loadValues, type Values } from '../plan/changes/values.js';
@@ -17,6 +18,8 @@ import { mergeRows } from './merge.js';
 /** What to run, on which files, and where to put the result. */
 export interface Task {
   readonly sql: string;
+  /** The macros and variables that `sql` uses. */
+  readonly macros?: readonly MacroDefinition[];
   readonly shape: Shape;
   /** The output partitions to keep. Others may be wrong, because their input rows were left out. */
   readonly scope: Scope;
@@ -53,7 +56,7 @@ export interface Wanted {
 }
 
 export function taskFor(
-  { sql, dir, folder }: Pick<Task, 'sql' | 'dir' | 'folder'>,
+  { sql, macros, dir, folder }: Pick<Task, 'sql' | 'macros' | 'dir' | 'folder'>,
   { shape, byPartition, volatility, clock }: Binding,
   { scope, merge, into }: Wanted,
   tables: ReadonlyMap<string, FileSet>,
@@ -64,6 +67,7 @@ export function taskFor(
   const hasValues = way && wanted !== 'all' && (merge ?? way.domain === 'values');
   return {
     sql,
+    macros: macros?.map(({ name, kind, sql, at }) => ({ name, kind, sql, at })),
     shape,
     scope,
     inputs: Object.fromEntries(rowsInReach(way, wanted, tables, how)),
@@ -77,7 +81,7 @@ export function taskFor(
 
 /**
  * Runs a task, which needs a session of its own. The offset of a `SqlError` is counted from the
- * start of the task's SQL.
+ * start of the task's SQL, unless it is in a macro's range.
  */
 export async function runTask(session: Session, task: Task): Promise<TaskResult> {
   const { sql, inputs, values, clock } = task;
@@ -90,9 +94,11 @@ export async function runTask(session: Session, task: Task): Promise<TaskResult>
       await session.define('view', name, `from (${scanSql(part)}) where ${filter}`);
     }
   }
+  await defineMacros(session, task.macros);
   const start = await session.define('view', 'mw$model', sql);
   const { staged, ...merged } = await writeRows(session, task).catch((error: unknown) => {
     if (!(error instanceof SqlError)) throw error;
+    if ((error.offset ?? -1) >= (task.macros?.[0]?.at ?? Infinity)) throw error;
     const offset = (error.offset ?? -1) - start;
     const inside = offset >= 0 && offset < Buffer.byteLength(sql);
     throw new SqlError({ ...error.facts, position: inside ? String(offset) : undefined }, error);

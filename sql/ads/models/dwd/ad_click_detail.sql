@@ -9,31 +9,4 @@ checks:
     expect: event_time >= dt and event_time < dt + 2
     severity: warn
 ---*/
-select
-  dt,
-  event_id,
-  event_time,
-  user_id,
-  session_id,
-  ad_id,
-  campaign_id,
-  creative_id,
-  advertiser_id,
-  ad_type,
-  landing_type,
-  product_id,
-  site_id,
-  page_id,
-  ad_slot_id,
-  slot_type,
-  app,
-  position,
-  price_factor,
-  device,
-  user_agent,
-  ip,
-  event_type
-from dwd.event_outcomes
-left join dwd.dim_ad using (dt, ad_id, campaign_id)
-left join dwd.dim_ad_slot using (dt, ad_slot_id)
-where outcome = 'kept' and event_type = 'click'
+select * from event_detail('click')

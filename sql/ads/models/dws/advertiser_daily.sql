@@ -24,23 +24,8 @@ with facts as (
   select dt, advertiser_id, 'cost', cost from dws.advertiser_cost
 ),
 
-totals as (
-  select
-    dt,
-    coalesce(advertiser_id, 'unknown') as advertiser_id,
-    count(*) filter (fact = 'impression') as impressions,
-    count(*) filter (fact = 'click') as clicks,
-    count(*) filter (fact = 'conversion') as conversions,
-    coalesce(sum(amount) filter (fact = 'conversion'), 0)::decimal(18, 4) as gmv_amount,
-    coalesce(sum(amount) filter (fact = 'cost'), 0)::decimal(18, 4) as cost
-  from facts
-  group by all
+assigned as (
+  select dt, coalesce(advertiser_id, 'unknown') as id, fact, amount from facts
 )
 
-select
-  *,
-  ratio(clicks, impressions, 5) as ctr,
-  ratio(conversions, clicks, 5) as cvr,
-  ratio(1000 * gmv_amount, impressions, 5) as rpm,
-  ratio(gmv_amount, cost, 5) as roi
-from totals
+select * rename (id as advertiser_id) from daily_measures(assigned)

@@ -15,32 +15,13 @@ checks:
     severity: warn
 ---*/
 with facts as (
-  select dt, campaign_id, 'impression' as fact, 0 as amount from dwd.ad_impression_detail
+  select dt, campaign_id as id, 'impression' as fact, 0 as amount from dwd.ad_impression_detail
   union all
   select dt, campaign_id, 'click', 0 from dwd.ad_click_detail
   union all
   select dt, campaign_id, 'conversion', gmv_amount from dwd.ad_conversion_detail
   union all
   select dt, campaign_id, 'cost', cost from dwd.campaign_day_cost
-),
-
-totals as (
-  select
-    dt,
-    campaign_id,
-    count(*) filter (fact = 'impression') as impressions,
-    count(*) filter (fact = 'click') as clicks,
-    count(*) filter (fact = 'conversion') as conversions,
-    coalesce(sum(amount) filter (fact = 'conversion'), 0)::decimal(18, 4) as gmv_amount,
-    coalesce(sum(amount) filter (fact = 'cost'), 0)::decimal(18, 4) as cost
-  from facts
-  group by all
 )
 
-select
-  *,
-  ratio(clicks, impressions, 5) as ctr,
-  ratio(conversions, clicks, 5) as cvr,
-  ratio(1000 * gmv_amount, impressions, 5) as rpm,
-  ratio(gmv_amount, cost, 5) as roi
-from totals
+select * rename (id as campaign_id) from daily_measures(facts)

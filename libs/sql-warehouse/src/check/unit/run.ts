@@ -9,6 +9,11 @@ import { closure, readGraph, selectTables, type Graph } from '../../model/graph.
 import { shapeFinder } from '../../model/shapes.js';
 import type { Selection, WarehouseOptions } from '../../options.js';
 import { readClock } from '../../plan/clock.js';
+import {
+  findSqlProblems,
+  type SavedQueries,
+  type SqlProblems,
+} from '../../query/broken-queries.js';
 import { openReleaseView } from '../../release/published.js';
 import { compute } from '../../run/compute.js';
 import { withConfinedEngine } from '../../run/engine.js';
@@ -27,7 +32,7 @@ export interface TestResult {
 }
 
 /** The outcome of {@link runTests}. */
-export interface TestReport {
+export interface TestReport extends SqlProblems {
   readonly ok: boolean;
   readonly tests: readonly TestResult[];
 }
@@ -40,26 +45,26 @@ interface TestContext {
   readonly shapeOf: (name: string) => Promise<Shape>;
 }
 
-/** Runs each test, or with `select` those of some models. A model's checks are not run. */
+/**
+ * Runs each test, or with `select` those of some models. A model's checks are not run. Given
+ * `queries` and no `select`, it also fails on a broken saved query or macro.
+ */
 export function runTests(
   tests: readonly ModelTest[],
-  options: WarehouseOptions & Pick<Selection, 'select'>,
+  options: WarehouseOptions & SavedQueries & Pick<Selection, 'select'>,
 ): Promise<TestReport> {
   const { warehouse, models = [], sources = [], select, signal } = options;
   return withConfinedEngine({ ...options, scratch: undefined }, (engine) =>
     engine.session(async (session) => {
-      const graph = await readGraph(session, models, sources);
+      const graph = await readGraph(session, models, sources, options);
       const selected = select?.length ? selectTables(graph, select) : undefined;
+      const view = await openReleaseView(warehouse, { branch: options.branch });
       const context = {
         engine,
         session,
         graph,
         clock: readClock(options).at,
-        shapeOf: shapeFinder(
-          session,
-          graph,
-          await openReleaseView(warehouse, { branch: options.branch }),
-        ),
+        shapeOf: shapeFinder(session, graph, view),
       };
       const results: TestResult[] = [];
       for (const test of tests) {
@@ -73,9 +78,22 @@ export function runTests(
           results.push({ name, model, error: withLocation(error, placeIn(test)) });
         }
       }
-      return { ok: results.every(({ error }) => !error), tests: results };
+      const catalog = {
+        known: new Set([...graph.keys(), ...view.names]),
+        shapeOf: (name: string) => context.shapeOf(name).catch(unlessNotBuilt),
+      };
+      const problems =
+        options.queries && !selected ? await findSqlProblems(session, options, catalog) : {};
+      const ok = results.every(({ error }) => !error) && Object.keys(problems).length === 0;
+      return { ok, tests: results, ...problems };
     }, signal),
   );
+}
+
+/** The columns of a source that declares none are known only after a build. */
+function unlessNotBuilt(error: unknown): undefined {
+  if (error instanceof MwError && error.code === 'NOT_BUILT') return undefined;
+  throw error;
 }
 
 /**

@@ -12,6 +12,7 @@ import {
   tableIdentifier,
 } from '@mw/partitioned-store/duckdb/internal';
 import { sameShape } from '@mw/partitioned-store/internal';
+import { withMacrosInlined } from './inline-macros.js';
 import { bindModel, type Binding } from '../../model/bind.js';
 import type { Model } from '../../model/model.js';
 import { fingerprintOf, readStatement } from '../../model/statement.js';
@@ -62,7 +63,9 @@ export async function findTotals(search: Search): Promise<Totals | undefined> {
   const own = directWays(binding, large);
   if (model.code ?? binding.volatility?.kind === 'other') return undefined;
   if (large.length === 0 || own.some(({ domain }) => domain === 'days')) return undefined;
-  const parsed = (await parseSql(session, model.sql)).statements[0]?.node as Query;
+  const written = (await parseSql(session, model.sql)).statements[0]?.node as Query;
+  const parsed = await withMacrosInlined(session, model, written, binding.aggregates);
+  if (!parsed) return undefined;
   const candidates = selectsIn(parsed).filter(({ select }) =>
     aggregates(select, binding.aggregates),
   );
@@ -125,7 +128,7 @@ async function pieceOf(
   sql: string,
   shapes: ReadonlyMap<string, Shape>,
 ): Promise<Piece> {
-  const statement = await readStatement(session, { sql, file: whole.file }, new Set(shapes.keys()));
+  const statement = await readStatement(session, { ...whole, sql }, new Set(shapes.keys()));
   const header = name === whole.name ? { partition: whole.header.partition } : {};
   const definition = fingerprintOf(statement.fingerprint);
   const model = { ...whole, name, sql, statement, header, definition, checks: [] };

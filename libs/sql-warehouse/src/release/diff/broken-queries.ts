@@ -2,6 +2,7 @@
 import { MwError } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { withLocation } from '@mw/partitioned-store/internal';
+import { readLibrary, type SharedSql } from '../../model/macros/library.js';
 import { outlineQuery } from '../../model/outline.js';
 import type { SqlFile } from '../../model/sql-file.js';
 import type { BrokenQuery } from './result.js';
@@ -12,7 +13,9 @@ export async function findBrokenQueries(
   session: Session,
   { before, after }: Sides,
   queries: readonly SqlFile[],
+  shared: SharedSql,
 ): Promise<BrokenQuery[]> {
+  const { library } = await readLibrary(session, shared);
   const errorOn = async ({ names, open }: Side, query: SqlFile) => {
     const shapeOf = async (name: string) => {
       const table = await open(name);
@@ -20,7 +23,12 @@ export async function findBrokenQueries(
       return table;
     };
     try {
-      await outlineQuery(session, query, new Set(names), shapeOf);
+      await outlineQuery(
+        session,
+        query,
+        { known: new Set(names), library, vars: shared.vars },
+        shapeOf,
+      );
       return undefined;
     } catch (error) {
       session.signal?.throwIfAborted();

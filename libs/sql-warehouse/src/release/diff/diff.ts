@@ -48,7 +48,12 @@ export async function diff(options: DiffOptions): Promise<Diff> {
       }
       return {
         tables,
-        brokenQueries: await findBrokenQueries(session, sides, queriesAtRisk(queries, tables)),
+        brokenQueries: await findBrokenQueries(
+          session,
+          sides,
+          queriesAtRisk(queries, tables),
+          options,
+        ),
         held: after.held.filter(isSelected).sort(),
         before: before.label,
         after: after.label,
@@ -60,13 +65,17 @@ export async function diff(options: DiffOptions): Promise<Diff> {
 /** A stored table can be selected even if the project no longer makes it. */
 async function selectionOf(
   session: Session,
-  { select = [], models = [], sources = [] }: DiffOptions,
+  options: DiffOptions,
   stored: readonly string[],
 ): Promise<(name: string) => boolean> {
+  const { select = [], models = [], sources = [] } = options;
   if (select.length === 0) return () => true;
   const made = [...models.map(({ name }) => name), ...sources.flatMap(({ tables }) => tables)];
   const others = stored.filter((name) => !made.includes(name)).map((name) => ({ tables: [name] }));
-  const selected = selectTables(await readGraph(session, models, [...sources, ...others]), select);
+  const selected = selectTables(
+    await readGraph(session, models, [...sources, ...others], options),
+    select,
+  );
   return (name) => selected.has(name);
 }
 

@@ -50,7 +50,7 @@ export interface TableDiff {
   readonly examples: ExampleRows;
 }
 
-/** A saved query that binds to the earlier tables, and not to the later ones. */
+/** A saved query that does not fit the tables. In a diff, it fits the earlier ones. */
 export interface BrokenQuery {
   readonly name: string;
   readonly error: MwError;

@@ -93,7 +93,10 @@ function modelRecord(model: Model, { before, after }: Change, build: FinishedBui
   const ms = (isPending ? undefined : build.times.get(model.name)) ?? work?.ms;
   const hash = after.state?.definition ?? '';
   const checks = model.checks.flatMap(({ key, name, severity }) => {
-    const violations = after.state?.checks[key]?.violations.reduce((sum, [, n]) => sum + n, 0);
+    const record = after.state?.checks[key];
+    const violations = record?.tolerated
+      ? 0
+      : record?.violations.reduce((sum, [, n]) => sum + n, 0);
     return violations === undefined ? [] : { name, severity, violations };
   });
   return {
