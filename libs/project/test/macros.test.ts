@@ -2,6 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { withEngine } from '@mw/partitioned-store/duckdb';
+import { runTask } from '@mw/sql-warehouse/internal';
 import { folder, write } from '#testing/files';
 import { openProject } from '../src/index.js';
 
@@ -108,6 +110,35 @@ describe('macros and variables', () => {
     const merged = await tripled.build();
     expect(merged.tables.find(({ name }) => name === 'core.a')?.takenFrom).toBe('b');
     expect(await rows('select n from core.a order by 1')).toEqual(['3', '9']);
+  });
+
+  test("a cluster's task carries the macros and variables that it needs", async () => {
+    const { build, rows } = await shop(files);
+    await build({ select: ['raw.t'] });
+    const run = (task: object) =>
+      withEngine({}, (engine) =>
+        engine.session((session) => runTask(session, JSON.parse(JSON.stringify(task)))),
+      );
+    const runTasks = vi.fn((_kind: string, tasks: object[]) =>
+      Promise.all(tasks.map(async (task) => ({ result: await run(task) }))),
+    );
+    expect((await build({ select: ['core.a'], cluster: { slots: 2, runTasks } })).ok).toBe(true);
+    expect(runTasks.mock.calls[0]?.[1]).toHaveLength(2);
+    expect(await rows('select n from core.a order by 1')).toEqual(['2', '6']);
+  });
+
+  test('a watch builds again after an edit to a macro', async () => {
+    const { project, edit, rows } = await shop({
+      'macros/m.sql': 'create macro m() as 1',
+      'models/core/a.sql': 'select m() as x',
+    });
+    const stop = new AbortController();
+    const onBuild = vi
+      .fn()
+      .mockImplementationOnce(() => edit({ 'macros/m.sql': 'create macro m() as 22' }))
+      .mockImplementation(() => stop.abort());
+    await project.watch({ signal: stop.signal, onBuild });
+    expect(await rows('from core.a')).toEqual(['22']);
   });
 
   test('a variable is a typed value', async () => {
@@ -335,7 +366,15 @@ describe('checks', () => {
         edit(more);
         expect((await build()).ok).toBe(true);
       }
-      expect((await build()).tables.map(({ status }) => status)).toEqual(['fresh', 'fresh']);
+      const { release } = await build();
+      for (let again = 0; again < 2; again++) {
+        const idle = await build();
+        expect([idle.release, ...idle.tables.map(({ status }) => status)]).toEqual([
+          release,
+          'fresh',
+          'fresh',
+        ]);
+      }
       expect((await project.check()).checks).toMatchObject([{ violations: 0, tolerated: 2 }]);
       edit(day(5, -1));
       for (let again = 0; again < 2; again++)

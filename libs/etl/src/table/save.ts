@@ -49,10 +49,12 @@ export async function saveSource(
   }
   const content = next ?? base;
   if (!content) throw new TypeError('a first load always makes a version');
+  // A build keeps the results of a source's checks beside the ledger.
+  const kept = LEDGER.read(base) && base?.state;
   const table = await warehouse.save(
     name,
     base,
-    { ...content, state: LEDGER.write(ledger) },
+    { ...content, state: { ...kept, ...LEDGER.write(ledger) } },
     { direct },
   );
   return { table, rejects: rejects && { table: rejects, changed: files !== undefined } };

@@ -14,7 +14,7 @@ import { checkColumns, type Check, type Subject } from './check.js';
 import { dueChecks, recordChecks, whyDue, type Records } from './due-checks.js';
 import { runChecks, type CheckResult } from './run-checks.js';
 
-/** The results of a source's checks, and the rows that they are true of. A load drops them. */
+/** The results of a source's checks, and the rows that they are true of. */
 const SOURCE_CHECKS = stateKey<InputFingerprint & { readonly records: Records }>('checks');
 
 /** Some checks of a source, and the tables as this build has them. */
@@ -34,20 +34,19 @@ export interface SourceChecked<Table> {
 
 /** The last results that are recorded, and what has changed since. */
 async function lastChecked({ stored }: Planner, name: string, table: TableContents) {
-  const newest = (table as Partial<TableState>).version;
-  const earlier = SOURCE_CHECKS.read(newest) ? (table as TableState) : await stored.published(name);
-  const last = SOURCE_CHECKS.read(earlier?.version);
-  if (!earlier || !last || last.shape !== fingerprintInput(table).shape)
+  // In a dry run, a table that a load would change has no version.
+  const newest = (table as Partial<TableState>).version ?? (await stored.latest(name))?.version;
+  const last = SOURCE_CHECKS.read(newest);
+  if (!last || last.shape !== fingerprintInput(table).shape)
     return { records: {}, changed: [...table.content.keys()] };
   const content = new Map(last.content);
+  const changed = changedPartitions(content, table.content);
+  const published = changed.length > 0 ? await stored.published(name) : undefined;
   const isSame =
-    sameShape(earlier.shape, table.shape) &&
-    changedPartitions(content, earlier.content).length === 0;
-  return {
-    records: last.records,
-    changed: changedPartitions(content, table.content),
-    files: isSame ? earlier.rows.files : undefined,
-  };
+    published &&
+    sameShape(published.shape, table.shape) &&
+    changedPartitions(content, published.content).length === 0;
+  return { records: last.records, changed, files: isSame ? published.rows.files : undefined };
 }
 
 /** For a dry run: why a check must run, even if the rows stay as they are. */

@@ -90,6 +90,8 @@ export async function walk<Table extends TableContents>(
 class Walker<Table extends TableContents> {
   readonly results = new Map<string, TableResult>();
   readonly tables = new Map<string, Table | TableState>();
+  /** How long each load took whose result waits for the source's checks. */
+  readonly #unreported = new Map<string, number>();
 
   constructor(
     private readonly context: Walk,
@@ -112,7 +114,11 @@ class Walker<Table extends TableContents> {
               changed: shownKeys(shape, keys.changed),
               reason: reason ?? (loader.load ? 'up to date' : 'written elsewhere'),
             };
-        this.#finish(notes?.length ? { ...result, notes } : result, since);
+        const loaded = notes?.length ? { ...result, notes } : result;
+        if (loader.checks && name === main && !error) {
+          this.results.set(name, loaded);
+          this.#unreported.set(name, performance.now() - since);
+        } else this.#finish(loaded, since);
         since = performance.now();
       }
     } catch (error) {
@@ -129,7 +135,9 @@ class Walker<Table extends TableContents> {
     const first = this.results.get(name);
     const table = this.tables.get(name);
     if (!subject || !first || this.#firstUnusable([name])) return;
-    const since = performance.now();
+    const loadMs = this.#unreported.get(name);
+    this.#unreported.delete(name);
+    const since = performance.now() - (loadMs ?? 0);
     if (subject instanceof MwError) return this.#finish(failedResult(name, subject), since);
     const checks: Check[] = [];
     for (const check of subject.checks) {
@@ -139,7 +147,10 @@ class Walker<Table extends TableContents> {
       const isReady = async () => !target || (!this.#firstUnusable([target]) && this.#find(target));
       if (isLate === (when === 'late') && (await isReady())) checks.push(check);
     }
-    if (!table || checks.length === 0) return;
+    if (!table || checks.length === 0) {
+      if (loadMs !== undefined) this.#finish(first, since);
+      return;
+    }
 
     const result = await this.#attempt(name, async () => {
       const referenced = await this.#need(targetsOf(subject, checks), name);
@@ -147,7 +158,7 @@ class Walker<Table extends TableContents> {
       return { table: checked.table, result: withChecks(first, checked, this.steps.working) };
     });
     const isNews = result.status !== first.status || result.checks?.length !== first.checks?.length;
-    if (isNews) this.#finish(result, since);
+    if (isNews || loadMs !== undefined) this.#finish(result, since);
   }
 
   /** Each starts as soon as what it needs is done. */

@@ -62,7 +62,7 @@ export function usesOf(macros: readonly Macro[]): Uses {
 /** Says which of the things that are still used have changed, if any has. */
 export function changedUses(before: Uses = {}, now: Uses = {}): string | undefined {
   const changed = Object.keys(now).filter((key) => key in before && before[key] !== now[key]);
-  return changed.length > 0 ? `${changed.join(' and ')} changed` : undefined;
+  return changed.length > 0 ? changed.map((key) => `${key} changed`).join('; ') : undefined;
 }
 
 export function fragmentsOf({ forms }: Pick<Macro, 'forms'>): Fragment[] {
