@@ -76,7 +76,7 @@ export function scan(operator: Operator, setting: Setting): Relation {
     const variable = { cause: other.variable.cause, sources: [axis] };
     facts.set(variable, new Map([[axis, SAME]]));
     const { name, type } = axis.column as Column;
-    if (name === partition && !String(type).startsWith('timestamp'))
+    if (name === partition && type !== 'timestamp' && type !== 'timestamp_ntz')
       origins.set(variable, [{ table, map: [] }]);
     return { variable, map: [] };
   });
