@@ -1,6 +1,6 @@
 /** Loads a source: finds what has changed, reads it, and saves the table's next version. */
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import {
   MwError,
   type Cluster,
@@ -9,10 +9,18 @@ import {
   type Shape,
 } from '@mw/partitioned-store';
 import { digestFiles, lacksDigests } from '@mw/partitioned-store/duckdb/internal';
-import { contentOf, type Content, type TableVersion } from '@mw/partitioned-store/internal';
+import {
+  contentOf,
+  type Content,
+  type PendingVersion,
+  type TableVersion,
+} from '@mw/partitioned-store/internal';
 import { findChanges } from './files/find-changes.js';
 import { folderColumns } from './files/folder-columns.js';
 import { FilesChanged } from './files/stable-read.js';
+import { isHistoryBehind, nextTables, type NextTables } from './keyed/from-files.js';
+import { readable } from './keyed/staging.js';
+import { KEYED } from './keyed/state.js';
 import { declarationOf } from './source/changes.js';
 import { durationMs, type Source } from './source/declaration.js';
 import type { Ledger } from './table/ledger.js';
@@ -29,6 +37,8 @@ export interface LoadOptions extends SourceOptions, Pick<NextVersionOptions, 'on
   readonly full?: boolean;
   /** Read the files there, and not in this process. */
   readonly cluster?: Cluster;
+  /** The time at which the spans of a history open and close. The default is the present. */
+  readonly now?: Date;
 }
 
 /** What a load did, or would do. */
@@ -47,6 +57,8 @@ export interface LoadResult extends LoadSummary {
   readonly table: LoadedTable;
   /** The rejects table. It exists once the source allows rejects. */
   readonly rejects?: { readonly table: LoadedTable; readonly changed: boolean };
+  /** The history table of a source with `history`. */
+  readonly history?: { readonly table: LoadedTable; readonly changed: boolean };
 }
 
 /** A table after a load. */
@@ -76,9 +88,12 @@ export interface LoadPreview extends LoadSummary {
   /** Each is absent when the load would leave it as it is. */
   readonly table?: TableContents;
   readonly rejects?: TableContents;
+  readonly history?: TableContents;
 }
 
-type How = Pick<LoadOptions, 'full' | 'onProgress' | 'cluster' | 'memory'>;
+type How = Pick<LoadOptions, 'full' | 'onProgress' | 'cluster' | 'memory' | 'now'>;
+
+type Prepared = NextTables & Pick<NextVersion, 'files'>;
 
 /** Brings a source's table up to date with its files, in one commit or none. */
 export function loadSource(options: LoadOptions): Promise<LoadResult> {
@@ -105,7 +120,8 @@ export async function commitSource({ warehouse }: Target, saved: SavedSource) {
   };
   const table = await commit(saved.table);
   const rejects = saved.rejects && { ...saved.rejects, table: await commit(saved.rejects.table) };
-  return { table, rejects };
+  const history = saved.history && { ...saved.history, table: await commit(saved.history.table) };
+  return { table, rejects, history };
 }
 
 async function load(target: Target, how: How): Promise<LoadSummary & SavedSource> {
@@ -115,11 +131,11 @@ async function load(target: Target, how: How): Promise<LoadSummary & SavedSource
   const ledger = next?.ledger ?? target.state.ledger;
   if (!ledger) throw new TypeError('a first load always makes a ledger');
   const declaration = declarationOf(target.source, target.timezone);
-  const saved = await saveSource(target, { ...ledger, declaration }, next?.version);
+  const saved = await saveSource(target, { ...ledger, declaration }, next);
   return { ...saved, ...summaryOf(target, next) };
 }
 
-function summaryOf({ source, state }: Target, next: NextVersion | undefined): LoadSummary {
+function summaryOf({ source, state }: Target, next: Prepared | undefined): LoadSummary {
   const ledger = next?.ledger ?? state.ledger;
   return {
     files: next?.files ?? [],
@@ -137,20 +153,24 @@ export function previewSource(
     checkNoClash(target);
     const { session, scratch } = await target.open();
     const dir = options.keepIn ?? join(scratch, 'table');
-    const dirs = { dir, rejectsDir: join(scratch, 'rejects') };
+    const dirs = { dir, rejectsDir: join(scratch, 'rejects'), historyDir: join(dir, '_history') };
     const next = await prepare(target, { ...options, cluster: undefined }, dirs);
     const files = rejectFilesToSave(target, next?.ledger ?? target.state.ledger)?.map((file) => {
       const staged = join(dirs.rejectsDir, file.path);
       return existsSync(staged) ? { ...file, path: staged } : file;
     });
     const rejects = files && { dir: target.rejectsDir, ...REJECTS_SHAPE, files };
+    const contents = (version: PendingVersion, home: string): TableContents => ({
+      shape: version,
+      content: version.content,
+      ...(options.keepIn !== undefined && { rows: readable(version, home) }),
+    });
+    const history = next?.history;
+    const hasNewSpans = history && (!target.history || history.changed.length > 0);
     return {
       ...summaryOf(target, next),
-      table: next && {
-        shape: next.version,
-        content: next.version.content,
-        ...(options.keepIn !== undefined && { rows: keptRows(next.version, target, dir) }),
-      },
+      table: next && contents(next.version, target.dir),
+      history: hasNewSpans ? contents(history, target.history?.dir ?? history.dir) : undefined,
       rejects: rejects && {
         shape: REJECTS_SHAPE,
         content: contentOf(rejects, await digestFiles(session, rejects)),
@@ -159,20 +179,11 @@ export function previewSource(
   });
 }
 
-/** A previewed version, whose new files are in `dir` and not in the table's folder. */
-function keptRows(version: NextVersion['version'], target: Target, dir: string): FileSet {
-  const added = new Set(version.added);
-  const files = version.files.map((file) =>
-    added.has(file) ? { ...file, path: resolve(dir, file.path) } : file,
-  );
-  return { dir: target.dir, columns: version.columns, partitionBy: version.partitionBy, files };
-}
-
 async function prepare(
   target: Target,
-  { full = false, onProgress, cluster, memory }: How,
-  { dir, rejectsDir }: Pick<NextVersionOptions, 'dir' | 'rejectsDir'>,
-): Promise<NextVersion | undefined> {
+  { full = false, onProgress, cluster, memory, now }: How,
+  { dir, rejectsDir, historyDir }: { dir: string; rejectsDir: string; historyDir?: string },
+): Promise<Prepared | undefined> {
   const { ledger, digests } = target.state;
   const reload = full || !ledger || isOutdated(ledger, target);
   const changes = await findChanges(target, reload);
@@ -184,10 +195,25 @@ async function prepare(
       : change.kind === 'copy' && stamps.has(`${file.stamp}:${file.path}`),
   );
   const ours = target.table && !lacksDigests(target.table, digests);
-  if (!reload && untouched && ours && changes.removedFromDelta.length === 0) return undefined;
+  const { key, newest, deleted, history = false } = target.source;
+  const isSettled = !reload && untouched && ours && changes.removedFromDelta.length === 0;
+  const hadHistory = KEYED.read(target.version)?.history === true;
+  if (isSettled && history === hadHistory && !isHistoryBehind(target)) return undefined;
 
-  const attempt = () =>
-    nextVersion(target, changes, { reload, dir, rejectsDir, onProgress, cluster, memory });
+  const attempt = async (): Promise<Prepared> => {
+    const how = { reload, dir, rejectsDir, onProgress, cluster, memory };
+    const read = await nextVersion(target, changes, how);
+    const rule = key && { key, newest, deleted, history };
+    const change = { rule, whole: reload, clock: now?.getTime(), historyDir };
+    try {
+      const next = await nextTables(target, read.version, read.ledger, change);
+      const abandon = () => read.abandon().then(next.abandon);
+      return { ...next, files: read.files, abandon };
+    } catch (error) {
+      await read.abandon();
+      throw error;
+    }
+  };
   try {
     return await attempt();
   } catch (error) {

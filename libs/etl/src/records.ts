@@ -26,7 +26,7 @@ export interface RecordsOptions extends Omit<LoadOptions, 'source' | 'root' | 'f
 
 /** Adds records to a source's table in one commit, with the casts and rejects of a file. */
 export async function loadRecords(options: RecordsOptions): Promise<LoadResult> {
-  const { records, name = `records-${randomUUID()}`, scratch = tmpdir(), signal } = options;
+  const { records, name = newName(), scratch = tmpdir(), signal } = options;
   await mkdir(scratch, { recursive: true });
   const folder = await mkdtemp(join(scratch, `mw-${process.pid}-`));
   try {
@@ -40,6 +40,9 @@ export async function loadRecords(options: RecordsOptions): Promise<LoadResult> 
     await removeTemporary(folder);
   }
 }
+
+/** Names sort by time, so that with a `key` the later records win. */
+const newName = () => `records-${new Date().toISOString()}-${randomUUID()}`;
 
 async function* encodeRecords(
   records: RecordsOptions['records'],

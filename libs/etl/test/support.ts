@@ -37,7 +37,11 @@ export function sourceWith(declaration, files = {}, root = folder(), table = 'ra
     /** Rows as lists of texts. */
     async query(sql = 'select * exclude (_file, _row) from t order by _file, _row') {
       return inSession(async (session) => {
-        for (const [view, name] of Object.entries({ t: table, rejects: `${table}_rejects` })) {
+        for (const [view, name] of Object.entries({
+          t: table,
+          rejects: `${table}_rejects`,
+          history: `${table}_history`,
+        })) {
           const stored = await findTable(tableDir(warehouse, name));
           if (stored) await session.expose(view, stored);
         }

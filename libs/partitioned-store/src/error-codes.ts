@@ -65,6 +65,7 @@ type SourceCode =
   | 'NOT_OURS'
   | 'OVERDUE'
   | 'PENDING_ROWS'
+  | 'REPEATED_KEY'
   | 'REWRITTEN'
   | 'S3'
   | 'STILL_THERE'

@@ -24,7 +24,7 @@ export { movePath, portableGlob, removePath, removeTemporary } from './storage/p
 export { SubStorage } from './storage/storage.js';
 export { makeWorkFolder, thisWriter, writeFor } from './storage/writer.js';
 export { addDigests, changedPartitions, contentOf, rowsIn, type Content } from './table/content.js';
-export { checkFile, damageTo } from './table/data-file.js';
+export { checkFile, damageTo, rowsOfFiles } from './table/data-file.js';
 export { filesByPartition, partitionKey, sortKeys } from './table/partitions.js';
 export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
 export { removeAbandonedWorkFolders } from './upkeep/leftovers.js';
@@ -45,6 +45,7 @@ export {
   type StoredRelease,
 } from './warehouse/release-files.js';
 export type { LoggedFile, ReleaseRecord } from './warehouse/release-record.js';
+export { FORMAT, listNumbers, numberedFile, readJson } from './warehouse/stored-json.js';
 export { tableNameProblem } from './warehouse/table-names.js';
 export {
   DATA_FOLDER,

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { SourceDeclaration } from '@mw/etl';
-import { rejectsTableName, sourceSchema } from '@mw/etl/internal';
+import { historyTableName, rejectsTableName, sourceSchema } from '@mw/etl/internal';
 import { MwError } from '@mw/partitioned-store';
 import { tableNameProblem } from '@mw/partitioned-store/internal';
 import type { CheckDeclaration, Variable, Variables } from '@mw/sql-warehouse';
@@ -142,10 +142,14 @@ function withDefaults({ value, lineOf }: Yaml<z.infer<typeof configSchema>>, roo
     sources[name] = source;
     if (list?.length) checks[name] = list;
   }
-  const reserved = new Set(Object.keys(sources).map(rejectsTableName));
+  const reserved = new Map<string, string>();
+  for (const [name, { history }] of Object.entries(sources)) {
+    reserved.set(rejectsTableName(name), 'rejects');
+    if (history) reserved.set(historyTableName(name), 'history');
+  }
   for (const name of Object.keys(sources)) {
     const problem = reserved.has(name)
-      ? `${name} is the name of another source's rejects`
+      ? `${name} is the name of another source's ${reserved.get(name) ?? ''}`
       : tableNameProblem(name);
     if (problem)
       throw new MwError('BAD_NAME', problem, {

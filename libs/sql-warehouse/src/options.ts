@@ -77,6 +77,8 @@ export interface DeclaredColumn extends Column {
 export interface LoaderOptions {
   readonly warehouse: Warehouse;
   readonly full: boolean;
+  /** The build's clock. */
+  readonly now?: Date;
   /** For a preview: a folder for the data files that it makes, which lasts as long as the plan. */
   readonly scratch?: string;
   readonly signal?: AbortSignal;

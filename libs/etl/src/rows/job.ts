@@ -8,6 +8,8 @@ export interface RowCounts {
   readonly rows: number;
   readonly rejected: number;
   readonly rejects?: DataFile;
+  /** Rows that an erasure keeps out. They count as neither of the others. */
+  readonly erased?: number;
   /** Its last line was still being written, and was left for the next load. */
   readonly unfinished?: boolean;
 }

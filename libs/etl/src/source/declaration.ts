@@ -6,6 +6,7 @@ import * as z from 'zod/mini';
 import { headerKey } from '../rows/header-names.js';
 import { isNumeric, parseType, TYPE_NAMES, type SourceType } from './column-type.js';
 import { parsePath } from './json-path.js';
+import { keyProblems } from './key-problems.js';
 import { isLogFormat, LOG_COLUMNS } from './log-columns.js';
 
 /** A column of a source. */
@@ -42,6 +43,14 @@ export interface SourceDeclaration {
   readonly columns?: Readonly<Record<string, string | ColumnDeclaration>>;
   readonly partition?: string;
   readonly description?: string;
+  /** The table holds only the newest row of each key. A row with no key is a reject. */
+  readonly key?: string | readonly string[];
+  /** The column that tells which row of a key is newest. The default is the later file, then the later row. */
+  readonly newest?: string;
+  /** A condition in SQL, such as `op = 'd'`. If a key's newest row meets it, the table has none. */
+  readonly deleted?: string;
+  /** Also keep `<name>_history`, with the span of time in which each row held. */
+  readonly history?: boolean;
   /** For each file: a count, or a share such as `1%`. The default is 0. */
   readonly max_rejects?: number | string;
   /** What a rewritten file means: a correction (`replace`) or a new export (`keep`). */
@@ -86,7 +95,8 @@ export interface SourceColumn extends Omit<ColumnDeclaration, 'type'> {
 }
 
 /** A checked declaration, with its short forms written out. */
-export interface Source extends Omit<SourceDeclaration, 'files' | 'columns'> {
+export interface Source extends Omit<SourceDeclaration, 'files' | 'columns' | 'key'> {
+  readonly key?: readonly string[];
   readonly files: readonly string[];
   readonly columns: readonly SourceColumn[];
 }
@@ -155,6 +165,15 @@ export const sourceSchema: z.ZodMiniType<SourceDeclaration> = z
     files: z.union([text, z.array(text)], 'must be a path or glob, or a list of them'),
     columns: z.optional(z.record(text, columnSchema)),
     partition: z.optional(text),
+    key: z.optional(
+      z.union(
+        [text, z.array(text).check(z.minLength(1, 'must name a column'))],
+        'must be a column, or a list of them',
+      ),
+    ),
+    newest: z.optional(text),
+    deleted: z.optional(text),
+    history: z.optional(z.boolean()),
     description: z.optional(z.string()),
     max_rejects: z.optional(
       z.custom<number | string>(isLimit, 'must be a count, or a share such as 1%'),
@@ -203,6 +222,7 @@ function* contradictions(source: SourceDeclaration) {
   const columns = columnsOf(source);
   if (header === false && header_row !== undefined)
     yield [['header_row'], 'is set, but header is false'] as [string[], string];
+  yield* keyProblems(source, Object.keys(columns));
   const owners = new Map<string, string>();
   for (const [name, declared] of Object.entries(columns)) {
     const { type, aliases = [], format, truncate, repeated_time, unit } = expand(declared);
@@ -251,15 +271,18 @@ export function resolveSource(declaration: SourceDeclaration): Source {
     throw new MwError('BAD_SOURCE', problems.join('\n'));
   }
   const delimiter = data.delimiter ?? (data.format === 'tsv' ? '\t' : undefined);
+  const key = data.key === undefined ? undefined : [data.key].flat();
   return {
     ...data,
+    key,
     files: [data.files].flat(),
     delimiter: delimiter === '\\t' ? '\t' : delimiter,
     columns: Object.entries(columnsOf(data)).map(([name, declared]) => {
       const column = expand(declared);
       const type = parseType(column.type) ?? 'text';
       const zeros = isNumeric(type) ? (column.leading_zeros ?? data.leading_zeros) : undefined;
-      return { ...column, name, type, leading_zeros: zeros };
+      const required = key?.includes(name) ? true : column.required;
+      return { ...column, name, type, required, leading_zeros: zeros };
     }),
   };
 }
@@ -269,8 +292,8 @@ export function resolveSource(declaration: SourceDeclaration): Source {
  * that are set, so it is empty for a source that uses none.
  */
 export function readingKeys(source: Source): unknown[] {
-  const { escape, header, totals, zip_entries } = source;
-  const ofSource = Object.entries({ escape, header, totals, zip_entries });
+  const { escape, header, totals, zip_entries, key, newest, deleted } = source;
+  const ofSource = Object.entries({ escape, header, totals, zip_entries, key, newest, deleted });
   const ofColumns = source.columns.flatMap((column) =>
     (['header', 'truncate', 'repeated_time', 'unit', 'leading_zeros'] as const).map(
       (key) => [`${column.name}.${key}`, column[key]] as const,

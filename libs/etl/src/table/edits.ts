@@ -49,6 +49,16 @@ export class TableEdits {
     for (const file of files) this.#added.set(file, generation);
   }
 
+  /** Deletes an added file. Another may take its place. */
+  async replaceAdded(path: string, by: DataFile | undefined): Promise<void> {
+    for (const [file, generation] of [...this.#added]) {
+      if (file.path !== path) continue;
+      this.#added.delete(file);
+      if (by) this.#added.set(by, generation);
+    }
+    await discard({ dir: this.dir, files: [{ path }] });
+  }
+
   removeAll(): void {
     for (const file of this.table?.files ?? []) this.#removed.add(file);
   }

@@ -78,3 +78,8 @@ export const LEDGER = stateKey<Ledger>('source');
 export function rejectsTableName(source: string): string {
   return `${source}_rejects`;
 }
+
+/** The table that keeps the earlier rows of a keyed source. */
+export function historyTableName(source: string): string {
+  return `${source}_history`;
+}

@@ -1,6 +1,8 @@
 /** Rows whose files have gone. A source keeps them until it is told to forget. */
 import { MwError } from '@mw/partitioned-store';
 import { findChanges } from '../files/find-changes.js';
+import { nextTables } from '../keyed/from-files.js';
+import { KEYED } from '../keyed/state.js';
 import { commitSource, overdue } from '../load.js';
 import { storedColumnsOf } from '../source/changes.js';
 import { TableEdits } from './edits.js';
@@ -88,7 +90,11 @@ export function forgetFiles(
     const { version, generations } = await tableEdits.finish(table);
     const entries = ledger.entries.filter((entry) => !going.includes(entry));
     const source = { ...ledger, entries, generations, ...(inDoubt && { columnsInDoubt: true }) };
-    const saved = await saveSource(target, source, version);
+    // The declaration may have changed since, so the key is the one that the rows were stored under.
+    const rule = KEYED.read(target.version);
+    const forgotten = rule?.history ? await tableEdits.rowsOf(table, going) : undefined;
+    const next = await nextTables(target, version, source, { rule, forgotten });
+    const saved = await saveSource(target, next.ledger, next);
     if (target.direct) await commitSource(target, saved);
     return rows;
   });

@@ -1,6 +1,7 @@
 /** Turns what happened to a source's files into the next version of its table, unsaved. */
 import { discard, type FileSet, type Shape } from '@mw/partitioned-store';
 import { typeName } from '@mw/partitioned-store/internal';
+import { dropErased } from '../erase/staged.js';
 import type { Changes } from '../files/find-changes.js';
 import { withNewFields } from '../formats/json/new-fields.js';
 import { meaningsOf, storedColumnsOf } from '../source/changes.js';
@@ -88,6 +89,7 @@ async function assemble(work: Work, changes: Changes, options: NextVersionOption
   const inDoubt = steps.some(mayDropColumn) || state.ledger?.columnsInDoubt === true;
   const stored = table && (await startFrom(work, table, edits, { reload, inDoubt }));
   const rowCounts = await readSteps(work, steps, options);
+  await dropErased(work, rowCounts, options);
   const reshape = stored && (await convertRows(work, stored, retained));
   const shape = shapeOf(source, extras);
   const rewrites = await checkRewrites(work, steps, shape);

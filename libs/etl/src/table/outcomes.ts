@@ -20,9 +20,11 @@ export interface FileOutcome {
   readonly from?: string;
   /** Its name is unlike its old one, so only its content says that it is that file. */
   readonly byContent?: boolean;
-  /** The rows that the table has from it now. Rows read = rows + rejected. */
+  /** The rows that the table has from it now. Rows read = rows + rejected + erased. */
   readonly rows: number;
   readonly rejected: number;
+  /** Rows that an erasure keeps out, if there are any. */
+  readonly erased?: number;
   /** Set when it was rewritten, or rows that it had have left the table. A changed row counts in both. */
   readonly removed?: number;
   readonly added?: number;
@@ -104,7 +106,7 @@ const EVENTS = {
 
 function outcomeOf(
   { change: { kind, file, entry, of }, prior }: Step,
-  { rows, rejected, unfinished }: RowCounts,
+  { rows, rejected, erased, unfinished }: RowCounts,
   rewrite: RowChanges | undefined,
 ): FileOutcome {
   const { path } = file;
@@ -119,6 +121,7 @@ function outcomeOf(
     ...(byContent && { byContent }),
     rows,
     rejected,
+    ...(erased && { erased }),
     ...(rewrite ?? (fewer > 0 && { removed: fewer, added: 0 })),
     ...(unfinished && { unfinished }),
   };

@@ -2,20 +2,25 @@
 import { discard, type DataFile } from '@mw/partitioned-store';
 import { digestFiles } from '@mw/partitioned-store/duckdb/internal';
 import { stateKey } from '@mw/partitioned-store/internal';
-import type { PendingVersion, TableVersion } from '@mw/partitioned-store/internal';
+import type { TableVersion } from '@mw/partitioned-store/internal';
+import { ERASED } from '../erase/erasures.js';
+import type { NextTables } from '../keyed/from-files.js';
+import { withoutKey } from '../keyed/state.js';
 import { allowsRejects } from '../source/declaration.js';
-import { LEDGER, rejectsTableName, type Ledger } from './ledger.js';
+import { historyTableName, LEDGER, rejectsTableName, type Ledger } from './ledger.js';
 import { REJECTS_SHAPE } from './rejects.js';
 import type { Target } from './target.js';
 
 /** The data files that we last gave a rejects table. Another writer may have merged them since. */
-const REJECT_FILES = stateKey<readonly string[]>('rejects');
+export const REJECT_FILES = stateKey<readonly string[]>('rejects');
 
 /** A source's tables as they are saved. */
 export interface SavedSource {
   readonly table: TableVersion;
   /** The rejects table. It exists once the source allows rejects. */
   readonly rejects?: { readonly table: TableVersion; readonly changed: boolean };
+  /** The history of a keyed source. */
+  readonly history?: { readonly table: TableVersion; readonly changed: boolean };
 }
 
 /** The files of its rejects table that a ledger names, or undefined if the table has just those. */
@@ -35,29 +40,40 @@ export function rejectFilesToSave({ rejects, source }: Target, ledger: Ledger | 
 export async function saveSource(
   target: Target,
   ledger: Ledger,
-  next: PendingVersion | undefined,
+  next: NextTables | undefined,
 ): Promise<SavedSource> {
-  const { warehouse, name, table: base } = target;
+  const { warehouse, name, version: base, erasures } = target;
   const direct = target.direct && (base?.direct ?? true);
   const files = rejectFilesToSave(target, ledger);
-  let { rejects } = target;
+  let { rejects, history } = target;
   try {
     if (files) rejects = await saveRejects(target, files, direct);
+    if (next?.history)
+      history = await warehouse.save(historyTableName(name), history, next.history, { direct });
   } catch (error) {
-    if (next) await discard({ dir: next.dir, files: next.added });
+    // The history's files stay, since a version may name them by now.
+    const added = [...(next?.version.added ?? []), ...(next?.keyed?.added ?? [])];
+    if (next) await discard({ dir: next.version.dir, files: added });
     throw error;
   }
-  const content = next ?? base;
+  const content = next
+    ? { ...next.version, added: [...next.version.added, ...(next.keyed?.added ?? [])] }
+    : base;
   if (!content) throw new TypeError('a first load always makes a version');
   // A build keeps the results of a source's checks beside the ledger.
   const kept = LEDGER.read(base) && base?.state;
-  const table = await warehouse.save(
-    name,
-    base,
-    { ...content, state: { ...kept, ...LEDGER.write(ledger) } },
-    { direct },
-  );
-  return { table, rejects: rejects && { table: rejects, changed: files !== undefined } };
+  const state = {
+    ...(next ? { ...withoutKey(kept), ...next.keyed?.state } : kept),
+    ...LEDGER.write(ledger),
+    ...(erasures.count > 0 && ERASED.write(erasures.count)),
+  };
+  const table = await warehouse.save(name, base, { ...content, state }, { direct });
+  const hasNewSpans = next?.history && (!target.history || next.history.changed.length > 0);
+  return {
+    table,
+    rejects: rejects && { table: rejects, changed: files !== undefined },
+    history: history && { table: history, changed: hasNewSpans === true },
+  };
 }
 
 async function saveRejects(target: Target, files: readonly DataFile[], direct: boolean) {

@@ -1,13 +1,16 @@
 /** A source, its table and the engine to work on them. */
 import { resolve } from 'node:path';
-import { MwError, type Storage } from '@mw/partitioned-store';
+import { MwError, type FileSet, type Storage } from '@mw/partitioned-store';
 import { Engine, type EngineOptions, type Session } from '@mw/partitioned-store/duckdb';
 import { retryOnConflict, Warehouse, type TableVersion } from '@mw/partitioned-store/internal';
+import { readErasures, type Erasures } from '../erase/erasures.js';
+import { eraseStored, isBehind } from '../erase/stored.js';
 import type { FileRef } from '../files/read.js';
 import { openDeltaInputs, type DeltaInput } from '../formats/delta.js';
+import { allRowsOf, KEYED } from '../keyed/state.js';
 import { readingOf } from '../source/changes.js';
 import { resolveSource, type Source, type SourceDeclaration } from '../source/declaration.js';
-import { LEDGER, rejectsTableName, type SourceState } from './ledger.js';
+import { historyTableName, LEDGER, rejectsTableName, type SourceState } from './ledger.js';
 
 /** Names a source and says where its files and its table are. */
 export interface SourceOptions extends Omit<EngineOptions, 'confineTo'> {
@@ -41,8 +44,12 @@ export interface Target {
   readonly signal: AbortSignal | undefined;
   readonly dir: string;
   readonly rejectsDir: string;
-  readonly table: TableVersion | undefined;
+  readonly version: TableVersion | undefined;
+  /** All the rows that its files gave. With a key, `version` has only the newest. */
+  readonly table: FileSet | undefined;
   readonly rejects: TableVersion | undefined;
+  readonly history: TableVersion | undefined;
+  readonly erasures: Erasures;
   readonly state: SourceState;
   /** The Delta tables among its `files`. */
   readonly tables: readonly DeltaInput[];
@@ -64,8 +71,13 @@ export function changeTarget<T>(
   const place = options.warehouse;
   return retryOnConflict(async () => {
     const warehouse = place instanceof Warehouse ? place : await Warehouse.openToWrite(place);
-    return withTarget(options, warehouse, (target) => {
+    return withTarget(options, warehouse, async (target) => {
       checkNoClash(target);
+      const { version, erasures, source } = target;
+      if (version && isBehind(version, erasures)) {
+        await eraseStored((await target.open()).session, warehouse, version, erasures, source);
+        throw new MwError('CONFLICT', 'rows were erased meanwhile', { table: target.name });
+      }
       return work(target);
     });
   });
@@ -85,7 +97,7 @@ export async function readTarget<T>(
 }
 
 /** Throws if another writer's change can't be combined with a pending load. */
-export function checkNoClash({ name, dir, table }: Target): void {
+export function checkNoClash({ name, dir, version: table }: Target): void {
   if (table?.clash === undefined) return;
   const problem = `another writer has changed ${name} in a way that can't be combined with a load that was still pending`;
   throw new MwError('WRITERS_CLASH', problem, {
@@ -101,9 +113,10 @@ async function withTarget<T>(
 ): Promise<T> {
   const { table: name, signal, timezone = 'UTC' } = options;
   const dir = warehouse.storageOf(name).folder;
-  const table = await warehouse.latest(name);
-  const state = { ledger: LEDGER.read(table), digests: table?.digests ?? {} };
-  if (table && table.files.length > 0 && !state.ledger && !table.state) {
+  const version = await warehouse.latest(name);
+  const table = version && allRowsOf(version);
+  const state = { ledger: LEDGER.read(version), digests: table?.digests ?? {} };
+  if (version && version.files.length > 0 && !state.ledger && !version.state) {
     throw new MwError('NOT_OURS', 'a table that mw did not make is in the way', { file: dir });
   }
 
@@ -115,6 +128,8 @@ async function withTarget<T>(
     timezone,
     tables.map((input) => input.table),
   );
+
+  const mayHaveHistory = source.history === true || KEYED.read(version)?.history === true;
 
   let engine: Engine | undefined;
   let session: Session | undefined;
@@ -132,8 +147,12 @@ async function withTarget<T>(
       signal,
       dir,
       rejectsDir: warehouse.storageOf(rejectsTableName(name)).folder,
+      version,
       table,
       rejects: await warehouse.latest(rejectsTableName(name)),
+      history: mayHaveHistory ? await warehouse.latest(historyTableName(name)) : undefined,
+      // Read after the version, so an erasure that this misses makes the next save conflict.
+      erasures: await readErasures(warehouse.storage),
       state,
       changedDuringRead: new Set(),
       open: async () => {

@@ -5,7 +5,7 @@ import type { TableVersion, Warehouse } from '@mw/partitioned-store/internal';
 import { openDeltaInputs } from '../formats/delta.js';
 import { declarationOf, readingOf } from '../source/changes.js';
 import { allowsRejects, resolveSource, type SourceDeclaration } from '../source/declaration.js';
-import { LEDGER, rejectsTableName } from './ledger.js';
+import { historyTableName, LEDGER, rejectsTableName } from './ledger.js';
 import type { SourceOptions } from './target.js';
 
 /** The table of a source's rejects, if it has one. */
@@ -16,6 +16,19 @@ export async function rejectsTableOf(
 ): Promise<string | undefined> {
   const rejects = rejectsTableName(name);
   return allowsRejects(source) || (await warehouse.has(rejects)) ? rejects : undefined;
+}
+
+/** The table of a source's history, if it has one. It stays when `history` is turned off. */
+export async function historyTableOf(
+  warehouse: Warehouse,
+  name: string,
+  source: { readonly history?: boolean },
+): Promise<string | undefined> {
+  const history = historyTableName(name);
+  if (source.history) return history;
+  // A damaged table must not stop the commands that mend it.
+  const stored = await warehouse.latest(history).catch(() => undefined);
+  return stored?.owner === name ? history : undefined;
 }
 
 /** Whether a version of a source's table was loaded under the declaration that it has now. */

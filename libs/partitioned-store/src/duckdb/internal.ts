@@ -1,6 +1,7 @@
 /** For the other `@mw` packages only. Anything here may change in any release. */
 export { dayAt } from './clock.js';
 export { digestFiles, lacksDigests, rowHash } from './digest.js';
+export { mergeRows } from './merge.js';
 export { rebuildSql } from './nested-sql.js';
 export { bindSql, nodesOf, parseSql, printSql, type Parsed, type TreeNode } from './parse.js';
 export { fileList, identifier, literal, literals, tableIdentifier } from './quote.js';

@@ -24,6 +24,8 @@ export interface StageOptions {
   readonly partitionBy?: readonly string[];
   /** A folder within the table's to put the files in. */
   readonly folder?: string;
+  /** Cut a table with no partitions into files of about 500,000 rows, in no certain order. */
+  readonly split?: boolean;
 }
 
 const PARTITION_TYPES = ['string', 'long', 'integer', 'short', 'byte', 'boolean', 'date'];
@@ -56,7 +58,8 @@ export async function stage(session: Session, sql: string, to: StageOptions): Pr
   await makeFolder(dir);
   try {
     makeLocalFolder(workFolder);
-    for (const written of await session.rows<WrittenFile>(copySql(sql, given, shape, workFolder))) {
+    const copy = copySql(sql, given, shape, workFolder, to.split);
+    for (const written of await session.rows<WrittenFile>(copy)) {
       if (written.count === 0n) continue;
       const keys = entriesOf(written.partition_keys);
       const partition = Object.fromEntries(
@@ -88,6 +91,7 @@ function copySql(
   given: readonly ResultColumn[],
   shape: Shape,
   folder: string,
+  split = false,
 ): string {
   // Text is split by its bytes in hex: DuckDB's folder names confuse NULL with some texts, and a
   // file system may confuse `A` with `a`.
@@ -113,9 +117,12 @@ function copySql(
     ),
     ...keys.map(({ key, value }) => `${value} as ${key}`),
   ];
+  const unpartitioned: [string, string] = split
+    ? [folder, ', row_groups_per_file 4']
+    : [join(folder, 'data.parquet'), ''];
   const [target, layout] =
     keys.length === 0
-      ? [join(folder, 'data.parquet'), '']
+      ? unpartitioned
       : [folder, `, partition_by (${keys.map(({ key }) => key).join(', ')})`];
   return `copy (select ${list.join(', ')} from (\n${sql}\n))
     to ${literal(target)} (format parquet, return_stats${layout})`;

@@ -71,3 +71,13 @@ export async function discard(staged: {
 }): Promise<void> {
   await storageOfTable(staged).delete(staged.files.map(({ path }) => path));
 }
+
+/** A guess, for a file of another writer that has no statistics. */
+const BYTES_PER_ROW = 20;
+
+/** About how many rows some files hold. */
+export function rowsOfFiles(files: readonly DataFile[]): number {
+  const rowsOf = ({ stats = '', size }: DataFile) =>
+    Number(/"numRecords":\s*(\d+)/.exec(stats)?.[1] ?? size / BYTES_PER_ROW);
+  return files.reduce((rows, file) => rows + rowsOf(file), 0);
+}

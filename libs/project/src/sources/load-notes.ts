@@ -45,6 +45,7 @@ function notesOn(file: FileOutcome, rejectsName: string): string[] {
     notes.push(`${path}: ${counted(removed, 'row')} removed and ${countText(added)} added`);
   if (rejected > 0 && event !== 'renamed')
     notes.push(`${path}: ${rejected} of ${rows + rejected} rows rejected; see ${rejectsName}`);
+  if (file.erased) notes.push(`${path}: ${counted(file.erased, 'erased row')} left out`);
   if (file.unfinished)
     notes.push(`${path}: its last line is still being written, and is left for the next build`);
   return notes;

@@ -4,6 +4,7 @@ import { previewSource, type LoadSummary, type SourceDeclaration } from '@mw/etl
 import {
   ColumnError,
   declaredShapes,
+  historyTableOf,
   isAsDeclared,
   loadPending,
   rejectsTableOf,
@@ -21,7 +22,13 @@ export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
   const warehouse = await Warehouse.open(workspace.warehouse);
   return Promise.all(
     Object.entries(workspace.config.sources).map(async ([name, source]) =>
-      loaderOf(workspace, name, source, await rejectsTableOf(warehouse, name, source)),
+      loaderOf(
+        workspace,
+        name,
+        source,
+        await rejectsTableOf(warehouse, name, source),
+        await historyTableOf(warehouse, name, source),
+      ),
     ),
   );
 }
@@ -46,6 +53,7 @@ function loaderOf(
   name: string,
   source: SourceDeclaration,
   rejectsName: string | undefined,
+  historyName: string | undefined,
 ): SourceLoader {
   const options = sourceOptions(workspace, name, source);
   const secrets = secretsAt(workspace.expanded, 'sources', name);
@@ -62,29 +70,33 @@ function loaderOf(
     notes: notesOf(files, rejects ?? 'its rejects').map((note) => hideSecrets(note, secrets)),
     error: overdue && withConfigLine(workspace, name, overdue),
   });
-  const rejects = (table: string, changed: boolean) => {
+  const beside = (table: string, changed: boolean) => {
     const keys = changed ? [null] : [];
     return {
       name: table,
       computed: keys,
       changed: keys,
-      reason: changed ? `the rejects of ${name}` : undefined,
+      reason: changed
+        ? `the ${table === historyName ? 'history' : 'rejects'} of ${name}`
+        : undefined,
     };
   };
   return {
-    tables: rejectsName ? [name, rejectsName] : [name],
+    tables: [name, rejectsName ?? [], historyName ?? []].flat(),
     checks: list && { list, file: CONFIG_FILE, lineOf, secrets },
     declared: () => {
       const shapes = declaredShapes(source);
       const columns = shapes.table.columns.map((column) => {
         const entry = source.columns?.[column.name];
         if (entry === undefined) return { ...column, required: true };
+        const required = [source.key].flat().includes(column.name);
         return typeof entry === 'string'
-          ? column
-          : { ...column, required: entry.required, description: entry.description };
+          ? { ...column, ...(required && { required }) }
+          : { ...column, required: required || entry.required, description: entry.description };
       });
       const known = Object.keys(source.columns ?? {}).length > 0;
       const declared = new Map<string, readonly DeclaredColumn[]>([[name, known ? columns : []]]);
+      if (historyName) declared.set(historyName, known ? shapes.history.columns : []);
       return rejectsName ? declared.set(rejectsName, shapes.rejects.columns) : declared;
     },
     isAsDeclared: async (table) => isAsDeclared(options, table).catch(fail),
@@ -93,15 +105,24 @@ function loaderOf(
       const { cluster } = workspace;
       const loaded = await loadPending({ ...options, ...how, cluster }).catch(fail);
       const { table, changed = false } = loaded.rejects ?? {};
-      const others = table ? [{ ...rejects(table.name, changed), table }] : [];
+      const others = table ? [{ ...beside(table.name, changed), table }] : [];
+      const spans =
+        historyName && (loaded.history?.table ?? (await how.warehouse.latest(historyName)));
+      if (spans)
+        others.push({ ...beside(spans.name, loaded.history?.changed ?? false), table: spans });
       return [{ ...main(loaded, table?.name), table: loaded.table }, ...others];
     },
     preview: async ({ scratch, ...how }) => {
       const keepIn = scratch && join(scratch, name);
       const preview = await previewSource({ ...options, ...how, keepIn }).catch(fail);
       const others = rejectsName
-        ? [{ ...rejects(rejectsName, preview.rejects !== undefined), table: preview.rejects }]
+        ? [{ ...beside(rejectsName, preview.rejects !== undefined), table: preview.rejects }]
         : [];
+      if (historyName)
+        others.push({
+          ...beside(historyName, preview.history !== undefined),
+          table: preview.history,
+        });
       return [{ ...main(preview), table: preview.table }, ...others];
     },
   };

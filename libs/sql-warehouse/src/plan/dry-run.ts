@@ -87,6 +87,7 @@ export async function plan(options: WarehouseOptions & Selection & SavedQueries)
 
 function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> {
   const { engine, stored, full, signal } = context;
+  const now = new Date(context.clock.at);
   return {
     working: 'stale',
     load: async (loader) => {
@@ -95,7 +96,7 @@ function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> 
         warehouse instanceof Branch ? await previewOn(warehouse, stored, loader) : warehouse;
       if (Array.isArray(on)) return on;
       const outcomes =
-        (await preview?.({ warehouse: on, full, scratch: engine.scratch, signal })) ??
+        (await preview?.({ warehouse: on, full, now, scratch: engine.scratch, signal })) ??
         tables.map((name) => untouched(name, undefined));
       return Promise.all(
         outcomes.map(async (each) => ({

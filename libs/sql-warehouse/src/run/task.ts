@@ -4,7 +4,13 @@
  */
 import { discard, type FileDigests, type FileSet, type Shape } from '@mw/partitioned-store';
 import { scanSql, SqlError, stage, type Session } from '@mw/partitioned-store/duckdb';
-import { castList, digestFiles, identifier, literal } from '@mw/partitioned-store/duckdb/internal';
+import {
+  castList,
+  digestFiles,
+  identifier,
+  literal,
+  mergeRows,
+} from '@mw/partitioned-store/duckdb/internal';
 import { defineMacros, type MacroDefinition } from '../model/macros/define.js';
 import type { Binding } from '../model/bind.js';
 import { rowsInReach, type InputPart } from '../plan/changes/rows-in-reach.js';
@@ -13,7 +19,6 @@ import type { Way } from '../plan/reach/ways.js';
 import { domainOf } from '../plan/reach/scans.js';
 import { scopeFilter, type Scope } from '../plan/scope.js';
 import { locate } from './locate.js';
-import { mergeRows } from './merge.js';
 
 /** What to run, on which files, and where to put the result. */
 export interface Task {

@@ -1,5 +1,5 @@
 /** The values of a way's column as SQL, and as days. */
-import type { Column, DataFile, PartitionKey } from '@mw/partitioned-store';
+import type { Column, PartitionKey } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
 import { identifier, literal, sqlType } from '@mw/partitioned-store/duckdb/internal';
 import { firstDayOf, labelOf } from '../reach/labels.js';
@@ -64,12 +64,4 @@ export function asValues({ label }: Way, scope: Scope): Scope {
     : listed(scope.keys.map((day) => day && labelOf(label, day)));
 }
 
-/** A guess, for a file of another writer that has no statistics. */
-const BYTES_PER_ROW = 20;
-
-/** About how many rows some files hold. */
-export function rowsOfFiles(files: readonly DataFile[]): number {
-  const rowsOf = ({ stats = '', size }: DataFile) =>
-    Number(/"numRecords":\s*(\d+)/.exec(stats)?.[1] ?? size / BYTES_PER_ROW);
-  return files.reduce((rows, file) => rows + rowsOf(file), 0);
-}
+export { rowsOfFiles } from '@mw/partitioned-store/internal';

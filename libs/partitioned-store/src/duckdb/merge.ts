@@ -1,9 +1,11 @@
 /** Merges newly computed rows into a table, and rewrites only the files that gain or lose one. */
-import type { DataFile, FileSet, PartitionKey } from '@mw/partitioned-store';
-import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
-import { FILE_NUMBER, identifier, rowHash } from '@mw/partitioned-store/duckdb/internal';
-import { partitionKey } from '@mw/partitioned-store/internal';
-import { rowsOfFiles } from '../plan/changes/values.js';
+import type { DataFile, FileSet } from '../log/file-set.js';
+import { rowsOfFiles } from '../table/data-file.js';
+import { partitionKey, type PartitionKey } from '../table/partitions.js';
+import { rowHash } from './digest.js';
+import { identifier } from './quote.js';
+import { FILE_NUMBER, scanSql } from './scan.js';
+import type { Session } from './session.js';
 
 /** A file this small is rewritten along with new rows, so that small files don't pile up. */
 const SMALL_FILE_ROWS = 100_000;
@@ -15,26 +17,30 @@ export interface Merged {
   readonly sql?: string;
   /** The files that had any of the rows that were computed again. */
   readonly holding: readonly DataFile[];
+  /** How many of the computed rows the table lacked. */
+  readonly gained: number;
 }
 
 /**
  * Rows are matched by their hash. One that comes out as it was stays in its file.
  * @param computed A `SELECT` of all the rows that are to meet the condition, in the table's types.
  * @param old The files of `table` that may have such rows.
+ * @param computedAs A `view` saves a copy of rows that are cheap to read again.
  */
 export async function mergeRows(
   session: Session,
   table: FileSet,
   computed: string,
   old: FileSet & { readonly condition: string },
+  computedAs: 'table' | 'view' = 'table',
 ): Promise<Merged> {
   const hash = rowHash(table.columns);
   const [partition] = table.partitionBy;
   await session.run(`
-    create table "mw$new" as select *, ${hash} as "mw$hash" from (${computed});
-    create table "mw$old" as select ${hash} as hash, ${identifier(FILE_NUMBER)} as file
+    create or replace ${computedAs} "mw$new" as select *, ${hash} as "mw$hash" from (${computed});
+    create or replace table "mw$old" as select ${hash} as hash, ${identifier(FILE_NUMBER)} as file
       from (${scanSql(old, { withFileNumber: true })}) where ${old.condition};
-    create table "mw$differing" as select hash
+    create or replace table "mw$differing" as select hash
       from (select hash, -1 as sign from "mw$old" union all select "mw$hash", 1 from "mw$new")
       group by hash having sum(sign) <> 0`);
   const gained = `"mw$new" where "mw$hash" in (from "mw$differing")`;
@@ -48,7 +54,7 @@ export async function mergeRows(
     `select ${partition === undefined ? 'null' : identifier(partition)}::varchar as key,
        count(*)::double as rows from ${gained} group by 1`,
   );
-  if (losing.size + gaining.length === 0) return { removed: [], holding };
+  if (losing.size + gaining.length === 0) return { removed: [], holding, gained: 0 };
 
   const gains = new Map(gaining.map(({ key, rows }) => [key, Math.max(SMALL_FILE_ROWS, 2 * rows)]));
   const removed = table.files.filter(
@@ -59,6 +65,7 @@ export async function mergeRows(
   return {
     removed,
     holding,
+    gained: gaining.reduce((total, { rows }) => total + rows, 0),
     sql: `from ${kept} union all select * exclude ("mw$hash") from ${gained}`,
   };
 }
