@@ -48,7 +48,7 @@ export interface SourceLoader {
    * Whether a version of its main table was loaded under the present declaration. If the published
    * one was, a branch reads that and loads nothing. The default is true.
    */
-  readonly isAsDeclared?: (table: TableVersion) => boolean | Promise<boolean>;
+  readonly isAsDeclared?: (table: TableVersion) => boolean;
   /** For the log: why one version of the main table differs from an earlier one. */
   readonly changes?: (
     before: TableVersion | undefined,

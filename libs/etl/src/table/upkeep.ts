@@ -1,9 +1,7 @@
 /** What the upkeep of a warehouse must know about sources. */
-import { resolve } from 'node:path';
 import type { DataFile } from '@mw/partitioned-store';
 import type { TableVersion, Warehouse } from '@mw/partitioned-store/internal';
-import { openDeltaInputs } from '../formats/delta.js';
-import { declarationOf, readingOf } from '../source/changes.js';
+import { declarationOf } from '../source/changes.js';
 import { allowsRejects, resolveSource, type SourceDeclaration } from '../source/declaration.js';
 import { historyTableName, LEDGER, rejectsTableName } from './ledger.js';
 import type { SourceOptions } from './target.js';
@@ -31,17 +29,12 @@ export async function historyTableOf(
   return stored?.owner === name ? history : undefined;
 }
 
-/** Whether a version of a source's table was loaded under the declaration that it has now. */
-export async function isAsDeclared(options: SourceOptions, table: TableVersion): Promise<boolean> {
-  const { timezone = 'UTC', root = '.' } = options;
-  const ledger = LEDGER.read(table);
-  const source = resolveSource(options.source);
-  if (!ledger) return false;
-  if (ledger.declaration !== undefined)
-    return ledger.declaration === declarationOf(source, timezone);
-  // Format 1 recorded only how the files were read.
-  const shapes = (await openDeltaInputs(resolve(root), source)).map((input) => input.table);
-  return ledger.reading === readingOf(source, timezone, shapes);
+/** Whether a version of a source's table is known to have been loaded under its present declaration. */
+export function isAsDeclared(
+  { source, timezone = 'UTC' }: SourceOptions,
+  table: TableVersion,
+): boolean {
+  return LEDGER.read(table)?.declaration === declarationOf(resolveSource(source), timezone);
 }
 
 /** Tells the data files that must not be merged, because a source's ledger knows them by name. */

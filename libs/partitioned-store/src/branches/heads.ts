@@ -8,7 +8,9 @@ import type { Storage } from '../storage/storage.js';
 import type { StoredRelease } from '../warehouse/release-files.js';
 import { FORMAT, listNumbers, numberedFile, readJson } from '../warehouse/stored-json.js';
 
+/** All that is stored of branches is in this folder, apart from their data files. */
 export const BRANCH_FOLDER = '_branches';
+/** It has a folder of heads for each branch. */
 export const HEAD_FOLDER = `${BRANCH_FOLDER}/heads`;
 
 type Numbers = Readonly<Record<string, number>>;
@@ -46,6 +48,7 @@ export function headFolder(name: string): string {
   return `${HEAD_FOLDER}/${words.join('-').slice(0, 32)}_${hash}`;
 }
 
+/** @param folder From {@link headFolder}. */
 export async function readLastHead(warehouse: Storage, folder: string): Promise<LastHead> {
   for (;;) {
     const number = (await listNumbers(warehouse, folder)).at(-1);
@@ -80,6 +83,7 @@ export function unlessUnreadable(error: unknown): undefined {
   throw error;
 }
 
+/** The error for a name that no branch has, with the nearest that one does. */
 export async function unknownBranch(warehouse: Storage, name: string): Promise<MwError> {
   const names = (await readHeads(warehouse, true)).map((head) => head.name);
   return new MwError('UNKNOWN_BRANCH', `there is no branch named ${name}`, {

@@ -8,7 +8,7 @@ import type { TableVersion, VersionRecord } from '../warehouse/table-version.js'
 import { readVersion, writeVersion } from '../warehouse/version-files.js';
 import { BRANCH_FOLDER } from './heads.js';
 
-export const VERSION_FOLDER = `${BRANCH_FOLDER}/versions`;
+const VERSION_FOLDER = `${BRANCH_FOLDER}/versions`;
 
 /** Own versions count from here, so a number alone tells whose a version is. */
 const FIRST_NUMBER = 1_000_000_000_001;

@@ -15,6 +15,7 @@ export interface BranchFiles {
   readonly expired: readonly OwnFile[];
 }
 
+/** @param since The start of the time to keep, in milliseconds since 1970. */
 export async function readBranchFiles(warehouse: Storage, since: number): Promise<BranchFiles> {
   // A branch has a head before it has a version, so in this order one without a head was dropped.
   const files = await listOwnVersions(warehouse);

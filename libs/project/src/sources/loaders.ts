@@ -99,7 +99,13 @@ function loaderOf(
       if (historyName) declared.set(historyName, known ? shapes.history.columns : []);
       return rejectsName ? declared.set(rejectsName, shapes.rejects.columns) : declared;
     },
-    isAsDeclared: async (table) => isAsDeclared(options, table).catch(fail),
+    isAsDeclared: (table) => {
+      try {
+        return isAsDeclared(options, table);
+      } catch (error) {
+        return fail(error);
+      }
+    },
     changes: sourceChanges,
     load: async (how) => {
       const { cluster } = workspace;

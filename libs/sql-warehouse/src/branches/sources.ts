@@ -8,19 +8,19 @@ import { NO_WORK } from '../result.js';
  * How a branch gets a source's tables. With `load`, it goes on from its own versions. With `restart`,
  * it loads on top of the published ones, which may have rows whose files have gone.
  */
-export type SourceUse = 'share' | 'load' | 'restart';
+type SourceUse = 'share' | 'load' | 'restart';
 
-export async function useOfSource(branch: Branch, loader: SourceLoader): Promise<SourceUse> {
+async function useOfSource(branch: Branch, loader: SourceLoader): Promise<SourceUse> {
   const [name = ''] = loader.tables;
-  const isAsDeclared = async (table: TableVersion) => (await loader.isAsDeclared?.(table)) ?? true;
+  const isAsDeclared = (table: TableVersion) => loader.isAsDeclared?.(table) ?? true;
   const published = await branch.followed(name);
-  if (published && (await isAsDeclared(published))) return 'share';
+  if (published && isAsDeclared(published)) return 'share';
   const own = await branch.own(name);
-  return own && own.origin === published?.number && (await isAsDeclared(own)) ? 'load' : 'restart';
+  return own && own.origin === published?.number && isAsDeclared(own) ? 'load' : 'restart';
 }
 
 /** The outcome for a source that a branch shares with the release. */
-export function sharedTables(
+function sharedTables(
   branch: Branch,
   stored: StoredTables,
   { tables }: SourceLoader,
