@@ -1,11 +1,22 @@
 /** Branches, one rule at a time. */
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DiskStorage } from '@mw/partitioned-store';
+import { append, createTable, DiskStorage, tableDir } from '@mw/partitioned-store';
+import { build } from '@mw/sql-warehouse';
 import { describe, expect, test } from 'vitest';
 import { folder } from '#testing/files';
 import { openProject } from '../src/index.js';
-import { builtShop, checked, config, logged, numbers, orders, ORDERS, SHOP } from './shop.js';
+import {
+  builtShop,
+  checked,
+  config,
+  logged,
+  numbers,
+  orders,
+  ORDERS,
+  released,
+  SHOP,
+} from './shop.js';
 
 const branch = 'feature/x';
 
@@ -177,6 +188,26 @@ describe('a source on a branch', () => {
     expect(await logged(new DiskStorage(project.warehouse), 'raw.more')).toEqual([[5]]);
   });
 
+  test('is read from its Delta log if it is written elsewhere, until a release has it', async () => {
+    const warehouse = folder();
+    const columns = [{ name: 'n', type: 'integer' }] as const;
+    let table = await createTable(tableDir(warehouse, 'raw.events'), { columns });
+    const write = async (n: number) => (table = await append(table, [{ n }]));
+    const options = {
+      warehouse,
+      sources: [{ tables: ['raw.events'] }],
+      models: [{ name: 'core.events', text: 'select n from raw.events' }],
+    };
+    await write(1);
+    await build({ ...options, branch });
+    expect(await released(warehouse, { branch })).toMatchObject({ 'core.events': [1] });
+    await write(2);
+    await build(options);
+    await write(3);
+    await build({ ...options, branch });
+    expect(await released(warehouse, { branch })).toMatchObject({ 'core.events': [1, 2] });
+  });
+
   test('needs no files unless its rows are declared differently', async () => {
     const { root, project, add } = await builtShop();
     rmSync(join(root, 'data'), { recursive: true });
@@ -244,6 +275,27 @@ describe('the build after the merge', () => {
       changed: ['2026-03-01', '2026-03-02'],
     });
     expect(await seen()).toMatchObject({ 'marts.total': [80] });
+  });
+
+  test('goes on by keys, from the inputs of the branch and later from its own', async () => {
+    const { project, add, seen } = await builtShop();
+    const byItem = 'select item, max(n) as n from core.orders group by item';
+    add({ ...times(10), 'models/marts/items.sql': byItem });
+    await project.build({ branch });
+    const buildItems = async (file: string, n: number) => {
+      add({ [`data/orders/${file}.csv`]: orders(n) });
+      return of(await project.build({ strategy: 'keys' }), 'marts.items');
+    };
+    const update = { by: 'keys', values: 1 };
+    expect(await buildItems('b', 5)).toMatchObject({ takenFrom: branch, update });
+    expect(await seen()).toMatchObject({ 'marts.items': [10, 20, 50] });
+
+    add(times(100));
+    await project.build({ branch });
+    await project.build();
+    await project.dropBranch(branch);
+    expect(await buildItems('c', 6)).toMatchObject({ update });
+    expect(await seen()).toMatchObject({ 'marts.items': [100, 200, 500, 600] });
   });
 
   test('runs the checks again', async () => {
