@@ -126,6 +126,7 @@ function useTypes(project) {
 /** @param {string} app */
 function useManual(app) {
   followPage(app, 'README.md');
+  followPage(app, 'docs/branches.md');
   followPage(app, 'docs/recipes.md');
   followPage(app, 'docs/sources.md');
   useTypes(followPage(app, 'docs/tutorial.md'));
