@@ -1,7 +1,7 @@
 import { renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { contents, folder } from '#testing/files';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { contents, folder, write } from '#testing/files';
 import { fixture } from '#testing/fixtures';
 import { openProject } from '../src/index.js';
 import { builtShop, checked, config, numbers, orders, SHOP } from './shop.js';
@@ -65,6 +65,44 @@ test('edited SQL, a new check and a new declaration are each named', async () =>
     },
     'raw.other': { status: 'changed', causes: ['its declaration changed'] },
   });
+});
+
+test('a late file, a changed macro and a changed variable are each named, and the diff shows what moved', async () => {
+  const root = folder({
+    'mw.yaml': `vars: { least: '\${LEAST}' }
+sources:
+  raw.t: { files: data, columns: { id: integer, n: integer }, checks: [not_null: n] }`,
+    'macros/net.sql': 'create macro net(n) as n - 1',
+    'models/m/net.sql': '/*--- grain: id ---*/ select id, net(n) as n from raw.t',
+    'models/m/large.sql': 'select id from raw.t where n >= $least::int',
+    'data/a.csv': 'id,n\n1,10\n2,20\n',
+  });
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('LEAST', '15');
+  const project = await openProject(root);
+  await project.build();
+  write(root, {
+    'data/late.csv': 'id,n\n3,30\n',
+    'macros/net.sql': 'create macro net(n) as n - 2',
+  });
+  vi.stubEnv('LEAST', '-987654321');
+  await project.build();
+
+  const entry = await newest(project);
+  expect(entry).toMatchObject({
+    'raw.t': {
+      files: [{ path: 'data/late.csv', event: 'new' }],
+      checks: [{ name: 'n is not null', violations: 0 }],
+    },
+    'm.net': { causes: ['the macro net changed', 'raw.t changed'] },
+    'm.large': { causes: ['the variable least changed', 'raw.t changed'] },
+  });
+  expect(JSON.stringify(entry)).not.toMatch('987654321');
+  expect((await project.diff({ since: 1 })).tables).toMatchObject([
+    { name: 'm.large', added: 2, removed: 0, changed: 0 },
+    { name: 'm.net', added: 1, changed: 2, columns: [{ name: 'n', sum: { change: '26' } }] },
+    { name: 'raw.t', added: 1, removed: 0 },
+  ]);
 });
 
 test('a build that changes nothing adds nothing, even a full one', async () => {
@@ -140,6 +178,27 @@ test('a branch is compared with the newest release, and its take-over is logged'
   expect(await project.diff({ branch: 'edit' })).toMatchObject({
     tables: [],
     after: { behind: true },
+  });
+});
+
+test("a keyed source's rows are matched by its key, and a new check of it is logged", async () => {
+  const yaml = (more = '') =>
+    `sources:\n  raw.t: { files: data, key: [id], columns: { id: integer, n: integer }${more} }`;
+  const root = folder({ 'mw.yaml': yaml(), 'data/1.csv': 'id,n\n1,10\n2,20\n' });
+  const project = await openProject(root);
+  await project.build();
+  write(root, { 'data/2.csv': 'id,n\n2,25\n' });
+  await project.build();
+  expect((await newest(project))['raw.t'].files).toMatchObject([{ path: 'data/2.csv' }]);
+  expect((await project.diff({ since: 1 })).tables).toMatchObject([
+    { name: 'raw.t', added: 0, removed: 0, changed: 1, key: ['id'] },
+  ]);
+
+  write(root, { 'mw.yaml': yaml(', checks: [{ expect: n < 25, severity: warn }]') });
+  await project.build();
+  expect((await newest(project))['raw.t']).toMatchObject({
+    status: 'unchanged',
+    checks: [{ name: 'n < 25', severity: 'warn', violations: 1 }],
   });
 });
 

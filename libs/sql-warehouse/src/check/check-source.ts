@@ -15,7 +15,7 @@ import { dueChecks, recordChecks, whyDue, type Records } from './due-checks.js';
 import { runChecks, type CheckResult } from './run-checks.js';
 
 /** The results of a source's checks, and the rows that they are true of. */
-const SOURCE_CHECKS = stateKey<InputFingerprint & { readonly records: Records }>('checks');
+export const SOURCE_CHECKS = stateKey<InputFingerprint & { readonly records: Records }>('checks');
 
 /** Some checks of a source, and the tables as this build has them. */
 export interface SourceStep<Table> {

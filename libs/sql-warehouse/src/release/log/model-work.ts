@@ -3,7 +3,7 @@
  * publishes that can log it, even if the build which did the work failed or was killed.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { stateKey, type TableVersion } from '@mw/partitioned-store/internal';
+import { changedPartitions, stateKey, type TableVersion } from '@mw/partitioned-store/internal';
 import type { TableContents } from '../../options.js';
 import type { Clock } from '../../plan/clock.js';
 import type { ModelPlan, ModelStep } from '../../plan/model-plan.js';
@@ -38,10 +38,11 @@ export interface Done {
 
 /** @param published The number of the model's published version. */
 export function workAfter(
-  { current, differences = [], checksDue }: ModelPlan<TableState>,
+  plan: ModelPlan<TableState>,
   { state, addsFiles, update, ms }: Done,
   published: number | undefined,
 ): TableVersion['state'] {
+  const { current, differences = [], checksDue } = plan;
   const last = MODEL_WORK.read(current?.version);
   // A run that changes nothing must not make a new version, and with that a release.
   const stored: unknown = JSON.parse(JSON.stringify(state));
@@ -51,17 +52,18 @@ export function workAfter(
   const earlier = unpublishedWork(current, published);
   // After a take-over all checks are due, though none is new.
   const checks = checksDue === undefined || earlier?.takenFrom !== undefined ? [] : [checksDue];
-  return added(earlier, { causes: update ? differences.map(causeOf) : checks, update, ms });
+  return added(earlier, { causes: update ? causesOf(plan, differences) : checks, update, ms });
 }
 
 /** The work of a model that is about to take over a branch's version. Its causes are those of its own. */
 export function workTakenOver(
-  { model, current, inputs }: ModelStep<TableContents>,
+  step: ModelStep<TableContents>,
   takenFrom: string,
   clock: Clock,
   published: number | undefined,
 ): TableVersion['state'] {
-  const causes = findDifferences(model, current, inputs, { full: false, clock }).map(causeOf);
+  const { model, current, inputs } = step;
+  const causes = causesOf(step, findDifferences(model, current, inputs, { full: false, clock }));
   return added(unpublishedWork(current, published), { causes, takenFrom, ms: 0 });
 }
 
@@ -76,6 +78,19 @@ function added(earlier: ModelWork | undefined, work: Omit<ModelWork, 'since'>) {
     update: work.update ?? earlier?.update,
     ms: Math.round(work.ms) + (earlier?.ms ?? 0),
   });
+}
+
+/** A plan stops at the first difference that makes the whole model stale. The log names its changed inputs too. */
+function causesOf(
+  { current, inputs }: ModelStep<TableContents>,
+  differences: readonly Difference[],
+) {
+  const changed = [...inputs].flatMap(([name, { content }]) => {
+    const seen = current?.state?.inputs[name];
+    const isChanged = seen && changedPartitions(new Map(seen.content), content).length > 0;
+    return isChanged ? `${name} changed` : [];
+  });
+  return [...differences.map(causeOf), ...changed];
 }
 
 /** A reason without the partitions that it names, since their keys are values of rows. */

@@ -8,6 +8,7 @@ import type { TableState } from '../../plan/tables.js';
 import type { Walk, Walked } from '../../plan/walk.js';
 import type { TableResult } from '../../result.js';
 import type { Holds } from '../holds.js';
+import { hasNewResults, loggedChecks } from './checks.js';
 import type { LoggedTable } from './entry.js';
 import { MODEL_WORK } from './model-work.js';
 
@@ -66,6 +67,7 @@ async function recordOfTable(
         : { causes: [] };
   if (!isChanged && !failure && why.causes.length === 0) return undefined;
 
+  const checks = loggedChecks(node, after);
   const isPartitioned = after.shape.partitionBy.length > 0 && isComparable && keys.length > 0;
   return {
     name,
@@ -74,6 +76,7 @@ async function recordOfTable(
     rows: rowsIn(after.content),
     rowsBefore: before && rowsIn(before.content),
     ...(isPartitioned && { partitionCount: keys.length, partitions: keys.slice(-MOST_LISTED) }),
+    ...(checks.length > 0 && { checks }),
     ...failure,
   };
 }
@@ -92,13 +95,6 @@ function modelRecord(model: Model, { before, after }: Change, build: FinishedBui
   // The build's own figure has the planning too.
   const ms = (isPending ? undefined : build.times.get(model.name)) ?? work?.ms;
   const hash = after.state?.definition ?? '';
-  const checks = model.checks.flatMap(({ key, name, severity }) => {
-    const record = after.state?.checks[key];
-    const violations = record?.tolerated
-      ? 0
-      : record?.violations.reduce((sum, [, n]) => sum + n, 0);
-    return violations === undefined ? [] : { name, severity, violations };
-  });
   return {
     causes: work?.causes ?? [],
     ...(isPending && { pending: true }),
@@ -108,7 +104,6 @@ function modelRecord(model: Model, { before, after }: Change, build: FinishedBui
     takenFrom: work?.takenFrom,
     update: work?.update,
     ms,
-    ...(checks.length > 0 && { checks }),
   };
 }
 
@@ -127,9 +122,11 @@ function sourceRecord(loader: SourceLoader, change: Change, build: FinishedBuild
   ];
   const ms = build.times.get(name);
   const wasPending = ms === undefined || name in (build.release?.held ?? {});
-  const other = ms === undefined ? 'another writer changed it' : 'its files were read again';
+  const isLoaded = loader.load !== undefined && ms !== undefined;
+  const rewritten = isLoaded ? 'it was read again' : 'another writer changed it';
+  const other = isChanged ? [rewritten] : hasNewResults(before, after) ? ['its checks ran'] : [];
   return {
-    causes: causes.length === 0 && isChanged ? [other] : causes,
+    causes: causes.length > 0 ? causes : other,
     ...(causes.length > 0 && wasPending && { pending: true }),
     ...(files.length > 0 && { fileCounts, files: files.slice(0, MOST_LISTED) }),
     ms,
