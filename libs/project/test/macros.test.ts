@@ -302,6 +302,21 @@ describe('the environment', () => {
     );
   });
 
+  test('is not quoted in a reject', async () => {
+    vi.stubEnv('TOKEN', 'hunter2secret');
+    const { build, rows } = await shop({
+      'mw.yaml': `sources:
+  raw.u:
+    files: data
+    max_rejects: 100%
+    columns: { k: text, m: { type: integer, sql: "(k || '\${TOKEN}')::int" } }`,
+    });
+    await build();
+    expect(await rows('select distinct reason from raw.u_rejects')).toEqual([
+      "no integer comes of (k || '${TOKEN}')::int",
+    ]);
+  });
+
   test('is never printed or stored', async () => {
     vi.stubEnv('TOKEN', 'hunter2secret');
     const { project, root, build, plan } = await shop({

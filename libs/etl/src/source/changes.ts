@@ -43,7 +43,7 @@ const NOT_OF_ROWS = ['description', 'fresh_within', 'endpoint', 'region', 'anony
 /** Changes whenever a source is declared so that its tables could differ. No file is opened for it. */
 export function declarationOf(source: Source, timezone: string): string {
   const inOrder = (key: string, value: unknown) => {
-    if (NOT_OF_ROWS.includes(key)) return undefined;
+    if (NOT_OF_ROWS.includes(key) || key === 'shownSql') return undefined;
     const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
     return isObject
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
@@ -51,6 +51,15 @@ export function declarationOf(source: Source, timezone: string): string {
   };
   const text = JSON.stringify([source, timezone], inOrder);
   return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+/** Gives each column whose `sql` holds a secret the text that its rejects may quote. */
+export function withShownSql(source: Source, conceal = (text: string) => text): Source {
+  const columns = source.columns.map((column) => {
+    const shownSql = column.sql && conceal(column.sql);
+    return shownSql === column.sql ? column : { ...column, shownSql };
+  });
+  return { ...source, columns };
 }
 
 /** For each column, what a stored value depends on. */

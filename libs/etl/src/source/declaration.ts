@@ -92,6 +92,8 @@ export interface SourceDeclaration {
 export interface SourceColumn extends Omit<ColumnDeclaration, 'type'> {
   readonly name: string;
   readonly type: SourceType;
+  /** Its `sql` with no secret in it, if it has any. */
+  readonly shownSql?: string;
 }
 
 /** A checked declaration, with its short forms written out. */

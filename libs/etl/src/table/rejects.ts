@@ -90,7 +90,8 @@ export async function* describeRejects(
       else if (fault) reason = fault;
       else if (problem <= REPEATED_TIME) reason = explainRepeatedTime(cell);
       else if (column && cell !== '' && column.type !== 'text') reason = explainCell(cell, column);
-      else if (column?.sql) reason = `no ${column.type} comes of ${column.sql.trim()}`;
+      else if (column?.sql)
+        reason = `no ${column.type} comes of ${(column.shownSql ?? column.sql).trim()}`;
       yield { _file: path, _row: row, line, column_name: column?.name ?? null, reason, raw };
       if (--left === 0) return;
     }

@@ -8,7 +8,7 @@ import { eraseStored, isBehind } from '../erase/stored.js';
 import type { FileRef } from '../files/read.js';
 import { openDeltaInputs, type DeltaInput } from '../formats/delta.js';
 import { allRowsOf, KEYED } from '../keyed/state.js';
-import { readingOf } from '../source/changes.js';
+import { readingOf, withShownSql } from '../source/changes.js';
 import { resolveSource, type Source, type SourceDeclaration } from '../source/declaration.js';
 import { historyTableName, LEDGER, rejectsTableName, type SourceState } from './ledger.js';
 
@@ -120,7 +120,7 @@ async function withTarget<T>(
     throw new MwError('NOT_OURS', 'a table that mw did not make is in the way', { file: dir });
   }
 
-  const source = resolveSource(options.source);
+  const source = withShownSql(resolveSource(options.source), options.conceal);
   const root = resolve(options.root ?? '.');
   const tables = await openDeltaInputs(root, source);
   const reading = readingOf(
