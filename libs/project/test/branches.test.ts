@@ -319,6 +319,25 @@ describe('the build after the merge', () => {
     expect(await seen()).toMatchObject({ 'marts.total': [300], 'marts.day': [2] });
   });
 
+  test('takes over only with the same macros and variables', async () => {
+    const macro = (body: string) => ({ 'macros/scaled.sql': `create macro scaled(v) as ${body};` });
+    const { root, project, add, seen } = await builtShop({
+      ...macro('v * $rate'),
+      'mw.yaml': JSON.stringify({ ...JSON.parse(config()), vars: { rate: 1 } }),
+      'models/marts/scaled.sql': 'select scaled(n) as n from marts.total',
+    });
+    const atRate = (rate: number) => openProject(root, { vars: { rate } });
+    await (await atRate(2)).build({ branch });
+    expect(of(await (await atRate(3)).build(), 'marts.scaled').computed).toEqual(['*']);
+    expect(of(await (await atRate(2)).build(), 'marts.scaled').takenFrom).toBe(branch);
+    expect(await seen()).toMatchObject({ 'marts.scaled': [6] });
+
+    await project.build({ branch });
+    add(macro('v * $rate + 1'));
+    expect(of(await project.build(), 'marts.scaled').computed).toEqual(['*']);
+    expect(await seen()).toMatchObject({ 'marts.scaled': [4] });
+  });
+
   test.each(['.json', '.parquet'])('passes over a branch with damaged %s files', async (ending) => {
     const { project, add, seen } = await builtShop();
     const files = await filesIn(project.warehouse);
