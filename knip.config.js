@@ -9,7 +9,7 @@ const repeated = [...readdirSync('libs').map((name) => `libs/${name}`), 'apps/ru
 );
 
 export default {
-  ignoreBinaries: ['openssl'],
+  ignoreBinaries: ['openssl', 'psql'],
   // It is optional, and only the package's /duckdb entry loads it.
   exclude: ['optionalPeerDependencies'],
   workspaces: {
@@ -18,7 +18,7 @@ export default {
         'apps/playground/{src/main.ts,test/*.test.ts,vite.config.js}',
         '{fixtures,sql}/*/models/**/*.ts',
         'tools/*/test/*.test.ts',
-        'tools/bench/src/{ads,delta,dremel,history,joins,json,load,mapreduce,product,spark,spill,startup}.ts',
+        'tools/bench/src/{ads,databases,delta,dremel,history,joins,json,load,mapreduce,product,spark,spill,startup}.ts',
         'tools/bench/src/{bare-duckdb.js,report-peak.cjs}',
         'tools/scripts/{demo,package-test}.js',
       ],

@@ -19,3 +19,5 @@ export { TooManyRejects, type Reject } from './table/rejects.js';
 export type { FileOutcome } from './table/outcomes.js';
 export { type ColumnDeclaration, type SourceDeclaration } from './source/declaration.js';
 export type { SourceOptions } from './table/target.js';
+export type { DatabaseColumnDeclaration, DatabaseDeclaration } from './databases/declaration.js';
+export type { DatabaseInference } from './databases/infer.js';

@@ -1,5 +1,5 @@
 /** The public interface of a project. */
-import type { Inference } from '@mw/etl';
+import type { DatabaseInference, Inference } from '@mw/etl';
 import type { RunResult } from '@mw/mapreduce';
 import type { ReleasedTable, ScanOptions, Vacuumed } from '@mw/partitioned-store';
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
@@ -21,6 +21,7 @@ import type {
 } from './row-types/schema.js';
 import type { TypesOptions } from './row-types/types-file.js';
 import type { AddOptions } from './sources/add.js';
+import type { AddDatabaseOptions } from './sources/add-database.js';
 import type { Forgotten } from './sources/forget.js';
 import type { Compacted, TableVersion } from './upkeep.js';
 import type { Workspace } from './workspace.js';
@@ -131,6 +132,8 @@ export interface Project<S extends Schema = Untyped> {
   tables(options?: CallOptions & sql.ReadOptions): Promise<ProjectTable[]>;
   /** Infers a source from every row of its files, and writes it into mw.yaml. */
   add(options: AddOptions): Promise<Inference>;
+  /** Like `add`, for a table of a database. */
+  addDatabase(options: AddDatabaseOptions): Promise<DatabaseInference>;
   /**
    * Removes the rows of files that no longer exist. The next build updates the models and publishes
    * the change.
@@ -151,8 +154,12 @@ export interface Project<S extends Schema = Untyped> {
   ): Promise<{ version: number; rows: number | undefined; release: number }>;
   /**
    * Removes a table and its rejects. If the project still defines the table, this needs `force`.
+   * `notes` says what became of its replication slot, if it had one.
    */
-  drop(table: string, options?: { readonly force?: boolean }): Promise<{ tables: string[] }>;
+  drop(
+    table: string,
+    options?: { readonly force?: boolean },
+  ): Promise<{ tables: string[]; notes?: string[] }>;
   /** The branches, by name. `build({ branch })` makes one. */
   branches(): Promise<BranchInfo[]>;
   /** Removes a branch. The next vacuum frees the files that only it had. */

@@ -1,8 +1,8 @@
 /** Finds, reads and checks a project's mw.yaml. */
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { SourceDeclaration } from '@mw/etl';
-import { historyTableName, rejectsTableName, sourceSchema } from '@mw/etl/internal';
+import type { DatabaseDeclaration, SourceDeclaration } from '@mw/etl';
+import { databaseSchema, historyTableName, rejectsTableName, sourceSchema } from '@mw/etl/internal';
 import { MwError } from '@mw/partitioned-store';
 import { tableNameProblem } from '@mw/partitioned-store/internal';
 import type { CheckDeclaration, Variable, Variables } from '@mw/sql-warehouse';
@@ -22,7 +22,9 @@ export interface Config {
   /** Where the tables are, relative to the project. */
   readonly warehouse: string;
   readonly vars: Variables;
+  /** The sources that are loaded from files, and those that are read from databases. */
   readonly sources: Readonly<Record<string, SourceDeclaration>>;
+  readonly databases: Readonly<Record<string, DatabaseDeclaration>>;
   /** The checks of each source that has any. */
   readonly checks: Readonly<Record<string, readonly CheckDeclaration[]>>;
 }
@@ -75,9 +77,21 @@ const varsSchema = z
     }
   });
 
-const checkedSource = z.safeExtend(sourceSchema as unknown as z.ZodMiniObject, {
-  checks: z.optional(z.array(checkSchema)),
-}) as unknown as z.ZodMiniType<SourceDeclaration & { checks?: CheckDeclaration[] }>;
+const withChecks = (schema: z.ZodMiniType) =>
+  z.safeExtend(schema as z.ZodMiniObject, { checks: z.optional(z.array(checkSchema)) });
+const fileSource = withChecks(sourceSchema);
+const databaseSource = withChecks(databaseSchema);
+
+type CheckedSource = (SourceDeclaration | DatabaseDeclaration) & { checks?: CheckDeclaration[] };
+
+/** A union would only say that a source fits neither kind. This names the key that is wrong. */
+const checkedSource = z.transform((value: unknown, context) => {
+  const isDatabase = typeof value === 'object' && value !== null && 'database' in value;
+  const schema = isDatabase ? databaseSource : fileSource;
+  const result = schema._zod.run({ value, issues: [] }, { async: false }) as z.core.ParsePayload;
+  context.issues.push(...result.issues);
+  return result.value as CheckedSource;
+});
 
 const configSchema = z.strictObject({
   name: z.optional(z.pipe(z.union([z.string(), z.number()]), z.transform(String))),
@@ -137,17 +151,19 @@ export function parseConfig(text: string, root: string): ConfigFile {
 
 function withDefaults({ value, lineOf }: Yaml<z.infer<typeof configSchema>>, root: string): Config {
   const sources: Record<string, SourceDeclaration> = {};
+  const databases: Record<string, DatabaseDeclaration> = {};
   const checks: Record<string, CheckDeclaration[]> = {};
   for (const [name, { checks: list, ...source }] of Object.entries(value.sources ?? {})) {
-    sources[name] = source;
+    if ('database' in source) databases[name] = source;
+    else sources[name] = source;
     if (list?.length) checks[name] = list;
   }
   const reserved = new Map<string, string>();
-  for (const [name, { history }] of Object.entries(sources)) {
+  for (const [name, { history }] of Object.entries({ ...sources, ...databases })) {
     reserved.set(rejectsTableName(name), 'rejects');
     if (history) reserved.set(historyTableName(name), 'history');
   }
-  for (const name of Object.keys(sources)) {
+  for (const name of Object.keys({ ...sources, ...databases })) {
     const problem = reserved.has(name)
       ? `${name} is the name of another source's ${reserved.get(name) ?? ''}`
       : tableNameProblem(name);
@@ -158,7 +174,7 @@ function withDefaults({ value, lineOf }: Yaml<z.infer<typeof configSchema>>, roo
       });
   }
   const { name = basename(root), timezone = 'UTC', memory, warehouse = 'warehouse' } = value;
-  return { name, timezone, memory, warehouse, vars: value.vars ?? {}, sources, checks };
+  return { name, timezone, memory, warehouse, vars: value.vars ?? {}, sources, databases, checks };
 }
 
 export function readConfig(root: string): ConfigFile {

@@ -1,4 +1,4 @@
-export type { Inference, SourceDeclaration } from '@mw/etl';
+export type { DatabaseDeclaration, DatabaseInference, Inference, SourceDeclaration } from '@mw/etl';
 export { MwError, type ErrorCode } from '@mw/partitioned-store';
 export type { ResultStream, Row, Value } from '@mw/partitioned-store/duckdb';
 export type { BranchInfo } from '@mw/partitioned-store/internal';
@@ -49,6 +49,7 @@ export type { Output } from './query/queries.js';
 export type { Rows } from './query/rows.js';
 export type { QueryName, QueryRow, Schema, TableName } from './row-types/schema.js';
 export type { TypesOptions } from './row-types/types-file.js';
+export type { AddDatabaseOptions } from './sources/add-database.js';
 export type { AddOptions } from './sources/add.js';
 export type { Forgotten } from './sources/forget.js';
 export type { Compacted, TableVersion } from './upkeep.js';

@@ -24,6 +24,7 @@ import { iterateRows, rowsFrom } from './query/rows.js';
 import type { Schema, Untyped } from './row-types/schema.js';
 import { writeTypes } from './row-types/types-file.js';
 import { addSource } from './sources/add.js';
+import { addDatabaseSource } from './sources/add-database.js';
 import { forget } from './sources/forget.js';
 import { loadersOf } from './sources/loaders.js';
 import { compactTables, dropTable, restoreTable, tableHistory, vacuumTables } from './upkeep.js';
@@ -108,7 +109,9 @@ export async function openProject<S extends Schema = Untyped>(
       });
       const described = tables.map((table) => ({
         ...table,
-        description: table.description ?? now.config.sources[table.name]?.description,
+        description:
+          table.description ??
+          (now.config.sources[table.name] ?? now.config.databases[table.name])?.description,
       }));
       return writeTypes({ tables: described, queries }, output, check);
     },
@@ -120,6 +123,7 @@ export async function openProject<S extends Schema = Untyped>(
     runJob: async (job, call = {}) => runProjectJob(workspace(), job, call),
     tables: async (call = {}) => listTables(workspace(), await withCall(call)),
     add: async (call) => addSource(workspace(), call),
+    addDatabase: async (call) => addDatabaseSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
     snapshot: async (name, call) => {
       const view = await openReleaseView(warehouse, call);

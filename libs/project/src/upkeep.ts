@@ -6,6 +6,7 @@ import { countRows, DATA_FOLDER, retryOnConflict, Warehouse } from '@mw/partitio
 import { scanSql, stage, withEngine } from '@mw/partitioned-store/duckdb';
 import * as store from '@mw/partitioned-store/internal';
 import { clearExpiredReasons } from './build/timeline.js';
+import { dropSlotOf } from './sources/drop-slot.js';
 import { sourceOptions, sweepScratch, type Workspace } from './workspace.js';
 
 /** A published version of a table. */
@@ -59,21 +60,24 @@ async function checkNoRowIsLost(workspace: Workspace, warehouse: Warehouse, name
 
 /** @param made The tables that the project's sources and models make. */
 export function dropTable(
-  { warehouse }: Workspace,
+  workspace: Workspace,
   name: string,
   made: readonly string[],
   force: boolean,
 ) {
   return retryOnConflict(async () => {
-    const before = await Warehouse.openToWrite(warehouse);
+    const before = await Warehouse.openToWrite(workspace.warehouse);
     const tables = await store.tablesToDrop(before, name);
     if (made.includes(name) && !force) {
       throw new MwError('STILL_MADE', `the project still makes ${name}`, {
         hint: 'Delete its model or source first. With --force, the next build makes it afresh, without the rows of files that have gone.',
       });
     }
+    // A damaged table can be dropped too.
+    const last = await before.latest(name).catch(() => undefined);
     await store.dropFrom(before, tables);
-    return { tables };
+    const notes = await dropSlotOf(workspace, last);
+    return { tables, ...(notes.length > 0 && { notes }) };
   });
 }
 

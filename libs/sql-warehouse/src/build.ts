@@ -185,12 +185,12 @@ function buildSteps(
 
 /** Loads a source. Whatever other writers have added to its tables is saved in a version too. */
 async function loadTables(
-  { stored, full, clock, signal }: Walk,
+  { stored, full, selected, clock, signal }: Walk,
   warehouse: Warehouse,
   { tables, load }: SourceLoader,
 ): Promise<LoadOutcome<TableState | undefined>[]> {
   const outcomes =
-    (await load?.({ warehouse, full, now: new Date(clock.at), signal })) ??
+    (await load?.({ warehouse, full, selected, now: new Date(clock.at), signal })) ??
     tables.map((name) => untouched(name, undefined));
   const loaded = [];
   for (const outcome of outcomes) {

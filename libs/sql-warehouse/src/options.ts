@@ -53,7 +53,10 @@ export interface SourceLoader {
   readonly changes?: (
     before: TableVersion | undefined,
     after: TableVersion,
-  ) => { readonly files: readonly LoggedFile[]; readonly redeclared: boolean };
+  ) => {
+    readonly files: readonly LoggedFile[];
+    readonly redeclared: boolean;
+  };
   /** Checks of the main table. One that fails holds it back. */
   readonly checks?: DeclaredChecks;
   /** Saves a pending version of each table that changes. */
@@ -77,6 +80,8 @@ export interface DeclaredColumn extends Column {
 export interface LoaderOptions {
   readonly warehouse: Warehouse;
   readonly full: boolean;
+  /** All the tables that have their turn, for a loader that reads several sources at one moment. */
+  readonly selected?: ReadonlySet<string>;
   /** The build's clock. */
   readonly now?: Date;
   /** For a preview: a folder for the data files that it makes, which lasts as long as the plan. */

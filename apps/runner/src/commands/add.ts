@@ -11,10 +11,12 @@ import {
   type ProjectFlags,
 } from '../context.js';
 import { print, tell } from '../print/terminal.js';
+import { addDatabase, namesDatabase, type DatabaseFlags } from './add-database.js';
 
 interface Flags
   extends
     ProjectFlags,
+    Pick<DatabaseFlags, 'from' | 'key' | 'history' | 'sync'>,
     Pick<
       SourceDeclaration,
       | 'partition'
@@ -46,13 +48,29 @@ export function addCommand(program: Command): void {
   projectCommand(
     program,
     'add',
-    'infer a source from every row of some files, and write it into mw.yaml',
+    'infer a source from every row of some files or of a database table, and write it into mw.yaml',
   )
     .argument(
       '<files...>',
-      'files, folders, globs or s3:// URLs; quote a glob, so that it matches later files too',
+      'files, folders, globs or s3:// URLs; quote a glob, so that it matches later files too. With --from, a database',
     )
     .requiredOption('-t, --table <layer.name>', 'the table to load them into')
+    .option(
+      '--from <table>',
+      "a table or view of a database, such as '${DATABASE_URL}' or a SQLite file",
+    )
+    .option(
+      '--key <columns>',
+      "what tells rows apart (default: a database's primary key)",
+      repeated,
+    )
+    .option('--history', 'with a key, also keep every version of each row')
+    .addOption(
+      new Option('--sync <how>', 'with --from, read snapshots or only the changes').choices([
+        'snapshot',
+        'replication',
+      ]),
+    )
     .option('--partition <column>', 'partition by this column; a timestamp stands for its day')
     .addOption(
       new Option(
@@ -122,11 +140,14 @@ export function addCommand(program: Command): void {
     )
     .option('--fresh-within <time>', 'fail when no rows have arrived for this long, such as 36h')
     .action(async (paths: string[], flags: Flags) => {
+      if (namesDatabase(paths, flags)) return addDatabase(paths, flags);
       const { project, signal } = await open(flags);
       const files = paths.map((path) => projectPath(project, path));
       const inferred = await project.add({
         table: flags.table,
         partition: flags.partition,
+        key: flags.key?.flatMap((names) => names.split(',')),
+        history: flags.history,
         format: flags.format,
         delimiter: flags.delimiter,
         encoding: flags.encoding,

@@ -56,8 +56,9 @@ export function dropCommand(program: Command): void {
     .argument('<table>')
     .option('--force', 'even if the project still defines it')
     .action(async (table: string, flags: Flags) => {
-      const { tables } = await (await open(flags)).project.drop(table, flags);
+      const { tables, notes = [] } = await (await open(flags)).project.drop(table, flags);
       print(`Dropped ${tables.join(' and ')}.`);
+      for (const note of notes) print(`  ${note}`);
       print('Until a vacuum a week from now, mw query --at can still read the earlier releases.');
     });
 }

@@ -124,7 +124,7 @@ const typeSchema = z.string().check((context) => {
 });
 
 /** YAML splits `{ type: decimal(18,2) }` at the comma, into a cut type and the key `2)`. */
-function joinDecimal(column: unknown): unknown {
+export function joinDecimal(column: unknown): unknown {
   if (typeof column !== 'object' || column === null) return column;
   const entries = Object.entries(column as Record<string, unknown>);
   const { type } = column as { type?: unknown };
@@ -156,7 +156,8 @@ const columnSchema = z.pipe(
   }),
 );
 
-const isLimit = (value: unknown) =>
+/** Whether a value is a count, or a share such as `1%`. */
+export const isLimit = (value: unknown): boolean =>
   typeof value === 'string'
     ? /^\d+(\.\d+)?%$/.test(value) && parseFloat(value) <= 100
     : Number.isInteger(value) && (value as number) >= 0;

@@ -1,5 +1,7 @@
 /** A source's columns, for a caller that has read no file. */
 import type { Shape } from '@mw/partitioned-store';
+import { databaseShape, resolveDatabaseSource } from '../databases/declaration.js';
+import type { DatabaseDeclaration } from '../databases/declaration.js';
 import { historyShape } from '../keyed/history-columns.js';
 import { REJECTS_SHAPE } from '../table/rejects.js';
 import { shapeOf } from './columns.js';
@@ -10,5 +12,13 @@ export function declaredShapes(
   declaration: SourceDeclaration,
 ): Record<'table' | 'rejects' | 'history', Shape> {
   const table = shapeOf(resolveSource(declaration));
+  return { table, rejects: REJECTS_SHAPE, history: historyShape(table) };
+}
+
+/** Like {@link declaredShapes}, for a table of a database. */
+export function declaredDatabaseShapes(
+  declaration: DatabaseDeclaration,
+): ReturnType<typeof declaredShapes> {
+  const table = databaseShape(resolveDatabaseSource(declaration));
   return { table, rejects: REJECTS_SHAPE, history: historyShape(table) };
 }

@@ -10,7 +10,7 @@ import type { SourceOptions } from './target.js';
 export async function rejectsTableOf(
   warehouse: Warehouse,
   name: string,
-  source: SourceDeclaration,
+  source: Pick<SourceDeclaration, 'max_rejects' | 'totals'>,
 ): Promise<string | undefined> {
   const rejects = rejectsTableName(name);
   return allowsRejects(source) || (await warehouse.has(rejects)) ? rejects : undefined;

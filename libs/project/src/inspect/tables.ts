@@ -30,7 +30,7 @@ export async function listTables(
   workspace: Workspace,
   call: sql.WarehouseOptions & sql.ReadOptions,
 ): Promise<ProjectTable[]> {
-  const { sources } = workspace.config;
+  const sources = { ...workspace.config.sources, ...workspace.config.databases };
   const statuses = await statusOfSources(workspace, call.signal, call.branch);
   const tables = await sql.listTables(call);
   return tables.map((table) => {
@@ -38,10 +38,10 @@ export async function listTables(
     if (owner && table.kind === 'source')
       return { ...table, description: `The rows that ${owner} rejected` };
     const files = statuses.get(table.name)?.files;
-    if (!files) return table;
+    const description = sources[table.name]?.description;
+    if (!files) return description === undefined ? table : { ...table, description };
     const gone = files.filter((file) => file.gone);
     const goneRows = gone.reduce((total, { rows }) => total + rows, 0);
-    const description = sources[table.name]?.description;
     return { ...table, description, files: { loaded: files.length, gone: gone.length, goneRows } };
   });
 }

@@ -2,9 +2,10 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inferSource, type Inference, type InferOptions, type SourceDeclaration } from '@mw/etl';
+import type { DatabaseDeclaration } from '@mw/etl';
 import { MwError } from '@mw/partitioned-store';
 import { tableNameProblem } from '@mw/partitioned-store/internal';
-import { isMap, parseDocument } from 'yaml';
+import { isMap, isSeq, parseDocument } from 'yaml';
 import { CONFIG_FILE, parseConfig } from '../config.js';
 import { escapeReferences, scalarsOf } from '../environment.js';
 import { replaceFile } from '../replace-file.js';
@@ -20,17 +21,9 @@ export interface AddOptions
 }
 
 export async function addSource(workspace: Workspace, options: AddOptions): Promise<Inference> {
-  const { root, config, lineOf, engine } = workspace;
+  const { root, engine } = workspace;
   const { table, formats, truncate, signal, ...given } = options;
-  const problem = tableNameProblem(table);
-  if (problem) throw new MwError('BAD_NAME', problem, { hint: 'For example, raw.orders.' });
-  if (table in config.sources) {
-    throw new MwError('DUPLICATE_TABLE', `${table} is already a source`, {
-      file: CONFIG_FILE,
-      line: lineOf(['sources', table]),
-      hint: 'Add the files to its `files`, or choose another name.',
-    });
-  }
+  checkNewSource(workspace, table);
   const inference = await inferSource(given, {
     ...engine,
     scratch: undefined,
@@ -39,23 +32,53 @@ export async function addSource(workspace: Workspace, options: AddOptions): Prom
     truncate,
     signal,
   });
+  await writeSource(workspace, table, inference.source);
+  return inference;
+}
 
+/** Throws unless a new source may have this name. */
+export function checkNewSource({ config, lineOf }: Workspace, table: string): void {
+  const problem = tableNameProblem(table);
+  if (problem) throw new MwError('BAD_NAME', problem, { hint: 'For example, raw.orders.' });
+  if (table in config.sources || table in config.databases) {
+    throw new MwError('DUPLICATE_TABLE', `${table} is already a source`, {
+      file: CONFIG_FILE,
+      line: lineOf(['sources', table]),
+      hint:
+        table in config.sources
+          ? 'Add the files to its `files`, or choose another name.'
+          : 'Choose another name.',
+    });
+  }
+}
+
+/** Adds a declaration to mw.yaml. */
+export async function writeSource(
+  { root }: Workspace,
+  table: string,
+  source: SourceDeclaration | DatabaseDeclaration,
+): Promise<void> {
   // Edit the document in place, so that its comments are kept.
   const path = join(root, CONFIG_FILE);
   const document = parseDocument(await readFile(path, 'utf8'));
   const sources = document.get('sources', true);
   if (isMap(sources)) sources.flow = false;
   else document.set('sources', document.createNode({}));
-  const declaration = document.createNode(inference.source);
-  for (const { node } of scalarsOf(declaration))
-    if (typeof node.value === 'string') node.value = escapeReferences(node.value);
+  const declaration = document.createNode(source);
+  for (const {
+    node,
+    path: [key],
+  } of scalarsOf(declaration))
+    if (typeof node.value === 'string' && key !== 'database')
+      node.value = escapeReferences(node.value);
+  const key = declaration.get('key', true);
+  if (isSeq(key)) key.flow = true;
   document.setIn(['sources', table], declaration);
-  for (const column of Object.keys(inference.source.columns ?? {})) {
+  for (const column of Object.keys(source.columns ?? {})) {
     const node = document.getIn(['sources', table, 'columns', column], true);
     if (isMap(node)) node.flow = true;
   }
   const text = document.toString({ lineWidth: 0 });
   parseConfig(text, root);
   await replaceFile(path, (temporary) => writeFile(temporary, text));
-  return inference;
 }

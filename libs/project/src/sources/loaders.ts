@@ -2,7 +2,6 @@
 import { join } from 'node:path';
 import { previewSource, type LoadSummary, type SourceDeclaration } from '@mw/etl';
 import {
-  ColumnError,
   declaredShapes,
   historyTableOf,
   isAsDeclared,
@@ -10,17 +9,18 @@ import {
   rejectsTableOf,
   sourceChanges,
 } from '@mw/etl/internal';
-import type { MwError } from '@mw/partitioned-store';
-import { Warehouse, withLocation } from '@mw/partitioned-store/internal';
+import { Warehouse } from '@mw/partitioned-store/internal';
 import type { DeclaredColumn, SourceLoader } from '@mw/sql-warehouse';
-import { hideSecrets, withoutSecrets } from '@mw/sql-warehouse/internal';
+import { hideSecrets } from '@mw/sql-warehouse/internal';
 import { CONFIG_FILE, secretsAt } from '../config.js';
 import { sourceOptions, type Workspace } from '../workspace.js';
+import { withConfigLine } from './config-line.js';
+import { databaseLoaders } from './database-loaders.js';
 import { notesOf, reasonOf } from './load-notes.js';
 
 export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
   const warehouse = await Warehouse.open(workspace.warehouse);
-  return Promise.all(
+  const ofFiles = await Promise.all(
     Object.entries(workspace.config.sources).map(async ([name, source]) =>
       loaderOf(
         workspace,
@@ -31,21 +31,7 @@ export async function loadersOf(workspace: Workspace): Promise<SourceLoader[]> {
       ),
     ),
   );
-}
-
-/** Adds the source's line in mw.yaml to an error, unless the error already names a data file. */
-export function withConfigLine(
-  { lineOf, expanded }: Workspace,
-  name: string,
-  error: unknown,
-): MwError {
-  const column = error instanceof ColumnError ? ['columns', error.column] : [];
-  const located = withLocation(error, {
-    file: CONFIG_FILE,
-    line: lineOf(['sources', name, ...column]),
-    table: name,
-  });
-  return withoutSecrets(located, secretsAt(expanded, 'sources', name));
+  return [...ofFiles, ...(await databaseLoaders(workspace, warehouse))];
 }
 
 function loaderOf(

@@ -2,7 +2,7 @@
 import { sourceStatus, type SourceStatus } from '@mw/etl';
 import { openToRead } from '@mw/partitioned-store/internal';
 import { sourceOptions, type Workspace } from '../workspace.js';
-import { withConfigLine } from './loaders.js';
+import { withConfigLine } from './config-line.js';
 
 export async function statusOfSources(
   workspace: Workspace,

@@ -86,7 +86,7 @@ export async function plan(options: WarehouseOptions & Selection & SavedQueries)
 }
 
 function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> {
-  const { engine, stored, full, signal } = context;
+  const { engine, stored, full, selected, signal } = context;
   const now = new Date(context.clock.at);
   return {
     working: 'stale',
@@ -96,8 +96,14 @@ function dryRunSteps(context: Walk, warehouse: Warehouse): Steps<TableContents> 
         warehouse instanceof Branch ? await previewOn(warehouse, stored, loader) : warehouse;
       if (Array.isArray(on)) return on;
       const outcomes =
-        (await preview?.({ warehouse: on, full, now, scratch: engine.scratch, signal })) ??
-        tables.map((name) => untouched(name, undefined));
+        (await preview?.({
+          warehouse: on,
+          full,
+          selected,
+          now,
+          scratch: engine.scratch,
+          signal,
+        })) ?? tables.map((name) => untouched(name, undefined));
       return Promise.all(
         outcomes.map(async (each) => ({
           ...each,
