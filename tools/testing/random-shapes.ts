@@ -6,7 +6,7 @@ import type { chooser } from './random-models.js';
 
 type Chooser = ReturnType<typeof chooser>;
 
-export const COLUMNS = { dt: 'date', ts: 'timestamptz', k: 'text', id: 'bigint', x: 'bigint' };
+const COLUMNS = { dt: 'date', ts: 'timestamptz', k: 'text', id: 'bigint', x: 'bigint' };
 
 /** All but UTC change their clocks among the rows' days, and Santiago does so at midnight. */
 export const ZONES = ['UTC', 'Europe/Berlin', 'UTC', 'America/Santiago', 'Pacific/Auckland'];

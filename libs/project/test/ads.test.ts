@@ -254,12 +254,15 @@ describe('the rules', () => {
   test('every saved query runs, and no reach on a partitioned input is all', async () => {
     for (const name of await built.project.queries())
       expect(await built.lines(name), name).not.toEqual([]);
-    const reaches = (await built.project.plan()).tables.flatMap(({ reach = [] }) => reach);
-    expect(
-      reaches.filter(
-        ({ reach, because }) => reach === 'all' && !because.endsWith('is not partitioned'),
-      ),
-    ).toEqual([]);
+    const { tables } = await built.project.plan();
+    const partitioned = (await built.project.tables()).flatMap(({ name, stored }) =>
+      stored.partitionBy ? name : [],
+    );
+    const reaches = tables
+      .flatMap(({ reach = [] }) => reach)
+      .filter(({ input }) => partitioned.includes(input));
+    expect(reaches.length).toBeGreaterThan(20);
+    expect(reaches.filter(({ reach }) => reach.startsWith('all'))).toEqual([]);
   });
 
   test('a model that loses rows fails its reconciliation', async () => {

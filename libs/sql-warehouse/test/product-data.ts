@@ -15,7 +15,7 @@ export const LATE_ROW = `
   select * replace (id + 500 as id, ts + interval 3 minute as ts, amount + 6 as amount)
   from (${eventsOn(['2026-03-05'])}) where _row = 50`;
 
-export const USERS = `
+const USERS = `
   select n as user_id, 'free' as plan, date '2026-01-01' + (n // 4 - 2)::int as signed_up,
     false as is_staff, date '2026-03-01' as last_seen
   from range(400) as r(n)`;

@@ -16,7 +16,7 @@ export interface LoggedFile {
  * The part of a table's record that can hold values of rows: a path may have `key=value` folders. A
  * writer adds keys of its own, which must hold no such value.
  */
-export interface TableRecord {
+interface TableRecord {
   readonly name: string;
   readonly files?: readonly LoggedFile[];
   readonly partitions?: readonly PartitionKey[];

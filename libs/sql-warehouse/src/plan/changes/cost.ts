@@ -7,7 +7,7 @@ import { rowsInReach, type InputPart } from './rows-in-reach.js';
 import { loadValues, rowsOfFiles } from './values.js';
 
 /** Reading one column of a row, to see whether it is needed. */
-export const LOOK = 0.1;
+const LOOK = 0.1;
 
 /** Computing a row, and then comparing it with the stored one. */
 const MERGE = 2;

@@ -26,7 +26,7 @@ export interface Probe {
 }
 
 /** Rows matter only if their value of `axis` is not NULL, and is one of `values` if those are given. */
-export interface Restriction {
+interface Restriction {
   readonly axis: Axis;
   readonly values?: readonly string[];
 }

@@ -34,7 +34,7 @@ export interface RoutedScan {
 }
 
 /** A scan of which any row may matter. */
-export interface WholeScan {
+interface WholeScan {
   readonly table: string;
   readonly route?: undefined;
   readonly cause: Cause;
