@@ -18,7 +18,8 @@ import { isEmpty, readRange } from './scope.js';
 import { sqlProblemsAfter } from './sql-problems.js';
 import { storedTables } from './tables.js';
 import { largeInputs } from './totals/worth.js';
-import { untouched, walk, type Stepped, type Steps, type Walk } from './walk.js';
+import { untouched, type Stepped, type Steps, type Walk } from './walk/steps.js';
+import { walk } from './walk/walk.js';
 
 /** One table of a plan. */
 export interface PlannedTable extends TableResult {

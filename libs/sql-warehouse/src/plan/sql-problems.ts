@@ -5,7 +5,7 @@ import { constantSql } from '../model/macros/variables.js';
 import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
 import { findSqlProblems, type SavedQueries, type SqlProblems } from '../query/broken-queries.js';
-import type { Walk, Walked } from './walk.js';
+import type { Walk, Walked } from './walk/steps.js';
 
 /** A place for the fingerprint of the last code and columns in which nothing was broken. */
 export interface SoundSql {

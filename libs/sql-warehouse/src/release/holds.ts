@@ -10,7 +10,7 @@ import { fingerprintOf } from '../model/statement.js';
 import type { TableContents } from '../options.js';
 import { fingerprintInput } from '../plan/state.js';
 import type { StoredTables, TableState } from '../plan/tables.js';
-import type { Walked } from '../plan/walk.js';
+import type { Walked } from '../plan/walk/steps.js';
 import type { TableResult } from '../result.js';
 
 /** The failures that stand after a build, and for each table that they hold, the one to blame. */

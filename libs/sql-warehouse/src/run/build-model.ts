@@ -15,7 +15,7 @@ import { mapValues, type ModelPlan, type Planner, type Stale } from '../plan/mod
 import { isEmpty } from '../plan/scope.js';
 import { fingerprintInput, MODEL_STATE, type ModelState } from '../plan/state.js';
 import { tableState, type TableState } from '../plan/tables.js';
-import type { Stepped } from '../plan/walk.js';
+import type { Stepped } from '../plan/walk/steps.js';
 import { workAfter } from '../release/log/model-work.js';
 import { NO_WORK, OUTSIDE_RANGE, shownKeys, type TableResult, type Update } from '../result.js';
 import type { Remote } from './compute.js';

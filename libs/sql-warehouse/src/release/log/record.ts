@@ -5,7 +5,7 @@ import type { ReleaseRecord, StoredRelease } from '@mw/partitioned-store/interna
 import type { Model } from '../../model/model.js';
 import type { SourceLoader } from '../../options.js';
 import type { TableState } from '../../plan/tables.js';
-import type { Walk, Walked } from '../../plan/walk.js';
+import type { Walk, Walked } from '../../plan/walk/steps.js';
 import type { TableResult } from '../../result.js';
 import type { Holds } from '../holds.js';
 import { hasNewResults, loggedChecks } from './checks.js';

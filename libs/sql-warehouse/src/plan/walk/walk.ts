@@ -1,0 +1,26 @@
+/** The one walk of the graph: which table comes when, what it reads, and what a failure skips. */
+import type { TableContents } from '../../options.js';
+import { ModelTurns } from './models.js';
+import { SourceTurns } from './sources.js';
+import type { Steps, Walk, Walked } from './steps.js';
+import { Turns } from './turns.js';
+
+export async function walk<Table extends TableContents>(
+  context: Walk,
+  steps: Steps<Table>,
+): Promise<Walked<Table>> {
+  const turns = new Turns(context, steps);
+  const sources = new SourceTurns(turns);
+  const models = new ModelTurns(turns);
+  const nodes = [...context.graph.values()].filter(({ name }) => context.selected.has(name));
+  // One at a time, and before any model: a load has an engine and a memory budget of its own.
+  for (const node of nodes)
+    if (node.kind === 'source' && node.name === node.loader.tables[0])
+      await sources.load(node.loader);
+  for (const node of nodes) await sources.checkSource(node, 'early');
+  await models.buildModels(nodes);
+  for (const node of nodes) await sources.checkSource(node, 'late');
+  for (const node of nodes) if (node.kind === 'model') await models.runLateChecks(node.model);
+  const { results, tables } = turns;
+  return { results: nodes.flatMap(({ name }) => results.get(name) ?? []), tables };
+}
