@@ -51,6 +51,7 @@ unix_socket_directories = ''
 wal_level = logical
 max_replication_slots = 40
 fsync = off
+autovacuum = off
 timezone = 'Asia/Kathmandu'
 datestyle = 'German'
 ssl = on

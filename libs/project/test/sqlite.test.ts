@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'libsql';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { folder } from '#testing/files';
+import { contents, folder } from '#testing/files';
 import { openProject } from '../src/index.js';
 
 const database = 'app #1?.db';
@@ -153,6 +153,22 @@ test.each([
   const [{ error }] = await build();
   expect(error.message).toContain(problem);
   expect(error.message).not.toContain('hunter2');
+});
+
+test('nothing from the environment is shown or stored', async () => {
+  vi.stubEnv('MW_TABLE', 'hidden_name');
+  vi.stubEnv('MW_SALT', 'hidden_salt');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const code = { type: 'integer', sql: "'${MW_SALT}' || id" };
+  const { project, build, rows } = await setUp(
+    `${SCHEMA}; alter table users rename to hidden_name`,
+    {
+      'app.users': { from: '${MW_TABLE}', columns: { id: 'integer', code }, max_rejects: 3 },
+    },
+  );
+  const shown = [await build(), await rows('from app.users_rejects'), contents(project.warehouse)];
+  expect(shown[1]).toHaveLength(3);
+  expect(JSON.stringify(shown)).not.toContain('hidden_');
 });
 
 test('a misspelt key is named with its line', async () => {

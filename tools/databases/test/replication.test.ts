@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { append, openTable } from '@mw/partitioned-store';
 import { openProject } from '@mw/project';
 import { expect, test } from 'vitest';
 import { filesWith, PASSWORD, setUp } from './support.js';
@@ -63,6 +64,17 @@ test('a truncate removes the rows before it, and needs no permission', async () 
   await app.expectSameUsers();
 });
 
+test('a build with no changes makes no release, unless it frees some log', async () => {
+  const app = await replicated();
+  const { release } = await app.project.build();
+  await app.sql(`select pg_logical_emit_message(true, 'other', 'a few bytes')`);
+  expect((await app.project.build()).release).toBe(release);
+  const before = await app.slots();
+  await app.sql('create table other as select generate_series(1, 5000)');
+  await app.build();
+  expect(await app.slots()).not.toEqual(before);
+});
+
 test('a row moves into the rejects and out again', async () => {
   const app = await replicated({ 'app.orders': { ...ORDERS, max_rejects: 2 } });
   const ids = () =>
@@ -112,6 +124,31 @@ test('a copy of the warehouse that moves the slot costs a snapshot, and no chang
   expect(await app.build()).toContain('has moved past');
   await app.expectSameUsers();
   expect(await app.slots()).toHaveLength(1);
+});
+
+test('a restore leads to a new snapshot, and upkeep does not', async () => {
+  const app = await replicated();
+  await app.sql(`update users set plan = 'a' where id = 1; insert into users values (5)`);
+  await app.build();
+  await app.project.restore('app.users', { version: 0 });
+  expect(await app.build()).toContain('a new snapshot');
+  await app.expectSameUsers();
+
+  await app.sql('insert into users values (6)');
+  await app.build();
+  await app.project.compact();
+  await app.project.vacuum({ apply: true, keep: '0' });
+  await app.sql('delete from users where id = 5');
+  expect(await app.build()).not.toContain('snapshot');
+  await app.expectSameUsers();
+});
+
+test("another writer's rows lead to a new snapshot", async () => {
+  const app = await replicated();
+  const table = await openTable(join(app.project.warehouse, 'app/users'));
+  await append(table, [{ id: 99n, plan: 'stray', bio: null }]);
+  expect(await app.build()).toContain('another writer');
+  await app.expectSameUsers();
 });
 
 test('the slot waits for a table that is not selected, and for a load that fails', async () => {

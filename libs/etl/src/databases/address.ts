@@ -5,7 +5,7 @@ import { MwError } from '@mw/partitioned-store';
 import { didYouMean } from '@mw/partitioned-store/internal';
 
 /** The values of PostgreSQL's `sslmode`. MySQL's have the same meanings under other names. */
-export type TlsMode = 'disable' | 'prefer' | 'require' | 'verify-ca' | 'verify-full';
+type TlsMode = 'disable' | 'prefer' | 'require' | 'verify-ca' | 'verify-full';
 
 /** A database on a server. What the URL leaves out is undefined. */
 export interface ServerAddress {
@@ -67,7 +67,7 @@ const badUrl = (problem: string, hint?: string) =>
   new MwError('BAD_SOURCE', `the database's URL ${problem}`, { hint });
 
 /** Whether a text is a URL, and not the path of a file. */
-export const isUrl = (text: string): boolean => /^\s*[a-z][a-z\d+.:-]+:\/\//i.test(text);
+const isUrl = (text: string): boolean => /^\s*[a-z][a-z\d+.:-]+:\/\//i.test(text);
 
 /** @param root What the paths of a SQLite file and of certificates are relative to. */
 export function parseAddress(text: string, root: string): Address {

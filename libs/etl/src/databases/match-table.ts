@@ -7,7 +7,7 @@ import type { DatabaseColumn, DatabaseSource } from './declaration.js';
 import { nameParts, type Reader, type RemoteColumn, type RemoteTable } from './reader.js';
 
 /** A declared column, and the database's column that feeds it. */
-export interface MatchedColumn extends DatabaseColumn {
+interface MatchedColumn extends DatabaseColumn {
   readonly remote: RemoteColumn;
   readonly isKey: boolean;
 }

@@ -11,7 +11,7 @@ import { unescaped } from './spool.js';
 /** The number of a row's first bad column among the declared ones, or NULL if it is sound. */
 export const PROBLEM = '"mw$problem"';
 /** For a bad row, its cells as a JSON object. */
-export const RAW = '"mw$raw"';
+const RAW = '"mw$raw"';
 
 /** The derived columns, each after those that it reads. */
 export async function derivedColumns(session: Session, { source }: MatchedTable) {
@@ -97,12 +97,12 @@ export const rawCell = (raw: string, name: string): string =>
 /** A query of the bad rows of `typed`, with the columns of a rejects table. */
 export function rejectsSql(typed: string, { source, columns }: MatchedTable): string {
   const reasons = source.columns.map(({ name, type, sql }, place) => {
-    if (sql) return `when ${place} then ${literal(`no ${type} comes of ${sql.trim()}`)}`;
+    if (sql) return `when ${place} then ${literal(`no ${type} comes of its sql`)}`;
     const native = columns.find((column) => column.name === name)?.remote.native || 'value';
     const unfit = literal(`the database's ${native} does not fit ${type}`);
     return `when ${place} then if(${rawCell(RAW, name)} is null, 'it is required, and has no value', ${unfit})`;
   });
-  return `select ${literal(source.from)} as _file, null::bigint as _row, null::bigint as line,
+  return `select null::varchar as _file, null::bigint as _row, null::bigint as line,
       ${literals(source.columns.map(({ name }) => name))}[${PROBLEM} + 1] as column_name,
       case ${PROBLEM} ${reasons.join(' ')} end as reason, ${RAW} as raw
     from (${typed}) where ${PROBLEM} is not null`;

@@ -104,8 +104,12 @@ function together<T extends DatabaseSummary>(
       const sources = Object.fromEntries(members);
       const options = { ...how, ...engine, address, sources };
       const outcomes = await run(onBranch ? options : { ...options, replicated }, how);
-      for (const [table, each] of outcomes)
-        outcomes.set(table, { ...each, notes: each.notes.map((n) => hideSecrets(n, secrets)) });
+      for (const [table, each] of outcomes) {
+        const hidden = { ...secrets, ...secretsAt(workspace.expanded, 'sources', table) };
+        const hide = (text: string) => hideSecrets(text, hidden);
+        const reason = each.reason && hide(each.reason);
+        outcomes.set(table, { ...each, reason, notes: each.notes.map(hide) });
+      }
       return outcomes;
     });
     for (const [table] of members) waiting.set(table, done);

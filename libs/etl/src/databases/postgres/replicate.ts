@@ -39,6 +39,8 @@ interface Step {
   readonly why?: string;
 }
 
+const NEGLIGIBLE_BYTES = 1 << 16;
+
 const startAgain = (problem: string) => new MwError('CONFLICT', problem);
 
 /** Reads every target. A table whose changes turn out not to be enough takes a snapshot after all. */
@@ -106,14 +108,18 @@ async function readOnce(
     }
   }
 
+  // A new position is a new release, which is not worth making to free a few bytes of log.
+  const isIdle = [...rows.values()].every((read) => 'count' in read && read.count === 0);
+  const stays = isIdle && state !== undefined && state.heldBytes < NEGLIGIBLE_BYTES;
   const extracts = [];
   for (const step of steps) {
     const { target, table, published, why } = step;
+    const position = (stays && step.position) || end;
     const now = await forSource(target, () => describe(client, target));
     const read = rows.get(step);
     if (!read || now.published?.version !== published?.version)
       throw startAgain(`${table.remote.quoted} was altered while it was read`);
-    const log = published && { slot, position: end, version: published.version };
+    const log = published && { slot, position, version: published.version };
     const notes = published && why ? [`a new snapshot, because ${why}`] : [];
     extracts.push({ target, table, rows: read, log, notes });
   }
@@ -132,13 +138,14 @@ const reaches = (slot: SlotState | undefined, position: Position) =>
 
 function startOf(
   how: Replication,
-  { target: { state, reading }, table, published }: Step,
+  { target: { state, reading, stored }, table, published }: Step,
   slot: SlotState | undefined,
   end: Position,
 ): Pick<Step, 'position' | 'why'> {
   const log = state?.log;
   if (how.full || !published || !log) return {};
   if (state.reading !== reading) return { why: 'its declaration changed' };
+  if (stored?.unsaved) return { why: 'another writer changed the stored rows' };
   if (!slot || slot.isLost || log.slot !== how.slot)
     return { why: 'the replication slot was lost' };
   if (!reaches(slot, log.position))
