@@ -42,6 +42,19 @@ test('it prints the SQL that the user must run, and makes no slot until then', a
   expect(filesWith(app.dir, PASSWORD)).toEqual([]);
 });
 
+test('a user needs only to replicate, and to read the declared columns', async () => {
+  const app = await setUp('postgres', `${SCHEMA} create publication mw for table users`);
+  const url = new URL(app.url);
+  url.username = `${url.pathname.slice(1)}_reader`;
+  await app.sql(`create user ${url.username} replication password '${PASSWORD}';
+    grant select (id, plan) on users to ${url.username}`);
+  app.useUrl(url.href);
+  app.declare({ 'app.users': { ...USERS, columns: { id: 'integer', plan: 'text' } } });
+  await app.build();
+  await app.sql('delete from users where id = 1');
+  expect(await app.build()).toContain('1 row deleted');
+});
+
 test('an update keeps the large values that the log leaves out', async () => {
   const app = await replicated();
   await app.sql(`update users set plan = 'pro' where id < 3; update users set bio = null where id = 2;
