@@ -33,3 +33,13 @@ test('a SQLite table is added, planned, built and typed from the command line', 
     expect(refused.stderr + readFileSync(join(dir, 'mw.yaml'), 'utf8')).not.toContain('hunter2');
   }
 });
+
+test('--key and --history work for files too', () => {
+  const dir = folder({ 'mw.yaml': '', 'plans.csv': 'id,plan\n1,free\n1,pro\n' });
+  const added = mw(dir, 'add', 'plans.csv', '--table', 'raw.plans', '--key', 'id', '--history');
+  expect(added.status, added.stderr).toBe(0);
+  expect(mw(dir, 'build').stderr).toContain('raw.plans_history');
+  expect(mw(dir, 'query', 'select plan from raw.plans', '--format', 'csv').stdout).toBe(
+    'plan\npro\n',
+  );
+});

@@ -22,7 +22,7 @@ export interface AddOptions
 
 export async function addSource(workspace: Workspace, options: AddOptions): Promise<Inference> {
   const { root, engine } = workspace;
-  const { table, formats, truncate, signal, ...given } = options;
+  const { table, formats, truncate, signal, key, history, newest, deleted, ...given } = options;
   checkNewSource(workspace, table);
   const inference = await inferSource(given, {
     ...engine,
@@ -32,8 +32,11 @@ export async function addSource(workspace: Workspace, options: AddOptions): Prom
     truncate,
     signal,
   });
-  await writeSource(workspace, table, inference.source);
-  return inference;
+  // These name columns, which are known only now.
+  const ofKey = Object.entries({ key, history, newest, deleted }).filter(([, value]) => value);
+  const source = { ...inference.source, ...Object.fromEntries(ofKey) };
+  await writeSource(workspace, table, source);
+  return { ...inference, source };
 }
 
 /** Throws unless a new source may have this name. */
