@@ -57,7 +57,7 @@ describe('a project of its own', () => {
     const plan = mw(dir, 'plan').stdout;
     expect(contents(join(dir, 'warehouse'))).toEqual(before);
     expect(plan).toMatch('computes 1 partition: 2026-03-02');
-    expect(plan).toMatch('core.orders: all (models/core/ranked.sql:3: the window of rank');
+    expect(plan).toMatch('whole    models/core/ranked.sql:3: the window of rank');
     expect(json(dir, 'build', '--json').tables[1]).toMatchObject({
       name: 'core.orders',
       status: 'built',

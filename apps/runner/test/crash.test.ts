@@ -102,8 +102,12 @@ test('killed at 50 moments under a reader, a build shows whole releases and ends
   const left = readdirSync(project.warehouse, { recursive: true }).filter(
     (name) => /parquet$|tmp$|_staging/.test(name) && !/checkpoint|^_tmp$/.test(name),
   );
+  const totals = left.filter((name) => name.includes('_totals'));
+  expect(totals).toEqual([expect.stringMatching(/^marts.total._data/)]);
   expect(
-    left.reduce((total, name) => total + statSync(join(project.warehouse, name)).size, 0),
+    left
+      .filter((name) => !totals.includes(name))
+      .reduce((total, name) => total + statSync(join(project.warehouse, name)).size, 0),
   ).toBe(bytes);
 }, 600_000);
 
