@@ -129,6 +129,7 @@ function useManual(app) {
   followPage(app, 'docs/branches.md');
   followPage(app, 'docs/recipes.md');
   followPage(app, 'docs/sources.md');
+  followPage(app, 'docs/keys.md');
   useTypes(followPage(app, 'docs/tutorial.md'));
   try {
     run('.', 'tools/spark/cluster.sh', 'local');

@@ -6,6 +6,7 @@ import { buildCommand, planCommand } from './commands/build.js';
 import { diffCommand } from './commands/diff.js';
 import { dremelCommand } from './commands/dremel.js';
 import { exportCommand } from './commands/export.js';
+import { eraseCommand } from './commands/erase.js';
 import { forgetCommand } from './commands/forget.js';
 import { generateCommand } from './commands/generate.js';
 import { initCommand } from './commands/init.js';
@@ -65,6 +66,7 @@ for (const define of [
   exportCommand,
   branchCommand,
   forgetCommand,
+  eraseCommand,
   upkeep.historyCommand,
   upkeep.restoreCommand,
   upkeep.dropCommand,

@@ -11,6 +11,7 @@ export { parseType, storedType, type SourceType } from './source/column-type.js'
 export { historyTableOf, isAsDeclared, mustNotCompact, rejectsTableOf } from './table/upkeep.js';
 export { declaredDatabaseShapes, declaredShapes } from './source/shapes.js';
 export { sourceChanges } from './table/ledger-changes.js';
+export { compactKeptRows } from './keyed/compact.js';
 export { keyOf } from './keyed/state.js';
 export { stageKeyed, type KeyedChange, type StagedKeyed } from './keyed/store.js';
 export { parseAddress, withoutPassword, type Address } from './databases/address.js';
@@ -21,3 +22,5 @@ export type { DatabaseOptions } from './databases/load.js';
 export type { DatabaseSummary } from './databases/outcome.js';
 export { logStates, settleSlot, slotRemains } from './databases/slots.js';
 export { DATABASE_STATE, databaseChanges } from './databases/state.js';
+export type { ErasedValue, SourceMatches } from './erase/find.js';
+export { findInSources } from './erase/sources.js';

@@ -3,7 +3,7 @@ import { scanSql, withEngine } from '@mw/partitioned-store/duckdb';
 import { Warehouse } from '@mw/partitioned-store/internal';
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
-import { stageKeyed } from '../src/internal.js';
+import { findInSources, stageKeyed } from '../src/internal.js';
 
 const shape = {
   columns: [
@@ -27,7 +27,7 @@ function withStore(work) {
         const sql = `select concat_ws(' ', ${list}) as line from (${scanSql(table)}) order by 1`;
         return (await session.rows(sql)).map(({ line }) => line);
       };
-      await work(store, read);
+      await work(store, read, (values) => findInSources(session, warehouse, values, {}));
     }),
   );
 }
@@ -79,4 +79,22 @@ test('a change to a large table rewrites only the file that holds the row', () =
     expect(saved.table.files.length).toBeGreaterThan(1);
     expect(kept.length).toBeGreaterThan(0);
     expect(version.added).toHaveLength(1);
+  }));
+
+test('an erased key stays out of later snapshots, of the history and of the rejects', () =>
+  withStore(async (store, read, find) => {
+    const rejects = {
+      rows: `select null as _file, null as _row, null as line, 'id' as column_name, 'bad' as reason,
+        unnest(['{"id":"x","plan":"secret"}', '{"id":"y","plan":"no secret"}']) as raw`,
+    };
+    await store({ rows: rows(`(1, 'secret'), (2, 'a')`), history: true, rejects });
+    const snapshot = { rows: rows(`(1, 'b'), (2, 'a')`), history: true, rejects };
+    await store(snapshot);
+    const found = await find([{ column: 'plan', value: 'secret' }]);
+    expect(found.sources).toMatchObject([{ rows: 1, history: 2, rejects: 1 }]);
+    await found.erase();
+    const { counts, saved } = await store(snapshot);
+    expect(counts).toMatchObject({ before: 1, after: 1, inserted: 0, erased: 1 });
+    expect(await read(saved.history.table, 'id, plan')).toEqual(['2 a']);
+    expect(await read(saved.rejects.table, 'raw')).toEqual(['{"id":"y","plan":"no secret"}']);
   }));

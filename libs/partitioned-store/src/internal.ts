@@ -28,7 +28,8 @@ export { checkFile, damageTo, rowsOfFiles } from './table/data-file.js';
 export { filesByPartition, partitionKey, sortKeys } from './table/partitions.js';
 export { checkShape, sameShape, shapeText, typeName } from './types/schema.js';
 export { removeAbandonedWorkFolders } from './upkeep/leftovers.js';
-export { compactTable } from './warehouse/compact.js';
+export { mergeSmallFiles } from './upkeep/compact.js';
+export { compactTable, replacePublished } from './warehouse/compact.js';
 export { dropFrom, tablesToDrop } from './warehouse/drop.js';
 export {
   checkIsStored,

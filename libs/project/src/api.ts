@@ -5,6 +5,7 @@ import type { ReleasedTable, ScanOptions, Vacuumed } from '@mw/partitioned-store
 import type { ResultStream, Row } from '@mw/partitioned-store/duckdb';
 import type { BranchInfo } from '@mw/partitioned-store/internal';
 import type * as sql from '@mw/sql-warehouse';
+import type { Erased, EraseValues } from './erase.js';
 import type { Overview } from './inspect/overview.js';
 import type { ProjectTable } from './inspect/tables.js';
 import type { JobOptions } from './jobs/run-job.js';
@@ -139,6 +140,11 @@ export interface Project<S extends Schema = Untyped> {
    * the change.
    */
   forget(files: readonly string[], options?: CallOptions): Promise<Forgotten[]>;
+  /**
+   * Finds the rows that hold any of these values. With `apply` it removes them for good, along with
+   * every earlier release and every branch, and keeps them out of later loads.
+   */
+  erase(values: EraseValues, options?: CallOptions & { readonly apply?: boolean }): Promise<Erased>;
   /** A table as it is published, for `@mw/partitioned-store` or `@mw/mapreduce` to read. */
   snapshot(table: string, options?: sql.ReadOptions): Promise<ReleasedTable>;
   /** The tables, columns and rows that differ between the newest release and an earlier one, or a branch. */
@@ -153,7 +159,7 @@ export interface Project<S extends Schema = Untyped> {
     to: { readonly version: number },
   ): Promise<{ version: number; rows: number | undefined; release: number }>;
   /**
-   * Removes a table and its rejects. If the project still defines the table, this needs `force`.
+   * Removes a table, its rejects and its history. If the project still defines the table, this needs `force`.
    * `notes` says what became of its replication slot, if it had one.
    */
   drop(

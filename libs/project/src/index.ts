@@ -51,5 +51,6 @@ export type { QueryName, QueryRow, Schema, TableName } from './row-types/schema.
 export type { TypesOptions } from './row-types/types-file.js';
 export type { AddDatabaseOptions } from './sources/add-database.js';
 export type { AddOptions } from './sources/add.js';
+export type { Erased, EraseValues } from './erase.js';
 export type { Forgotten } from './sources/forget.js';
 export type { Compacted, TableVersion } from './upkeep.js';

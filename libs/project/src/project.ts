@@ -14,6 +14,7 @@ import type { Project, QueryOptions } from './api.js';
 import { soundSqlIn } from './build/sound-sql.js';
 import { timedBuild } from './build/timeline.js';
 import { readConfig, secretsAt } from './config.js';
+import { erase } from './erase.js';
 import { overview } from './inspect/overview.js';
 import { checkProject, listTables } from './inspect/tables.js';
 import { jobModels } from './jobs/job-models.js';
@@ -125,6 +126,10 @@ export async function openProject<S extends Schema = Untyped>(
     add: async (call) => addSource(workspace(), call),
     addDatabase: async (call) => addDatabaseSource(workspace(), call),
     forget: async (files, call = {}) => forget(workspace(), files, call.signal),
+    erase: async (values, { apply = false, signal } = {}) => {
+      const now = workspace();
+      return erase(now, await withCall({ signal }, now), values, apply);
+    },
     snapshot: async (name, call) => {
       const view = await openReleaseView(warehouse, call);
       const { dir, columns, partitionBy, files, version } = await view.open(name);

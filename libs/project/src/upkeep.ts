@@ -1,7 +1,7 @@
 /** History, restore, drop, compaction and vacuum. Each change goes through a release. */
 import { sourceStatus } from '@mw/etl';
-import { durationMs, mustNotCompact } from '@mw/etl/internal';
-import { MwError, vacuumWarehouse } from '@mw/partitioned-store';
+import { compactKeptRows, durationMs, mustNotCompact } from '@mw/etl/internal';
+import { MwError, vacuumWarehouse, type FileSet } from '@mw/partitioned-store';
 import { countRows, DATA_FOLDER, retryOnConflict, Warehouse } from '@mw/partitioned-store/internal';
 import { scanSql, stage, withEngine } from '@mw/partitioned-store/duckdb';
 import * as store from '@mw/partitioned-store/internal';
@@ -92,18 +92,24 @@ export async function compactTables(
   await withEngine({ ...engine, confineTo: [folder] }, (duckdb) =>
     duckdb.session(async (session) => {
       for (const name of tables.length > 0 ? tables : await first.tableNames()) {
-        const counts = await retryOnConflict(async () => {
-          const warehouse = await Warehouse.openToWrite(folder);
-          const latest = await warehouse.latest(name);
-          if (!latest) return undefined;
-          return store.compactTable(warehouse, latest, {
-            targetBytes,
-            signal,
-            except: mustNotCompact(latest),
-            merge: (files) => stage(session, scanSql(files), { ...files, folder: DATA_FOLDER }),
+        const counts = { filesRemoved: 0, filesAdded: 0 };
+        for (const compact of [store.compactTable, compactKeptRows]) {
+          const done = await retryOnConflict(async () => {
+            const warehouse = await Warehouse.openToWrite(folder);
+            const latest = await warehouse.latest(name);
+            if (!latest) return undefined;
+            return compact(warehouse, latest, {
+              targetBytes,
+              signal,
+              except: mustNotCompact(latest),
+              merge: (files: FileSet) =>
+                stage(session, scanSql(files), { ...files, folder: DATA_FOLDER }),
+            });
           });
-        });
-        if (counts?.filesRemoved) results.push({ table: name, ...counts });
+          counts.filesRemoved += done?.filesRemoved ?? 0;
+          counts.filesAdded += done?.filesAdded ?? 0;
+        }
+        if (counts.filesRemoved > 0) results.push({ table: name, ...counts });
       }
     }, signal),
   );

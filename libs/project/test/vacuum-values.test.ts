@@ -1,12 +1,12 @@
 /** Once rows are removed and a vacuum has run, no byte of the warehouse tells of them. */
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { forgetFiles, loadSource } from '@mw/etl';
-import { DiskStorage, openTable, vacuumWarehouse } from '@mw/partitioned-store';
-import { literal, withEngine } from '@mw/partitioned-store/duckdb';
+import { openTable, vacuumWarehouse } from '@mw/partitioned-store';
 import { expect, test } from 'vitest';
 import { folder } from '#testing/files';
+import { filesHolding } from '#testing/traces';
 import { amounts, builtShop, ORDERS, orders } from './shop.js';
 
 const SECRET = 'zz-secret';
@@ -14,24 +14,7 @@ const FILE = 'data/orders/private.csv';
 const withSecret = (n: number) => `dt,item,n\n2026-03-01,${SECRET},${n}\n${SECRET},x,1\n`;
 const NOW = { keep: '0', apply: true };
 
-/** The files that hold the secret, in their bytes or in their decoded Parquet. */
-async function tellers(warehouse: string): Promise<string[]> {
-  const files = await new DiskStorage(warehouse).listFiles('');
-  return withEngine({}, (engine) =>
-    engine.session(async (session) => {
-      const found = [];
-      for (const { path } of files) {
-        const file = join(warehouse, path);
-        const rows = path.endsWith('.parquet')
-          ? await session.rows(`select t::text from read_parquet(${literal(file)}) t`)
-          : [];
-        if ([path, readFileSync(file), JSON.stringify(rows)].some((each) => each.includes(SECRET)))
-          found.push(path);
-      }
-      return found;
-    }),
-  );
-}
+const tellers = (warehouse: string) => filesHolding(warehouse, SECRET);
 
 /** Enough other files that a later version is stored as a patch to the first. */
 const OTHERS = Object.fromEntries(
@@ -87,7 +70,10 @@ test('pending rows that were forgotten, while the table is still held', async ()
 
 test('a value that an error once quoted', async () => {
   const { root, project, add } = await builtShop();
-  add({ 'data/other/b.csv': `n\n${SECRET}\n`, 'models/m/n.sql': 'select item::int from raw.orders' });
+  add({
+    'data/other/b.csv': `n\n${SECRET}\n`,
+    'models/m/n.sql': 'select item::int from raw.orders',
+  });
   add({ [FILE]: withSecret(4), 'models/m/n.sql': 'select max(item)::int as n from raw.orders' });
   await project.build();
   for (const path of ['data/other/b.csv', 'models/m/n.sql']) rmSync(join(root, path));

@@ -21,6 +21,7 @@ import { storedTables, tableState, type TableState } from './plan/tables.js';
 import { untouched, type Steps, type Walk } from './plan/walk/steps.js';
 import { walk } from './plan/walk/walk.js';
 import type { SavedQueries, SqlProblems } from './query/broken-queries.js';
+import { retryOnNewRelease } from './release/retry.js';
 import { findHolds, withHolds } from './release/holds.js';
 import { recordOfBuild } from './release/log/record.js';
 import type { TableResult } from './result.js';
@@ -88,7 +89,7 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
         );
       options.onProgress?.(progress);
     };
-    return retryOnConflict(async (attempt) => {
+    return retryOnNewRelease(options.warehouse, async (attempt) => {
       const warehouse = await (branch === undefined
         ? Warehouse.openToWrite(options.warehouse)
         : openBranchToBuild(options.warehouse, branch, { made: new Set(graph.keys()), selected }));
@@ -155,7 +156,8 @@ export async function build(options: BuildOptions): Promise<BuildResult> {
   });
 }
 
-function buildSteps(
+/** What a build does at each step of its walk. */
+export function buildSteps(
   context: Walk,
   warehouse: Warehouse,
   { cluster, memory, onProgress }: BuildOptions,

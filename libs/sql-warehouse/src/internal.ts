@@ -19,4 +19,5 @@ export {
   type Grid,
 } from './release/diff/text.js';
 export { openReleaseView, type ReleaseView } from './release/published.js';
+export { dependantsOf, rebuildFrom } from './release/rebuild.js';
 export { runTask, type Task, type TaskResult } from './run/task.js';

@@ -5,9 +5,14 @@ import { digestFiles } from '@mw/partitioned-store/duckdb/internal';
 import { STATE_FILES, type TableVersion, type Warehouse } from '@mw/partitioned-store/internal';
 import { Staging } from '../keyed/staging.js';
 import { allRowsOf, fingerprintOf, KEYED, type Digested } from '../keyed/state.js';
-import { historyTableName, LEDGER, rejectsTableName, type Ledger } from '../table/ledger.js';
+import {
+  historyTableName,
+  LEDGER,
+  REJECT_FILES,
+  rejectsTableName,
+  type Ledger,
+} from '../table/ledger.js';
 import { REJECTS_SHAPE } from '../table/rejects.js';
-import { REJECT_FILES } from '../table/save.js';
 import { ERASED, erasedRejects, erasedRows, type Declared, type Erasures } from './erasures.js';
 import { withoutRows, type Rewritten } from './without-rows.js';
 

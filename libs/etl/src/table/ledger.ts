@@ -74,6 +74,9 @@ export interface SourceState {
 /** Reads and writes the ledger in a table's build state. */
 export const LEDGER = stateKey<Ledger>('source');
 
+/** The data files that we last gave a rejects table. Another writer may have merged them since. */
+export const REJECT_FILES = stateKey<readonly string[]>('rejects');
+
 /** The table that takes a source's rejected rows. */
 export function rejectsTableName(source: string): string {
   return `${source}_rejects`;

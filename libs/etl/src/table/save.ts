@@ -1,18 +1,14 @@
 /** Saves a source's next version, and keeps its rejects table in step. */
 import { discard, type DataFile } from '@mw/partitioned-store';
 import { digestFiles } from '@mw/partitioned-store/duckdb/internal';
-import { stateKey } from '@mw/partitioned-store/internal';
 import type { TableVersion } from '@mw/partitioned-store/internal';
 import { ERASED } from '../erase/erasures.js';
 import type { NextTables } from '../keyed/from-files.js';
 import { withoutKey } from '../keyed/state.js';
 import { allowsRejects } from '../source/declaration.js';
-import { historyTableName, LEDGER, rejectsTableName, type Ledger } from './ledger.js';
+import { historyTableName, LEDGER, REJECT_FILES, rejectsTableName, type Ledger } from './ledger.js';
 import { REJECTS_SHAPE } from './rejects.js';
 import type { Target } from './target.js';
-
-/** The data files that we last gave a rejects table. Another writer may have merged them since. */
-export const REJECT_FILES = stateKey<readonly string[]>('rejects');
 
 /** A source's tables as they are saved. */
 export interface SavedSource {

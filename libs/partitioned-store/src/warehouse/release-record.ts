@@ -24,7 +24,7 @@ interface TableRecord {
 
 /** It names only the tables that something happened to. */
 export interface ReleaseRecord {
-  readonly command: 'build' | 'vacuum';
+  readonly command: 'build' | 'erase' | 'vacuum';
   /** How long the command had run. */
   readonly ms?: number;
   readonly tables: readonly TableRecord[];

@@ -43,7 +43,8 @@ export interface LogEntry {
   /** ISO 8601. */
   readonly publishedAt: string;
   /** What wrote it. It is `unknown` for format 1, and for a program that called `publishRelease`. */
-  readonly command: 'build' | 'restore' | 'compact' | 'drop' | 'vacuum' | 'upgrade' | 'unknown';
+  readonly command:
+    'build' | 'restore' | 'compact' | 'drop' | 'erase' | 'vacuum' | 'upgrade' | 'unknown';
   readonly ms?: number;
   /** Only those that something happened to. */
   readonly tables: readonly LoggedTable[];
