@@ -1,6 +1,6 @@
 /** The ads template on generated data, and the same work as bare DuckDB statements. */
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { parse } from 'yaml';
 import { remove, type Contender } from './harness.js';
 import { duckdb, mw } from './processes.js';
@@ -97,6 +97,10 @@ export function bareBuild(dir: string): Contender {
   const { tables } = JSON.parse(mw('tables', '-p', dir, '--json').stdout) as {
     tables: { name: string; kind: string }[];
   };
+  const macros = readdirSync(join(dir, 'macros')).map((file) => ({
+    name: basename(file, '.sql'),
+    sql: readFileSync(join(dir, 'macros', file), 'utf8'),
+  }));
   const models = tables
     .filter(({ kind }) => kind === 'model')
     .map(({ name }) => {
@@ -107,7 +111,10 @@ export function bareBuild(dir: string): Contender {
         name === 'ads.campaign_ranking_daily'
           ? `with t as materialized (from dws.campaign_daily) ${select.replace('dws.campaign_daily', 't')}`
           : select;
-      return store(name, buffered, /^partition:/m.test(text));
+      // DuckDB binds a macro when it is made, so each comes just before the models that call it.
+      const called = macros.filter((macro) => select.includes(`${macro.name}(`));
+      const made = called.map(({ sql }) => sql.replace('create macro', 'create or replace macro'));
+      return [...made, store(name, buffered, /^partition:/m.test(text))].join('\n');
     });
   const sql = [
     `set TimeZone = 'Asia/Shanghai'; set temp_directory = '${out}-spill';`,

@@ -6,7 +6,7 @@ import type { Strategy, TableContents } from '../../options.js';
 import { covers, isDirect, type Way } from '../reach/ways.js';
 import { includes, isEmpty } from '../scope.js';
 import { Follower, type Affected } from './affected.js';
-import { costOf, leastCostOfMerge, REWRITE } from './cost.js';
+import { costOf, costOfRewrites, leastCostOfMerge, REWRITE } from './cost.js';
 import type { InputChange } from './input-changes.js';
 import { rowsOfFiles } from './values.js';
 
@@ -76,8 +76,8 @@ export async function choose(session: Session, options: Options): Promise<Choice
   const wholeRows = rowsOfFiles([...tables.values()].flatMap(({ files }) => files));
   let best: Choice | undefined;
   let least = wholeRows;
-  /** What any way must write again. */
-  let rewritten = 0;
+  /** What a merge would have to write again. */
+  let rewritten = costOfRewrites(partitioned, stored);
   for (const way of ways) {
     const merges = way !== byPartition;
     if (!isForced && merges && leastCostOfMerge(way, tables, stored) + rewritten >= least) continue;

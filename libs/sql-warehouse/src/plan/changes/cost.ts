@@ -3,6 +3,7 @@ import type { DataFile, FileSet } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
 import { covers, isDirect, type Way } from '../reach/ways.js';
 import type { Scope } from '../scope.js';
+import type { InputChange } from './input-changes.js';
 import { rowsInReach, type InputPart } from './rows-in-reach.js';
 import { loadValues, rowsOfFiles } from './values.js';
 
@@ -17,6 +18,9 @@ export const REWRITE = 0.7;
 
 const FILES_SAMPLED = 12;
 
+/** With fewer partitions than this, any change is in a large share of them. */
+const MIN_PARTITIONS = 30;
+
 /** The least that a merge can cost: it looks at every stored row, and at every row of an input with a key. */
 export function leastCostOfMerge(
   way: Way,
@@ -25,6 +29,14 @@ export function leastCostOfMerge(
 ): number {
   const looked = way.domain === 'values' ? [...tables.values()] : [];
   return LOOK * rowsOfFiles([...looked, stored].flatMap(({ files }) => files));
+}
+
+/** A change that is spread over a share of an input's partitions is taken to reach that share of the model's. */
+export function costOfRewrites(changes: readonly InputChange[], stored: FileSet): number {
+  const shares = changes.map(
+    ({ keys, table }) => keys.length / Math.max(keys.length, table.content.size, MIN_PARTITIONS),
+  );
+  return REWRITE * Math.max(0, ...shares) * rowsOfFiles(stored.files);
 }
 
 /** @param stored The model's rows, if the new ones are to be merged into them. */

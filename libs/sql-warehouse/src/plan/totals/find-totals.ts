@@ -29,7 +29,7 @@ import {
   type Aggregation,
 } from './split.js';
 import { codecOf } from './stored-types.js';
-import { directWays, hasFewValues, shrinks } from './worth.js';
+import { addsScans, directWays, hasFewValues, shrinks } from './worth.js';
 
 /** A query that is built as a model is. */
 export interface Piece {
@@ -92,6 +92,7 @@ export async function findTotals(search: Search): Promise<Totals | undefined> {
     if (!found) continue;
     kept.push(found.piece);
     replacements.set(placed.select, found.outer);
+    if (tables && addsScans(parsed, kept, large)) return undefined;
   }
   if (kept.length === 0) return undefined;
 

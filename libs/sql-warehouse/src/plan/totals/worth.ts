@@ -1,7 +1,7 @@
 /** Whether keeping totals would pay, judged on one file of a large input. */
 import type { FileSet } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
-import { emptySql } from '@mw/partitioned-store/duckdb/internal';
+import { emptySql, nodesOf, type TreeNode } from '@mw/partitioned-store/duckdb/internal';
 import { rowsIn } from '@mw/partitioned-store/internal';
 import type { Binding } from '../../model/bind.js';
 import type { Model } from '../../model/model.js';
@@ -34,6 +34,25 @@ export function largeInputs(
 export function directWays({ byPartition, byKey }: Binding, large: readonly string[]): Way[] {
   const ways = [...(byPartition ? [byPartition] : []), ...byKey];
   return ways.filter((way) => large.every((input) => isDirect(way, input)));
+}
+
+/**
+ * Totals that are kept by key each look through all of their input. Where several share a CTE that
+ * reads it, the model as it is written reads it fewer times.
+ */
+export function addsScans(
+  query: TreeNode,
+  kept: readonly { readonly binding: Binding }[],
+  large: readonly string[],
+): boolean {
+  return large.some((input) => {
+    const isNamed = ({ type, schema_name: layer, table_name: name }: TreeNode) =>
+      type === 'BASE_TABLE' && `${String(layer)}.${String(name)}`.toLowerCase() === input;
+    const scansAll = ({ binding }: (typeof kept)[number]) =>
+      binding.inputs.has(input) &&
+      !directWays(binding, [input]).some(({ domain }) => domain === 'days');
+    return kept.filter(scansAll).length > Math.max(1, nodesOf(query).filter(isNamed).length);
+  });
 }
 
 function largestFile(table: FileSet): FileSet {
