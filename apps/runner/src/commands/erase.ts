@@ -1,4 +1,3 @@
-import { MwError } from '@mw/partitioned-store';
 import { counted, countText } from '@mw/partitioned-store/text';
 import type { Erased } from '@mw/project';
 import type { Command } from 'commander';
@@ -17,7 +16,7 @@ export function eraseCommand(program: Command): void {
     .option('--apply', 'remove them, with every earlier release and every branch')
     .option(...JSON_FLAG)
     .action(async (pairs: string[], flags: ProjectFlags & { apply?: boolean; json?: boolean }) => {
-      const values = valuesOf(pairs);
+      const values = await valuesOf(pairs);
       const { project, signal } = await open(flags);
       const erased = await project.erase(values, { apply: flags.apply, signal });
       if (flags.json) return printJson(erased);
@@ -31,7 +30,8 @@ export function eraseCommand(program: Command): void {
     });
 }
 
-function valuesOf(pairs: readonly string[]): Record<string, string[]> {
+async function valuesOf(pairs: readonly string[]): Promise<Record<string, string[]>> {
+  const { MwError } = await import('@mw/partitioned-store');
   const values = new Map<string, string[]>();
   for (const pair of pairs) {
     const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];

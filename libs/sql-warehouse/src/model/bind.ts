@@ -34,6 +34,8 @@ export interface Binding extends Proof {
   readonly inputs: ReadonlyMap<string, Shape>;
   /** The columns of each input that its rows depend on. Absent if any may matter. */
   readonly read?: ColumnsByTable;
+  /** Whether its SQL is known to give the partition column as something other than a timestamp. */
+  readonly hasPlainPartition?: boolean;
   /** The aggregate functions that it calls. */
   readonly aggregates: ReadonlySet<string>;
   readonly volatility: Volatility | undefined;
@@ -114,6 +116,9 @@ export async function bindModel(
     shape,
     inputs,
     read: used.read,
+    hasPlainPartition: given.every(
+      ({ name, type }) => name !== shape.partitionBy[0] || !type.toString().startsWith('TIMESTAMP'),
+    ),
     aggregates: new Set(calls.map(functionName)),
     volatility,
     clock,

@@ -34,6 +34,8 @@ export interface Task {
   readonly values?: Values;
   /** The stored rows to merge the result into. With `values`, it replaces only the rows that have those. */
   readonly into?: FileSet;
+  /** Set if the partition column need not be tested for a time of day. */
+  readonly hasPlainPartition?: boolean;
   /** The output table's folder. */
   readonly dir: string;
   /** A folder within that one to put the files in. */
@@ -62,7 +64,7 @@ export interface Wanted {
 
 export function taskFor(
   { sql, macros, dir, folder }: Pick<Task, 'sql' | 'macros' | 'dir' | 'folder'>,
-  { shape, byPartition, volatility, clock }: Binding,
+  { shape, byPartition, hasPlainPartition, volatility, clock }: Binding,
   { scope, merge, into }: Wanted,
   tables: ReadonlyMap<string, FileSet>,
   how: Parameters<typeof rowsInReach>[3],
@@ -78,6 +80,7 @@ export function taskFor(
     inputs: Object.fromEntries(rowsInReach(way, wanted, tables, how)),
     ...(hasValues && { values: { column: way.column, values: wanted.keys } }),
     ...(into && { into: { dir: into.dir, ...shape, files: into.files } }),
+    hasPlainPartition,
     dir,
     folder,
     ...(volatility && { clock }),
@@ -137,13 +140,16 @@ async function writeRows(session: Session, task: Task): Promise<Omit<TaskResult,
 }
 
 /** The model's rows in the task's partitions, in the types that they are stored as. */
-async function wantedRows(session: Session, { shape, scope }: Task): Promise<string> {
+async function wantedRows(
+  session: Session,
+  { shape, scope, hasPlainPartition }: Task,
+): Promise<string> {
   const [partition = ''] = shape.partitionBy;
   const column = identifier(partition);
   const tests = [scopeFilter(scope, column)];
-  const given =
-    partition && (await session.describe('from "mw$model"')).find(({ name }) => name === partition);
-  if (given && given.type.toString().startsWith('TIMESTAMP')) {
+  const columns = hasPlainPartition ? [] : await session.describe('from "mw$model"');
+  const given = columns.find(({ name }) => name === partition);
+  if (given?.type.toString().startsWith('TIMESTAMP')) {
     const problem = `the partition column ${partition} has a time of day. Cast it with ::date.`;
     tests[0] = scopeFilter(scope, `${column}::date`);
     tests.push(`if(${column} <> ${column}::date, error(${literal(problem)}), true)`);
