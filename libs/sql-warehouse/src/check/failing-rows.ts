@@ -2,9 +2,8 @@
 import { MwError, type DataFile, type FileSet } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
 import { identifier } from '@mw/partitioned-store/duckdb/internal';
-import { partitionKey } from '@mw/partitioned-store/internal';
+import { partitionKey, rowsOfFiles } from '@mw/partitioned-store/internal';
 import { unlessSqlError } from '../model/bind.js';
-import { rowsOfFiles } from '../plan/changes/values.js';
 import { includes, type Scope } from '../plan/scope.js';
 import { columnNamed, type Check } from './check.js';
 

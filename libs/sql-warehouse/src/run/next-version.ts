@@ -5,12 +5,12 @@ import {
   DATA_FOLDER,
   partitionKey,
   pendingVersion,
+  rowsOfFiles,
   sameShape,
   sortKeys,
 } from '@mw/partitioned-store/internal';
 import type { VersionToCheck } from '../check/due-checks.js';
 import type { CodeModelUse } from '../model/code-model.js';
-import { rowsOfFiles } from '../plan/changes/values.js';
 import type { Planner } from '../plan/model-plan.js';
 import { includes, isEmpty } from '../plan/scope.js';
 import type { Piece } from '../plan/totals/find-totals.js';

@@ -2,9 +2,14 @@
 import type { Column, DataFile, FileSet, PartitionKey } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
 import { identifier, rowHash } from '@mw/partitioned-store/duckdb/internal';
-import { damageTo, deletionVectorId, partitionKey } from '@mw/partitioned-store/internal';
+import {
+  damageTo,
+  deletionVectorId,
+  partitionKey,
+  rowsOfFiles,
+} from '@mw/partitioned-store/internal';
 import { domainOf } from '../reach/scans.js';
-import { isPartitionOf, rowsOfFiles, valueSql } from './values.js';
+import { isPartitionOf, valueSql } from './values.js';
 
 /** The files that came and went. Rows in files that both versions have are the same. */
 export interface FileChange {

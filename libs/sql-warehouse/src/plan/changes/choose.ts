@@ -1,14 +1,13 @@
 /** Chooses the cheapest of the proved ways to take in a change. */
 import type { FileSet } from '@mw/partitioned-store';
 import type { Session } from '@mw/partitioned-store/duckdb';
-import { partitionKey } from '@mw/partitioned-store/internal';
+import { partitionKey, rowsOfFiles } from '@mw/partitioned-store/internal';
 import type { Strategy, TableContents } from '../../options.js';
 import { covers, isDirect, type Way } from '../reach/ways.js';
 import { includes, isEmpty } from '../scope.js';
 import { Follower, type Affected } from './affected.js';
 import { costOf, costOfRewrites, leastCostOfMerge, REWRITE } from './cost.js';
 import type { InputChange } from './input-changes.js';
-import { rowsOfFiles } from './values.js';
 
 /** Each way that is tried takes a few queries. */
 const MAX_KEYS_TRIED = 3;

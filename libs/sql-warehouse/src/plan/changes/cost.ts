@@ -1,11 +1,12 @@
 /** What each way would cost, in rows. One row costs what it does when a model is computed whole. */
 import type { DataFile, FileSet } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
+import { rowsOfFiles } from '@mw/partitioned-store/internal';
 import { covers, isDirect, type Way } from '../reach/ways.js';
 import type { Scope } from '../scope.js';
 import type { InputChange } from './input-changes.js';
 import { rowsInReach, type InputPart } from './rows-in-reach.js';
-import { loadValues, rowsOfFiles } from './values.js';
+import { loadValues } from './values.js';
 
 /** Reading one column of a row, to see whether it is needed. */
 const LOOK = 0.1;

@@ -2,7 +2,7 @@
 import type { FileSet } from '@mw/partitioned-store';
 import { scanSql } from '@mw/partitioned-store/duckdb';
 import { identifier, literal } from '@mw/partitioned-store/duckdb/internal';
-import { partitionKey } from '@mw/partitioned-store/internal';
+import { partitionKey, rowsOfFiles } from '@mw/partitioned-store/internal';
 import type { RoutedScan, Way } from '../reach/ways.js';
 import { includes, scopeFilter, spread, type Scope } from '../scope.js';
 import { mayHoldDays } from './file-days.js';
@@ -12,7 +12,6 @@ import {
   inDomain,
   isPartitionOf,
   restrictionsSql,
-  rowsOfFiles,
   valueSql,
 } from './values.js';
 

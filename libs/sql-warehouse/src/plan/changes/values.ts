@@ -63,5 +63,3 @@ export function asValues({ label }: Way, scope: Scope): Scope {
     ? scope
     : listed(scope.keys.map((day) => day && labelOf(label, day)));
 }
-
-export { rowsOfFiles } from '@mw/partitioned-store/internal';

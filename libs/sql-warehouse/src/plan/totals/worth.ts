@@ -2,11 +2,11 @@
 import type { FileSet } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
 import { emptySql, nodesOf, type TreeNode } from '@mw/partitioned-store/duckdb/internal';
-import { rowsIn } from '@mw/partitioned-store/internal';
+import { rowsIn, rowsOfFiles } from '@mw/partitioned-store/internal';
 import type { Binding } from '../../model/bind.js';
 import type { Model } from '../../model/model.js';
 import type { TableContents } from '../../options.js';
-import { rowsOfFiles, valueSql } from '../changes/values.js';
+import { valueSql } from '../changes/values.js';
 import { isDirect, type Way } from '../reach/ways.js';
 
 /** An unpartitioned table of fewer rows is read whole about as fast as its changes are found. */
