@@ -141,6 +141,18 @@ describe('macros and variables', () => {
     expect(await rows('from core.a')).toEqual(['22']);
   });
 
+  test('a column with no alias is headed by its variable', async () => {
+    const { root, project } = await shop({ 'queries/rate.sql': 'select $rate' });
+    const { columns } = await project.query('select $rate, $rate + 1');
+    expect(columns.map(({ name }) => name)).toEqual(['$rate', '($rate + 1)']);
+    const output = join(root, 'rate.parquet');
+    await project.writeQuery('rate', { format: 'parquet', to: output });
+    const rows = await withEngine({}, (engine) =>
+      engine.session((session) => session.rows(`from '${output}'`)),
+    );
+    expect(rows).toEqual([{ $rate: 2 }]);
+  });
+
   test('a variable is a typed value', async () => {
     const config = `vars:\n  rate: 2\n  tag: a\n  big: 9007199254740993\n  since: 2026-03-02\n  ks: [a, c]\n${SOURCE}`;
     const { build, rows, root } = await shop(

@@ -11,6 +11,7 @@ import { withConfinedEngine } from '../run/engine.js';
 import { readGraph, type TableNode } from './graph.js';
 import { defineMacros } from './macros/define.js';
 import { readLibrary } from './macros/library.js';
+import { asWritten } from './macros/variables.js';
 import type { Model } from './model.js';
 import { shapeFinder } from './shapes.js';
 import { locate } from './locate.js';
@@ -162,7 +163,7 @@ export async function outlineQuery(
     const reader = batches[Symbol.asyncIterator]();
     await reader.next();
     await reader.return?.();
-    return { description, params, columns: columns.map((column) => outlined(column)) };
+    return { description, params, columns: columns.map((column) => outlined(asWritten(column))) };
   } catch (error) {
     throw locate(error, located);
   }

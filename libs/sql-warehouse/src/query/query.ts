@@ -12,10 +12,17 @@ import {
   type Session,
   type Value,
 } from '@mw/partitioned-store/duckdb';
-import { castList, literal, storedColumns, toRow } from '@mw/partitioned-store/duckdb/internal';
+import {
+  castList,
+  identifier,
+  literal,
+  storedColumns,
+  toRow,
+} from '@mw/partitioned-store/duckdb/internal';
 import { withLocation } from '@mw/partitioned-store/internal';
 import { defineMacros } from '../model/macros/define.js';
 import { readLibrary } from '../model/macros/library.js';
+import { asWritten } from '../model/macros/variables.js';
 import { locate } from '../model/locate.js';
 import { type SqlFile } from '../model/sql-file.js';
 import type { WarehouseOptions } from '../options.js';
@@ -61,7 +68,10 @@ export function streamQuery<T>(
 ): Promise<T> {
   return withQuery(source, options, async ({ session, sql, params }) => {
     const { columns, batches } = await session.stream(sql, params);
-    return consume({ columns, batches: limited(batches, options.limit ?? Infinity) });
+    return consume({
+      columns: columns.map(asWritten),
+      batches: limited(batches, options.limit ?? Infinity),
+    });
   });
 }
 
@@ -73,10 +83,12 @@ export function queryToParquet(
 ): Promise<void> {
   return withQuery(source, options, async ({ engine, session, sql, params }) => {
     await session.rows(`create table result as ${sql}`, params);
-    const list = castList(storedColumns(await session.describe('from result')));
+    const columns = (await session.describe('from result')).map(asWritten);
+    const names = columns.map(({ name }) => identifier(name)).join(', ');
+    const rows = `select ${castList(storedColumns(columns))} from result as named(${names})`;
     const limit = options.limit === undefined ? '' : `limit ${Math.trunc(options.limit)}`;
     const work = join(engine.scratch, `${randomUUID()}.parquet`);
-    await session.run(`copy (select ${list} from result ${limit}) to ${literal(work)}`);
+    await session.run(`copy (${rows} ${limit}) to ${literal(work)}`);
     await copyFile(work, path);
   });
 }

@@ -32,6 +32,11 @@ export function withVariableCalls(sql: string, isParameter?: (name: string) => b
   return result + sql.slice(done);
 }
 
+/** DuckDB names a column with no alias after its SQL. This puts each `$name` back as it was written. */
+export function asWritten<Column extends { readonly name: string }>(column: Column): Column {
+  return { ...column, name: column.name.replace(/"(\$[^"]+)"\(\)/g, '$1') };
+}
+
 /** A constant with the type of `value`. */
 export function constantSql(value: Variable): string {
   if (value === null || typeof value === 'string') return literal(value);
