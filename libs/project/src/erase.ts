@@ -29,7 +29,9 @@ export interface Erased {
   readonly foreign: readonly string[];
   /** The models that are computed afresh. */
   readonly rebuilt: readonly string[];
-  /** Those of them that were published though a check failed. */
+  /** The tables that a failure holds back, and that are published as they now stand all the same. */
+  readonly held: readonly string[];
+  /** The tables that were published though a check failed. */
   readonly failedChecks: readonly string[];
   /** The branches that are dropped, which is all of them. */
   readonly branches: readonly string[];
@@ -84,8 +86,10 @@ function search(
       return duckdb.session(async (session) => {
         const { erase, ...found } = await findInSources(session, warehouse, values, config.sources);
         const rebuilt = await dependantsOf(options, found.tables);
+        const holds = warehouse.release?.held ?? {};
+        const held = [...found.tables, ...rebuilt].filter((name) => name in holds);
         if (remove) await erase();
-        return { ...found, rebuilt };
+        return { ...found, rebuilt, held };
       }, options.signal);
     }),
   );

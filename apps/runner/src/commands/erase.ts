@@ -50,6 +50,12 @@ function* summaryOf(erased: Erased): Generator<string> {
   if (withoutColumn.length > 0)
     yield `No such column, so not searched: ${withoutColumn.join(', ')}.`;
   if (rebuilt.length > 0) yield `${applied ? 'Rebuilt' : 'To rebuild'}: ${rebuilt.join(', ')}.`;
+  if (erased.held.length > 0) {
+    const names = erased.held.join(', ');
+    yield applied
+      ? `Published, with the changes that a failure had held back: ${names}.`
+      : `To publish, with the changes that a failure holds back: ${names}. To keep those from readers, mend the failure and build first.`;
+  }
   if (failedChecks.length > 0) yield `Published though a check failed: ${failedChecks.join(', ')}.`;
   if (branches.length > 0)
     yield `${applied ? 'Dropped branches' : 'Branches to drop'}: ${branches.join(', ')}.`;

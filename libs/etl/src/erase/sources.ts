@@ -16,7 +16,7 @@ import { findErased, rulesOfValues, type ErasedValue, type SourceMatches } from 
 import { eraseStored, isBehind, tablesBeside } from './stored.js';
 
 /** What the sources hold of some values. */
-export interface FoundInSources {
+interface FoundInSources {
   /** Each source that has one of the columns. */
   readonly sources: readonly SourceMatches[];
   /** Those sources, with their rejects and histories. */

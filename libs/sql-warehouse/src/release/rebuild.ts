@@ -1,9 +1,10 @@
 /** Publishes some source tables as they are stored, with all that was made from them computed afresh. */
 import { MwError } from '@mw/partitioned-store';
 import { restated, retryOnConflict, SEE_BUILD, Warehouse } from '@mw/partitioned-store/internal';
-import type { Failure, TableVersion } from '@mw/partitioned-store/internal';
+import type { Failure, StoredRelease, TableVersion } from '@mw/partitioned-store/internal';
 import { startsIn } from '../branches/starts.js';
 import { buildSteps } from '../build.js';
+import { SOURCE_CHECKS } from '../check/check-source.js';
 import { checkFailure } from '../check/run-checks.js';
 import { closure, readGraph, type Graph } from '../model/graph.js';
 import type { WarehouseOptions } from '../options.js';
@@ -14,6 +15,7 @@ import { storedTables, type TableState } from '../plan/tables.js';
 import { untouched, type Steps, type Walk } from '../plan/walk/steps.js';
 import { walk } from '../plan/walk/walk.js';
 import { withConfinedEngine } from '../run/engine.js';
+import type { Holds } from './holds.js';
 import { recordOfBuild } from './log/record.js';
 
 /** The stored models that were made from these tables. Throws if one can't be computed again. */
@@ -113,17 +115,11 @@ export function rebuildFrom(options: WarehouseOptions, tables: readonly string[]
       const versions: TableVersion[] = [];
       for (const name of selected) {
         const version = walked.tables.get(name)?.version ?? (await warehouse.latest(name));
-        if (version) versions.push(await warehouse.save(name, version, version, { whole: true }));
+        if (!version) continue;
+        const next = withoutFormerChecks(graph, version);
+        versions.push(await warehouse.save(name, version, next, { whole: true }));
       }
       const { release: before } = warehouse;
-      const others = (before?.failures ?? []).filter(({ table }) => !selected.has(table));
-      const failures = [
-        ...others.map((each) => ({ ...each, problem: SEE_BUILD })),
-        ...failed.values(),
-      ];
-      const held = Object.entries(before?.held ?? {}).filter(
-        (pair) => !pair.some((name) => selected.has(name)),
-      );
       const record = await recordOfBuild(context, {
         release: before,
         walked,
@@ -138,13 +134,41 @@ export function rebuildFrom(options: WarehouseOptions, tables: readonly string[]
       signal?.throwIfAborted();
       const { release } = await warehouse.publish({
         versions,
-        content: { failures, held: Object.fromEntries(held) },
+        content: holdsAfter(before, selected, failed),
         record: { ...record, command: 'erase', tables: logged },
         always: true,
       });
       return { release: release?.number ?? 0, rebuilt, failedChecks: [...failed.keys()].sort() };
     });
   });
+}
+
+/** The results of checks that a source no longer has still name the partitions that it had then. */
+function withoutFormerChecks(graph: Graph, version: TableVersion): TableVersion {
+  const node = graph.get(version.name);
+  if (!SOURCE_CHECKS.read(version) || (node?.kind === 'source' && node.subject)) return version;
+  const none = SOURCE_CHECKS.write({ shape: '', content: [], records: {} });
+  return { ...version, state: { ...version.state, ...none } };
+}
+
+/**
+ * A rebuilt table has read its other inputs as they are published. So it has not met the changes to
+ * those that it failed on, and they stay held.
+ */
+function holdsAfter(
+  before: StoredRelease | undefined,
+  published: ReadonlySet<string>,
+  failed: ReadonlyMap<string, Failure>,
+): Holds {
+  const held = Object.entries(before?.held ?? {}).filter(([name]) => !published.has(name));
+  const standing = (before?.failures ?? [])
+    .filter(({ table }) => !failed.has(table) && (!published.has(table) || held.length > 0))
+    .map((each) => ({
+      ...each,
+      problem: SEE_BUILD,
+      ...(published.has(each.table) && { passed: true }),
+    }));
+  return { failures: [...standing, ...failed.values()], held: Object.fromEntries(held) };
 }
 
 function stepsPastChecks(
