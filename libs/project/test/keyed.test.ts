@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { folder, write } from '#testing/files';
+import { filesHolding } from '#testing/traces';
 import { openProject } from '../src/index.js';
 
 test('a keyed source and its history are planned, compacted, restored and dropped together', async () => {
@@ -46,4 +47,26 @@ test('a keyed source and its history are planned, compacted, restored and droppe
   expect(await project.drop('raw.t', { force: true })).toEqual({
     tables: ['raw.t', 'raw.t_history'],
   });
+});
+
+test('a secret in `deleted` is not stored, and still counts when a file is forgotten', async () => {
+  vi.stubEnv('MW_MARK', 'hidden_mark');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const root = folder({
+    'mw.yaml': `sources:
+  raw.t:
+    files: data
+    key: id
+    deleted: op in ('d', '\${MW_MARK}')
+    columns: { id: integer, op: text }`,
+    'data/1.csv': 'id,op\n1,d\n2,c\n',
+    'data/2.csv': 'id,op\n1,c\n',
+  });
+  const project = await openProject(root);
+  await project.build();
+  rmSync(join(root, 'data/2.csv'));
+  await project.forget(['data/2.csv']);
+  await project.build();
+  expect((await project.query('select id::int as id from raw.t')).rows).toEqual([{ id: 2 }]);
+  expect(await filesHolding(project.warehouse, 'hidden_mark')).toEqual([]);
 });

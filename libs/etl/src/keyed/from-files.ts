@@ -127,8 +127,11 @@ async function showNewest(
       )
     : undefined;
   const { columns, partitionBy, files, digests } = rows;
+  const { deleted = '' } = rule;
+  const isSecret = (target.conceal?.(deleted) ?? deleted) !== deleted;
+  const shown = isSecret ? { ...rule, deleted: undefined, hidesDeleted: true } : rule;
   const state = {
-    ...KEYED.write({ ...rule, rows: { columns, partitionBy, files, digests } }),
+    ...KEYED.write({ ...shown, rows: { columns, partitionBy, files, digests } }),
     ...store.STATE_FILES.write(files.map(({ path }) => path)),
   };
   return { version, ledger, keyed: { state, added: rows.added }, history };

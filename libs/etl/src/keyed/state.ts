@@ -25,6 +25,8 @@ export interface KeyRule {
 export interface KeyedState extends KeyRule {
   /** Of a source with files: all the rows that they gave, superseded ones and delete markers too. */
   readonly rows?: Omit<Digested, 'dir'>;
+  /** `deleted` is left out, because it holds a secret. */
+  readonly hidesDeleted?: boolean;
   /** Of a history: the {@link fingerprintOf} of the source's rows that it is in step with. */
   readonly follows?: string;
   /** Of a history: the time of its last change, in milliseconds since 1970. */

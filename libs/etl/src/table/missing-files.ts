@@ -91,7 +91,8 @@ export function forgetFiles(
     const entries = ledger.entries.filter((entry) => !going.includes(entry));
     const source = { ...ledger, entries, generations, ...(inDoubt && { columnsInDoubt: true }) };
     // The declaration may have changed since, so the key is the one that the rows were stored under.
-    const rule = KEYED.read(target.version);
+    const keyed = KEYED.read(target.version);
+    const rule = keyed?.hidesDeleted ? { ...keyed, deleted: target.source.deleted } : keyed;
     const forgotten = rule?.history ? await tableEdits.rowsOf(table, going) : undefined;
     const next = await nextTables(target, version, source, { rule, forgotten });
     const saved = await saveSource(target, next.ledger, next);
