@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import Sqlite from 'libsql';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
+import { DATABASE_STATE } from '@mw/etl/internal';
+import { Warehouse } from '@mw/partitioned-store/internal';
 import { contents, folder } from '#testing/files';
 import { openProject } from '../src/index.js';
 
@@ -96,6 +98,51 @@ test('a value that does not fit is a reject', async () => {
   expect(await rows('from app.t')).toEqual([['1', '1', 'a']]);
   const rejected = await rows('select column_name from app.t_rejects order by 1');
   expect(rejected.flat()).toEqual(['id', 'n', 's', 's']);
+});
+
+test('an erased reject is counted as erased', async () => {
+  const { project, build } = await setUp(
+    `create table t (id integer primary key, email, n); insert into t values (1, 'ann', 'x'), (2, 'bo', 2)`,
+    {
+      'app.t': {
+        from: 't',
+        max_rejects: 1,
+        columns: { id: 'integer', email: 'text', n: 'integer' },
+      },
+    },
+  );
+  expect((await build())[0].notes).toEqual(['1 row rejected; see app.t_rejects']);
+  await project.erase({ email: 'ann' }, { apply: true });
+  expect((await build())[0].notes).toEqual(['1 erased row left out']);
+});
+
+test('the log and a diff tell of a change that a check held back', async () => {
+  const { live, declare, project, build } = await setUp(SCHEMA, {
+    'app.users': { ...USERS, checks: [{ expect: "plan <> 'gold'" }] },
+  });
+  await build();
+  live.exec(`update users set plan = 'gold' where id = 1`);
+  expect((await build())[0].error.code).toBe('CHECK_FAILED');
+  declare({ 'app.users': USERS });
+  await build();
+  const [{ tables }] = await project.log({ limit: 1 });
+  expect(tables).toMatchObject([{ causes: ['its database changed'], pending: true }]);
+  expect((await project.diff({ since: 1 })).tables).toMatchObject([
+    { name: 'app.users', added: 0, removed: 0, changed: 1 },
+  ]);
+});
+
+test('files do not take the place of a table that follows a slot', async () => {
+  const { dir, project, build } = await setUp(SCHEMA, { 'app.users': USERS });
+  await build();
+  const warehouse = await Warehouse.openToWrite(project.warehouse);
+  const table = await warehouse.latest('app.users');
+  const log = { slot: 'mw_a_b', position: '0/1', version: '' };
+  const state = { ...table.state, ...DATABASE_STATE.write({ ...DATABASE_STATE.read(table), log }) };
+  await warehouse.save('app.users', table, { ...table, state });
+  writeFileSync(join(dir, 'users.csv'), 'id\n1\n');
+  writeFileSync(join(dir, 'mw.yaml'), 'sources: { app.users: { files: users.csv } }');
+  expect((await build())[0].error.message).toContain('follows a replication slot');
 });
 
 test.each([

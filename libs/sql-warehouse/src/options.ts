@@ -56,6 +56,8 @@ export interface SourceLoader {
   ) => {
     readonly files: readonly LoggedFile[];
     readonly redeclared: boolean;
+    /** For a source with no files: what to say if its rows differ under one declaration. */
+    readonly cause?: string;
   };
   /** Checks of the main table. One that fails holds it back. */
   readonly checks?: DeclaredChecks;

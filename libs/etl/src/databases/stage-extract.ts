@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { MwError } from '@mw/partitioned-store';
 import { scanSql, type Session } from '@mw/partitioned-store/duckdb';
 import { fileList, literal } from '@mw/partitioned-store/duckdb/internal';
-import type { Warehouse } from '@mw/partitioned-store/internal';
+import { rowsIn, type Warehouse } from '@mw/partitioned-store/internal';
 import { countText } from '@mw/partitioned-store/text';
 import { stageKeyed, type KeyedChange, type StagedKeyed } from '../keyed/store.js';
 import { allowsRejects, rejectLimit } from '../source/declaration.js';
@@ -125,7 +125,10 @@ export async function stageExtract(bench: Workbench, extract: Extract): Promise<
     if (rejected > rejectLimit(source, read))
       throw await tooManyRejects(session, rejects, table, { rejected, read });
     if (!changes) checkNotEmptied(extract, staged);
-    return { ...staged, rejected };
+    // The rejects that an erasure keeps out are counted with its rows.
+    const kept = staged.rejects ? rowsIn(staged.rejects.content) : rejected;
+    const erased = staged.counts.erased + rejected - kept;
+    return { ...staged, counts: { ...staged.counts, erased }, rejected: kept };
   } catch (error) {
     await staged.abandon();
     throw error;

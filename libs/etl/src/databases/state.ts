@@ -25,9 +25,10 @@ export interface DatabaseState {
 /** Reads and writes the state in a table's version. */
 export const DATABASE_STATE = stateKey<DatabaseState>('database');
 
-/** For the log: whether a version was read under another declaration than an earlier one. */
+/** For the log: why a version differs from an earlier one. */
 export function databaseChanges(before: TableVersion | undefined, after: TableVersion) {
   const earlier = DATABASE_STATE.read(before)?.reading;
   const redeclared = earlier !== undefined && earlier !== DATABASE_STATE.read(after)?.reading;
-  return { files: [], redeclared };
+  const cause = before ? 'its database changed' : 'it was first read from its database';
+  return { files: [], redeclared, cause };
 }

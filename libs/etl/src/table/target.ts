@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { MwError, type FileSet, type Storage } from '@mw/partitioned-store';
 import { Engine, type EngineOptions, type Session } from '@mw/partitioned-store/duckdb';
 import { retryOnConflict, Warehouse, type TableVersion } from '@mw/partitioned-store/internal';
+import { DATABASE_STATE } from '../databases/state.js';
 import { readErasures, type Erasures } from '../erase/erasures.js';
 import { eraseStored, isBehind } from '../erase/stored.js';
 import type { FileRef } from '../files/read.js';
@@ -73,6 +74,7 @@ export function changeTarget<T>(
     const warehouse = place instanceof Warehouse ? place : await Warehouse.openToWrite(place);
     return withTarget(options, warehouse, async (target) => {
       checkNoClash(target);
+      checkNoSlot(target);
       const { version, erasures, source } = target;
       if (version && isBehind(version, erasures)) {
         await eraseStored((await target.open()).session, warehouse, version, erasures, source);
@@ -103,6 +105,15 @@ export function checkNoClash({ name, dir, version: table }: Target): void {
   throw new MwError('WRITERS_CLASH', problem, {
     file: resolve(dir, table.clash),
     hint: `Its rows are in this file. mw restore ${name} returns to a published version, and the next build reads the files again.`,
+  });
+}
+
+/** A load of files would replace the only record of a replication slot, which then fills its server's disk. */
+function checkNoSlot({ name, version }: Target): void {
+  if (!DATABASE_STATE.read(version)?.log) return;
+  throw new MwError('NOT_OURS', 'a table that follows a replication slot is in the way', {
+    table: name,
+    hint: `Choose another name, or remove it and its slot with mw drop ${name} --force.`,
   });
 }
 

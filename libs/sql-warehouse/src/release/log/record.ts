@@ -113,11 +113,12 @@ function sourceRecord(loader: SourceLoader, change: Change, build: FinishedBuild
   const [main = name] = loader.tables;
   if (name !== main) return { causes: isChanged ? [`it is loaded with ${main}`] : [] };
 
-  const { files = [], redeclared = false } = loader.changes?.(before?.version, after.version) ?? {};
+  const changes = loader.changes?.(before?.version, after.version);
+  const { files = [], redeclared = false, cause } = changes ?? {};
   const fileCounts: Record<string, number> = {};
   for (const { event } of files) fileCounts[event] = (fileCounts[event] ?? 0) + 1;
   const causes = [
-    ...(redeclared ? ['its declaration changed'] : []),
+    ...(redeclared ? ['its declaration changed'] : cause && isChanged ? [cause] : []),
     ...Object.entries(fileCounts).map(([event, count]) => filesText(count, event)),
   ];
   const ms = build.times.get(name);
