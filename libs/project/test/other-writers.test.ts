@@ -88,7 +88,11 @@ test.each<[string, (storage: MemoryStorage, root: string) => unknown, number[]]>
     async (storage, root) => expect((await buildInto(clientOf(storage), root)).ok).toBe(true),
     [1, 2, 8],
   ],
-  ['a vacuum', (storage) => vacuumWarehouse(clientOf(storage), { keepMs: 0, apply: true }), [1, 2, 8]],
+  [
+    'a vacuum',
+    (storage) => vacuumWarehouse(clientOf(storage), { keepMs: 0, apply: true }),
+    [1, 2, 8],
+  ],
 ])('%s during a build loses no row and doubles none', async (_, intrude, rows) => {
   const { root, storage: start } = await built();
   write(root, { 'data/orders/b.csv': orders(8) });

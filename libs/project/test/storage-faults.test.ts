@@ -39,8 +39,18 @@ function failing(fault: { writes: boolean; index: number; kind: 'crash' | 'error
 
 test.each([
   { build: 'a first build', kind: 'crash', before: {}, after: FIRST },
-  { build: 'a later build', kind: 'crash', file: orders('bad', 4), after: state([1, 2, 4], [2, 4]) },
-  { build: 'a later build', kind: 'error', file: orders('bad', 4), after: state([1, 2, 4], [2, 4]) },
+  {
+    build: 'a later build',
+    kind: 'crash',
+    file: orders('bad', 4),
+    after: state([1, 2, 4], [2, 4]),
+  },
+  {
+    build: 'a later build',
+    kind: 'error',
+    file: orders('bad', 4),
+    after: state([1, 2, 4], [2, 4]),
+  },
   { build: 'a build whose check fails', kind: 'crash', file: orders('bad', -4), after: FIRST },
 ] as const)('$build survives each $kind', async ({ kind, file, before = FIRST, after }) => {
   const root = folder(SHOP);

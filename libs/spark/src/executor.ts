@@ -65,7 +65,11 @@ async function runBuildTask(
         engine.session<unknown>(async (session) =>
           isModel
             ? (await import('@mw/sql-warehouse/internal')).runTask(session, task as never)
-            : (await import('@mw/etl/internal')).runLoadTask(session, engine.scratch, task as never),
+            : (await import('@mw/etl/internal')).runLoadTask(
+                session,
+                engine.scratch,
+                task as never,
+              ),
         ),
     );
     return { result };

@@ -47,8 +47,9 @@ export async function readInputChange(
   const names = binding.read?.get(input);
   const read = table.shape.columns.filter(({ name }) => !binding.read || names?.has(name));
   const files = once(async () => {
-    const before = table.rows && (await found.before())?.rows;
-    return before && table.rows && fileChange(before, table.rows, found.keys);
+    if (!table.rows) return undefined;
+    const before = (await found.before())?.rows;
+    return before && fileChange(before, table.rows, found.keys);
   });
 
   const rowsOf = (digest = '0') => parseInt(digest, 10);
