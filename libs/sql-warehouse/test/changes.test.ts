@@ -95,7 +95,7 @@ describe('kept totals', () => {
 
     rmSync(keptFiles(warehouse.dir), { recursive: true });
     await warehouse.correct(6);
-    expect(await warehouse.update()).toBe('totals for all rows');
+    expect(await warehouse.update()).toBe('the whole table and its totals');
   });
 
   test('are found by a build on another machine, in a storage that is not a disk', async () => {

@@ -136,11 +136,12 @@ export function updateOfTotals({ kept }: TotalsPlan): Update {
       ? `${text.slice(0, text.lastIndexOf(' of '))} of ${route.column.name}`
       : 'all rows';
   });
-  const text =
+  const isAll = updates.length === kept.length && updates.every(({ work }) => !work.merge);
+  const some =
     parts.length > 0 ? `totals for ${[...new Set(parts)].join(' and ')}` : 'its kept totals';
   return {
     by: 'totals',
-    text,
+    text: isAll ? 'the whole table and its totals' : some,
     ...(updates.some(({ update }) => update.assumed) && { assumed: true }),
   };
 }
