@@ -55,7 +55,12 @@ test.each([
       'value_by_campaign',
     ],
   ],
-  ['sparkify', 'star.songplays', 'is not partitioned', ['overview', 'plays_by_hour', 'top_songs']],
+  [
+    'sparkify',
+    'star.songplays',
+    'all (the window of row_number',
+    ['overview', 'plays_by_hour', 'top_songs'],
+  ],
 ])(
   'the %s report has its charts, and its lineage leads to %s',
   async (template, table, reach, charts) => {

@@ -113,7 +113,7 @@ function neighbours({ name, inputs, plan }: ReportTable, all: readonly ReportTab
   return html`${
       inputs.length > 0 &&
       grid(
-        labelled('Input', 'Partitions that it reads'),
+        labelled('Input', 'Rows that it reads'),
         inputs.map((input) => [tableLink(input), reachOn(input)]),
       )
     }
