@@ -116,7 +116,7 @@ test('Ctrl-C cancels the Spark job, ends its tasks and publishes nothing', async
 });
 
 test('a model with a key and one with totals take in a late row as they do locally', async () => {
-  const rows = Array.from({ length: 400 }, (_, n) => `2026-03-0${1 + (n % 4)},${n},${n % 7}`);
+  const rows = Array.from({ length: 400 }, (_, n) => `2026-03-${10 + (n % 20)},${n},${n % 7}`);
   const dir = folder({
     'mw.yaml':
       'sources:\n  raw.t: { files: data, partition: dt, columns: { dt: date, id: integer, n: integer } }',
@@ -125,7 +125,7 @@ test('a model with a key and one with totals take in a late row as they do local
     'models/core/running.sql': `/*---\npartition: dt\n---*/\nselect dt, sum(sum(n)) over (order by dt) as n from core.latest group by dt`,
   });
   buildOnBoth(dir);
-  write(dir, { 'data/b.csv': 'dt,id,n\n2026-03-03,4,100\n' });
+  write(dir, { 'data/b.csv': 'dt,id,n\n2026-03-17,4,100\n' });
   const { tables } = json(dir, 'build', '--spark', SPARK, '--json');
   expect(tables.slice(1).map(({ update }) => update.text)).toEqual([
     '1 value of id',
