@@ -113,9 +113,10 @@ function stageGoodRows(
       name !== source.partition,
   );
   const excluded = [PROBLEM, ...absent.map(({ name }) => identifier(name))].join(', ');
-  // An ENUM is cheaper than text for each row, and dearer for each file.
+  // An ENUM is cheaper than text. But with several values, a large partitioned write has stored
+  // empty text in place of one that had few rows.
   const paths =
-    files.length > 100 ? 'varchar' : `enum(${files.map(({ path }) => literal(path)).join(', ')})`;
+    files.length > 1 ? 'varchar' : `enum(${files.map(({ path }) => literal(path)).join(', ')})`;
   const texts = rules.mapping.extras
     .filter(({ name }) => extras.get(name) === 'string')
     .map(({ name }) => identifier(name));
